@@ -1,0 +1,71 @@
+AM_CPPFLAGS = -I$(srcdir) $(LLVM_CPPFLAGS)
+AM_CXXFLAGS = $(WARNING_CXXFLAGS) -ffunction-sections -fdata-sections
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+ARFLAGS = cr
+LDADD = libfdo.a $(LLVM_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md docs fuzz scripts testdata tests/lib.sh $(SCRIPT_TESTS)
+
+noinst_LIBRARIES = libfdo.a
+libfdo_a_SOURCES = \
+  base/address.h \
+  base/byte_cursor.cc base/byte_cursor.h \
+  base/count.h \
+  base/diagnostics.cc base/diagnostics.h \
+  base/error.h \
+  base/file_descriptor.h \
+  base/interval_map.h \
+  base/line_reader.cc base/line_reader.h \
+  base/llvm_compat.h \
+  base/mapped_file.cc base/mapped_file.h \
+  base/output_file.cc base/output_file.h \
+  base/parallel.cc base/parallel.h \
+  base/text.cc base/text.h \
+  model/source_profile.h \
+  samples/read_options.h \
+  samples/sample_counts.cc samples/sample_counts.h \
+  symbolize/architecture.h \
+  symbolize/binary.cc symbolize/binary.h \
+  symbolize/debug_files.cc symbolize/debug_files.h \
+  symbolize/disassembler.cc symbolize/disassembler.h \
+  symbolize/elf_file.cc symbolize/elf_file.h \
+  symbolize/function.h \
+  symbolize/instruction.h \
+  symbol_map.cc symbol_map.h \
+  tools/command_line.cc tools/command_line.h \
+  tools/recording_flags.cc tools/recording_flags.h
+
+# Tests. Scripts find the tools in the current directory, which is the top of the build.
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export LLVM_BINDIR='$(LLVM_BINDIR)';
+SCRIPT_TESTS =
+TESTS = unit_tests $(SCRIPT_TESTS)
+
+check_PROGRAMS += unit_tests
+unit_tests_LDADD = $(LDADD) -lgtest_main -lgtest
+unit_tests_SOURCES = tests/unit/base_test.cc tests/unit/scratch_directory.h
+
+# Fuzz targets link with libFuzzer, or else with a driver that replays the files it is given.
+FUZZERS =
+EXTRA_PROGRAMS = $(FUZZERS)
+CLEANFILES += $(FUZZERS)
+if LIBFUZZER
+FUZZ_LIBS = $(LDADD) -fsanitize=fuzzer
+else
+check_LIBRARIES = libreplay.a
+libreplay_a_SOURCES = fuzz/replay_main.cc
+FUZZ_LIBS = libreplay.a $(LDADD)
+endif
+fuzzers: $(FUZZERS)
+.PHONY: fuzzers
+
+include parts/record.am
+include parts/gcc.am
+include parts/merge.am
+include parts/bolt.am
+include parts/context.am

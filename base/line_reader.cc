@@ -1,0 +1,29 @@
+#include "base/line_reader.h"
+
+#include <utility>
+
+namespace fdo {
+
+LineReader::LineReader(std::string_view text, std::string path)
+    : rest_(text), path_(std::move(path)) {
+  if (rest_.starts_with("\xef\xbb\xbf")) rest_.remove_prefix(3);
+  if (rest_.starts_with("\xff\xfe") || rest_.starts_with("\xfe\xff")) {
+    Fail(path_, ": the text is UTF-16; save it as UTF-8");
+  }
+}
+
+std::optional<std::string_view> LineReader::Next() {
+  while (!rest_.empty()) {
+    const size_t newline = rest_.find('\n');
+    const std::string_view line = rest_.substr(0, newline);
+    rest_.remove_prefix(newline == std::string_view::npos ? rest_.size() : newline + 1);
+    ++line_number_;
+    const std::string_view content = Trim(line);
+    if (!content.empty() && content.front() != '#') {
+      return std::string_view(line.begin(), content.end());
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace fdo

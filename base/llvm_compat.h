@@ -1,0 +1,22 @@
+// Every difference between the LLVM releases that we build with (19 to 22).
+
+#ifndef FDO_BASE_LLVM_COMPAT_H_
+#define FDO_BASE_LLVM_COMPAT_H_
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include <string>
+
+namespace fdo {
+
+// What the target registry and the MC factories take to name a target.
+#if LLVM_VERSION_MAJOR >= 22
+using LlvmTargetName = llvm::Triple;
+#else
+using LlvmTargetName = std::string;
+#endif
+
+}  // namespace fdo
+
+#endif  // FDO_BASE_LLVM_COMPAT_H_

@@ -1,0 +1,47 @@
+// Output that appears whole or not at all.
+
+#ifndef FDO_BASE_OUTPUT_FILE_H_
+#define FDO_BASE_OUTPUT_FILE_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file_descriptor.h"
+
+namespace fdo {
+
+// Writes beside `path` and renames on Commit, so that an earlier file survives any failure. "-"
+// (standard output), devices and pipes are written in place.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void Append(std::string_view bytes);
+
+  // Replaces bytes that were appended before. Fails on a pipe.
+  void Overwrite(uint64_t offset, std::string_view bytes);
+
+  void Commit();
+
+ private:
+  [[noreturn]] void FailToWrite() const;
+
+  std::string path_;
+  std::string destination_;  // `path_` behind any symbolic link; empty when writing in place.
+  std::string temporary_;    // The unfinished file's name, while it has one.
+  FileDescriptor file_;
+};
+
+void WriteOutput(const std::string& path, std::string_view bytes);
+
+// Fails now, not after the work, if `path` cannot be written or would replace one of `inputs`.
+void CheckOutput(const std::string& path, const std::vector<std::string>& inputs = {});
+
+}  // namespace fdo
+
+#endif  // FDO_BASE_OUTPUT_FILE_H_

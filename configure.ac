@@ -1,0 +1,59 @@
+AC_PREREQ([2.69])
+AC_INIT([fdo-tools], [1.0.0])
+AC_CONFIG_SRCDIR([symbol_map.cc])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Werror -Wno-portability])
+AM_SILENT_RULES([yes])
+
+# Debug info would make each statically linked tool several times larger and slower to link.
+: ${CXXFLAGS=-O2}
+AC_PROG_CXX
+AC_LANG([C++])
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SYS_LARGEFILE
+
+CXX="$CXX -std=c++20"
+AC_MSG_CHECKING([for C++20])
+AC_LINK_IFELSE(
+  [AC_LANG_PROGRAM([[#include <algorithm>
+                     #include <charconv>
+                     #include <thread>]],
+                   [[char text[9]{}; std::ranges::sort(text); std::to_chars(text, text + 9, 1.0);]])],
+  [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no])
+   AC_MSG_ERROR([$CXX does not support C++20; install the Debian package g++ (12 or later)])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AC_ARG_ENABLE([static-tools],
+  [AS_HELP_STRING([--enable-static-tools], [link executables that need no shared library])])
+AC_ARG_ENABLE([fuzzers],
+  [AS_HELP_STRING([--enable-fuzzers], [link the targets in fuzz/ with libFuzzer (needs clang)])])
+
+WARNING_CXXFLAGS="-Wall -Wextra -Wshadow -Wno-missing-field-initializers"
+AS_IF([test "$enable_werror" = yes], [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Werror"])
+AC_SUBST([WARNING_CXXFLAGS])
+AM_CONDITIONAL([LIBFUZZER], [test "$enable_fuzzers" = yes])
+
+LIBS="$LIBS -pthread"
+AS_IF([test "$enable_static_tools" = yes], [LDFLAGS="$LDFLAGS -static"])
+
+# Newer glog headers insist on being told how they were built.
+CPPFLAGS="$CPPFLAGS -DGLOG_USE_GLOG_EXPORT"
+FDO_REQUIRE_LIBRARY([zlib], [zlib1g-dev], [zlib.h], [zlibVersion()], [-lz])
+FDO_REQUIRE_LIBRARY([zstd], [libzstd-dev], [zstd.h], [ZSTD_versionNumber()], [-lzstd])
+FDO_REQUIRE_LIBRARY([libelf], [libelf-dev], [gelf.h], [elf_version(EV_CURRENT)], [-lelf])
+FDO_REQUIRE_LIBRARY([gflags], [libgflags-dev], [gflags/gflags.h], [gflags::GetArgv0()], [-lgflags])
+FDO_REQUIRE_LIBRARY([glog], [libgoogle-glog-dev], [glog/logging.h],
+                    [google::InitGoogleLogging("")], [-lglog "-lglog -lunwind -llzma"])
+FDO_FAST_LINKER
+FDO_LLVM
+
+AC_CHECK_HEADER([gtest/gtest.h], [have_gtest=yes],
+  [AC_MSG_WARN(['make check' will need GoogleTest; install the Debian package libgtest-dev])])
+AM_CONDITIONAL([HAVE_GTEST], [test "$have_gtest" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,97 @@
+// The one model behind the gcov and LLVM sample formats: counts keyed by source location.
+//
+// A function's profile is a tree. Its body maps locations to counts, and each call that the
+// profiled build had inlined holds the callee's profile for that call site. Counts saturate.
+
+#ifndef FDO_MODEL_SOURCE_PROFILE_H_
+#define FDO_MODEL_SOURCE_PROFILE_H_
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/count.h"
+
+namespace fdo {
+
+// Readers refuse deeper trees, so that passes may recurse.
+inline constexpr int kMaxInlineDepth = 1000;
+
+struct Location {
+  // Lines from the function's declaration, modulo 65536; or the index of a pseudo probe.
+  uint32_t offset = 0;
+  uint32_t discriminator = 0;
+
+  friend auto operator<=>(const Location&, const Location&) = default;
+};
+
+struct LocationCounts {
+  Count count = 0;
+  std::map<std::string, Count, std::less<>> call_targets;
+
+  friend bool operator==(const LocationCounts&, const LocationCounts&) = default;
+};
+
+struct InlinedCall {
+  Location location;
+  std::string callee;
+
+  friend auto operator<=>(const InlinedCall&, const InlinedCall&) = default;
+};
+
+struct FunctionProfile {
+  // LLVM stores a total that need not be the sum of the counts. gcov stores none: there it is
+  // the sum of the body and of the inlinees' totals.
+  Count total = 0;
+  Count head = 0;           // Entries into the function.
+  uint64_t checksum = 0;    // Of the control flow graph, in pseudo probe profiles.
+  uint32_t attributes = 0;  // LLVM's context attribute bits.
+  std::map<Location, LocationCounts> body;
+  std::map<InlinedCall, FunctionProfile> inlinees;
+
+  friend bool operator==(const FunctionProfile&, const FunctionProfile&) = default;
+};
+
+struct CallerFrame {
+  std::string function;
+  Location call_site;
+
+  friend auto operator<=>(const CallerFrame&, const CallerFrame&) = default;
+};
+
+// What a top-level profile belongs to. Only context-sensitive profiles have callers.
+struct FunctionContext {
+  std::string function;
+  std::vector<CallerFrame> callers = {};  // Outermost first.
+
+  friend auto operator<=>(const FunctionContext&, const FunctionContext&) = default;
+};
+
+// What LLVM needs to know to interpret the counts.
+struct ProfileTraits {
+  bool context_sensitive = false;
+  bool pre_inlined = false;
+  bool probe_based = false;
+  bool flow_sensitive = false;  // Discriminators keep all 32 bits.
+  bool md5_names = false;       // Every name is a decimal MD5 hash.
+  bool partial = false;
+
+  friend bool operator==(const ProfileTraits&, const ProfileTraits&) = default;
+};
+
+struct SourceProfile {
+  ProfileTraits traits;
+  std::map<FunctionContext, FunctionProfile> functions;
+  // Functions of the profiled binary. clang takes those that have no profile to be cold.
+  std::set<std::string> symbol_list;
+
+  friend bool operator==(const SourceProfile&, const SourceProfile&) = default;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_MODEL_SOURCE_PROFILE_H_

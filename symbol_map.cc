@@ -1,0 +1,148 @@
+#include "symbol_map.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+#include <unordered_map>
+
+#include "base/text.h"
+
+namespace fdo {
+namespace {
+
+struct CodeSymbol {
+  std::string_view name;
+  AddressRange range;
+  uint32_t file;  // Which STT_FILE symbol a local one follows; 0 for the others.
+  uint8_t rank;   // Among aliases, the lowest gives the function its name.
+};
+
+uint8_t RankOf(const ElfSymbol& symbol) {
+  if (symbol.type == STT_GNU_IFUNC || symbol.name.ends_with(".localalias")) return 4;
+  if (symbol.size == 0) return 3;
+  return symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
+}
+
+std::vector<CodeSymbol> SortedCodeSymbols(const std::vector<ElfSymbol>& symbols,
+                                          const ElfFile& elf) {
+  std::vector<CodeSymbol> code;
+  uint32_t file = 1;
+  for (const ElfSymbol& symbol : symbols) {
+    if (symbol.type == STT_FILE) ++file;
+    if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) continue;
+    if (symbol.section == SHN_UNDEF || symbol.name.empty() || !elf.OffsetOf(symbol.address))
+      continue;
+    code.push_back({symbol.name.substr(0, symbol.name.find('@')),
+                    {symbol.address, symbol.address + symbol.size},
+                    symbol.binding == STB_LOCAL ? file : 0,
+                    RankOf(symbol)});
+  }
+  std::ranges::sort(code, [](const CodeSymbol& a, const CodeSymbol& b) {
+    return std::tie(a.range.begin, a.rank, a.name, a.file) <
+           std::tie(b.range.begin, b.rank, b.name, b.file);
+  });
+  return code;
+}
+
+// Hand-written code often has no size. It then runs to the next function or its section's end.
+ElfAddress EndOfUnsized(ElfAddress begin, ElfAddress next_function, const ElfFile& elf) {
+  for (const ElfSection& section : elf.sections()) {
+    if (section.executable() && section.addresses.Contains(begin)) {
+      return std::min(next_function, section.addresses.end);
+    }
+  }
+  return begin;
+}
+
+// The name of the function that a part was split from; empty if `name` is not such a part.
+std::string_view ParentName(std::string_view name) {
+  size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return {};
+  if (ParseDecimal(name.substr(dot + 1))) {
+    name = name.substr(0, dot);
+    dot = name.rfind('.');
+    if (dot == std::string_view::npos) return {};
+  }
+  const std::string_view suffix = name.substr(dot);
+  return suffix == ".cold" || suffix == ".__part" || suffix == ".eh" ? name.substr(0, dot) : "";
+}
+
+// Moves each part's range to its parent and leaves the part with no ranges.
+void JoinParts(const std::vector<uint32_t>& files, std::vector<Function>& functions) {
+  std::unordered_map<std::string_view, std::vector<size_t>> parents;
+  for (const Function& function : functions) {
+    if (const auto parent = ParentName(function.name); !parent.empty()) parents[parent];
+  }
+  if (parents.empty()) return;
+  for (size_t i = 0; i < functions.size(); ++i) {
+    const auto note = [&](std::string_view name) {
+      if (const auto found = parents.find(name); found != parents.end()) found->second.push_back(i);
+    };
+    if (!ParentName(functions[i].name).empty()) continue;
+    note(functions[i].name);
+    std::ranges::for_each(functions[i].aliases, note);
+  }
+  for (size_t part = 0; part < functions.size(); ++part) {
+    const auto found = parents.find(ParentName(functions[part].name));
+    if (found == parents.end() || found->second.empty()) continue;
+    // Static functions share names, so prefer the one from the part's own file, then a global.
+    const size_t parent = std::ranges::min(found->second, {}, [&](size_t candidate) {
+      return files[candidate] == files[part] ? 0 : files[candidate] == 0 ? 1 : 2;
+    });
+    std::vector<AddressRange>& ranges = functions[parent].ranges;
+    ranges.insert(std::ranges::upper_bound(ranges, functions[part].ranges[0]),
+                  functions[part].ranges[0]);
+    functions[part].ranges.clear();
+  }
+}
+
+}  // namespace
+
+SymbolMap::SymbolMap(const Binary& binary) {
+  const std::vector<ElfSymbol> symbols = binary.ReadSymbols();
+  flow_sensitive_ = std::ranges::any_of(
+      symbols, [](const ElfSymbol& symbol) { return symbol.name == "__llvm_fs_discriminator__"; });
+
+  const std::vector<CodeSymbol> code = SortedCodeSymbols(symbols, binary.elf());
+  std::vector<uint32_t> files;
+  for (size_t i = 0; i < code.size();) {
+    const CodeSymbol& first = code[i];
+    Function function{first.name, {}, first.range.begin, {first.range}};
+    while (++i < code.size() && code[i].range.begin == function.entry) {
+      function.aliases.push_back(code[i].name);
+    }
+    if (first.range.size() == 0) {
+      if (!functions_.empty() && functions_.back().Contains(function.entry)) continue;
+      const ElfAddress next = i < code.size() ? code[i].range.begin : kExternalAddress;
+      function.ranges[0].end = EndOfUnsized(function.entry, next, binary.elf());
+    }
+    functions_.push_back(std::move(function));
+    files.push_back(first.file);
+  }
+  JoinParts(files, functions_);
+  std::erase_if(functions_, [](const Function& function) { return function.ranges.empty(); });
+  for (size_t i = 0; i < functions_.size(); ++i) {
+    for (const AddressRange range : functions_[i].ranges) by_address_.Add(range, i);
+  }
+  by_address_.Freeze();
+}
+
+const Function* SymbolMap::Find(ElfAddress address) const {
+  const auto* entry = by_address_.Find(address);
+  return entry == nullptr ? nullptr : &functions_[entry->value];
+}
+
+std::vector<const Function*> SymbolMap::HotFunctions(std::span<const ElfAddress> addresses) const {
+  std::vector<const Function*> hot;
+  for (const ElfAddress address : addresses) {
+    if (!hot.empty() && hot.back()->Contains(address)) continue;
+    if (const Function* function = Find(address)) hot.push_back(function);
+  }
+  std::ranges::sort(hot);
+  hot.erase(std::unique(hot.begin(), hot.end()), hot.end());
+  return hot;
+}
+
+}  // namespace fdo

@@ -1,0 +1,93 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+
+#include "base/byte_cursor.h"
+#include "base/count.h"
+#include "base/interval_map.h"
+#include "base/line_reader.h"
+#include "base/mapped_file.h"
+#include "base/parallel.h"
+#include "tests/unit/scratch_directory.h"
+
+namespace fdo {
+namespace {
+
+using namespace std::string_view_literals;
+
+TEST(Count, ClampsInsteadOfWrapping) {
+  EXPECT_EQ(SaturatingAdd(kMaxCount - 1, 2), kMaxCount);
+  EXPECT_EQ(SaturatingMultiply(Count{1} << 32, Count{1} << 32), kMaxCount);
+  EXPECT_EQ(SaturatingMultiply(6, 7), 42U);
+}
+
+TEST(Text, NumbersAreTakenWholeOrNotAtAll) {
+  EXPECT_EQ(ParseHex("0XaB"), 0xabU);
+  EXPECT_EQ(ParseHex("0x"), std::nullopt);
+  EXPECT_EQ(ParseDecimal("12x"), std::nullopt);
+  EXPECT_EQ(ParseDecimal("-1"), std::nullopt);
+  EXPECT_EQ(ParseDecimal("18446744073709551616"), std::nullopt);
+}
+
+TEST(LineReader, SkipsWhatEditorsAdd) {
+  LineReader lines("\xef\xbb\xbf# note\r\n\r\n  one \r\n\t\ntwo", "f");
+  EXPECT_EQ(lines.Next(), "  one");
+  EXPECT_EQ(lines.Next(), "two");
+  EXPECT_TRUE(FailsWith("f:5: bad", [&] { lines.FailHere("bad"); }));
+  EXPECT_EQ(lines.Next(), std::nullopt);
+}
+
+TEST(ByteCursor, ReadsTheExamplesOfTheDwarfStandard) {
+  ByteCursor cursor("\xb9\x64\x80\x7f\x7e\xff\x00"sv, "f");
+  EXPECT_EQ(cursor.Uleb128(), 12857U);
+  EXPECT_EQ(cursor.Sleb128(), -128);
+  EXPECT_EQ(cursor.Sleb128(), -2);
+  EXPECT_EQ(cursor.Sleb128(), 127);
+}
+
+TEST(ByteCursor, RefusesLengthsThatOverflow) {
+  ByteCursor cursor("\x01\x02\x03\x04"sv, "f", std::endian::big);
+  EXPECT_EQ(cursor.U16(), 0x0102);
+  EXPECT_TRUE(FailsWith("f: the data ends early at byte 2", [&] { cursor.Items(1ULL << 61, 8); }));
+}
+
+TEST(IntervalMap, TheEarlierRangeKeepsAnOverlap) {
+  IntervalMap<char> map;
+  map.Add({15, 30}, 'b');
+  map.Add({10, 20}, 'a');
+  map.Add({10, 20}, 'c');
+  map.Freeze();
+  EXPECT_EQ(map.Find(9), nullptr);
+  EXPECT_EQ(map.Find(19)->value, 'a');
+  EXPECT_EQ(map.Find(20)->value, 'b');
+  EXPECT_EQ(map.Find(30), nullptr);
+}
+
+TEST(OutputFile, LeavesTheEarlierFileUntilCommitted) {
+  const ScratchDirectory scratch;
+  const std::string path = scratch.Write("out", "earlier");
+  OutputFile(path).Append("abandoned");
+  EXPECT_EQ(MappedFile(path).bytes(), "earlier");
+  EXPECT_EQ(ListDirectory(scratch.Path("")).size(), 1U);
+}
+
+TEST(OutputFile, WritesThroughASymbolicLink) {
+  const ScratchDirectory scratch;
+  std::filesystem::create_symlink("target", scratch.Path("link"));
+  scratch.Write("link", "new");
+  EXPECT_EQ(MappedFile(scratch.Path("target")).bytes(), "new");
+}
+
+TEST(ParallelFor, RunsEachIndexOnceAndReportsTheFirstFailure) {
+  std::atomic<size_t> sum = 0;
+  ParallelFor(4, 1000, [&](size_t index, int) { sum += index; });
+  EXPECT_EQ(sum, 499500U);
+  EXPECT_TRUE(FailsWith("<7>", [] {
+    ParallelFor(4, 100, [](size_t index, int) {
+      if (index >= 7) Fail('<', index, '>');
+    });
+  }));
+}
+
+}  // namespace
+}  // namespace fdo

@@ -1,0 +1,46 @@
+// What every main shares: flag parsing, --help, --version, --jobs, --timings and the exit status.
+
+#ifndef FDO_TOOLS_COMMAND_LINE_H_
+#define FDO_TOOLS_COMMAND_LINE_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+
+namespace fdo {
+
+struct Tool {
+  std::string name;
+  std::string example;  // Starts --help. One command a line.
+  std::string about;    // Its first sentence is the man page's title.
+  // The flags that --help lists, in order. Others that are linked in are accepted unlisted.
+  std::vector<std::string> flags = {};
+  std::map<std::string, std::string> aliases = {};   // Other name -> flag.
+  std::map<std::string, std::string> defaults = {};  // For flags that several tools share.
+  bool takes_arguments = false;
+  // The first argument ends the flags, as for a tool that runs a command.
+  bool arguments_are_a_command = false;
+};
+
+// Flags take one dash or two, underscores or hyphens, and "=VALUE" or a separate value.
+struct CommandLine {
+  std::vector<std::string> arguments;
+  std::multimap<std::string, std::string> given;  // Flag -> value, in order of appearance.
+  int jobs = 1;
+
+  bool Has(const std::string& flag) const;
+
+  // Each value of a flag that may be repeated, or else its default unless that is empty.
+  std::vector<std::string> Values(const std::string& flag) const;
+};
+
+// Runs `body` and exits with its result. An exception becomes one message and exit status 1.
+[[noreturn]] void RunTool(const Tool& tool, int argc, char** argv,
+                          const std::function<int(const CommandLine&, Diagnostics&)>& body);
+
+}  // namespace fdo
+
+#endif  // FDO_TOOLS_COMMAND_LINE_H_

@@ -1,0 +1,105 @@
+#include "tools/recording_flags.h"
+
+#include <gflags/gflags.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/output_file.h"
+
+DEFINE_string(binary, "a.out", "The program, library or kernel that was recorded. Repeatable");
+DEFINE_string(profile, "perf.data",
+              "A recording, a directory of them, or - for standard input. Repeatable");
+DEFINE_string(profiler, "perf", "perf or text. The kind of each input is detected in any case");
+DEFINE_bool(use_lbr, false,
+            "true: insist on branch stacks. false: use plain samples. Detected if not given");
+DEFINE_string(event, "", "The event to use, when a recording has several");
+DEFINE_string(pid, "", "Use only these processes, separated by commas");
+DEFINE_string(profiled_binary_name, "", "The name that the binary had when it was recorded");
+DEFINE_bool(ignore_build_id, false, "Match the binary by name, even if its build id differs");
+DEFINE_string(debug_binary, "", "The file with the binary's debug info, if it is not found");
+DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
+DEFINE_string(dwp, "", "The split DWARF package, if it is not BINARY.dwp");
+
+namespace fdo {
+namespace {
+
+// A comma separates paths unless the whole value names a file.
+std::vector<std::string> PathsOf(const CommandLine& command, const std::string& flag) {
+  std::vector<std::string> paths;
+  for (const std::string& value : command.Values(flag)) {
+    std::error_code ignored;
+    if (std::filesystem::exists(value, ignored)) {
+      paths.push_back(value);
+      continue;
+    }
+    for (const std::string_view piece : Split(value, ',')) {
+      if (!Trim(piece).empty()) paths.emplace_back(Trim(piece));
+    }
+  }
+  return paths;
+}
+
+std::vector<uint32_t> PidsOf(const CommandLine& command) {
+  std::vector<uint32_t> pids;
+  for (const std::string& value : command.Values("pid")) {
+    for (const std::string_view piece : Split(value, ',')) {
+      const std::optional<uint64_t> pid = ParseDecimal(Trim(piece));
+      if (!pid || *pid > UINT32_MAX) Fail("--pid takes process numbers, not ", Quote(piece));
+      pids.push_back(*pid);
+    }
+  }
+  return pids;
+}
+
+void CheckProfiler() {
+  if (FLAGS_profiler == "perf_spe") {
+    Fail(
+        "--profiler=perf_spe: Arm SPE data must be decoded first; run 'perf inject --itrace=bl "
+        "-i perf.data -o decoded.data' and convert decoded.data");
+  }
+  if (FLAGS_profiler != "perf" && FLAGS_profiler != "text") {
+    Fail("--profiler takes perf or text, not ", Quote(FLAGS_profiler));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own) {
+  std::vector<std::string> flags = {"binary", "profile"};
+  flags.insert(flags.end(), own.begin(), own.end());
+  flags.insert(flags.end(), {"use_lbr", "event", "pid", "profiled_binary_name", "ignore_build_id",
+                             "debug_binary", "debug_dir", "dwp", "jobs", "timings"});
+  return flags;
+}
+
+BinaryOptions BinaryOptionsFromFlags(const CommandLine& command) {
+  BinaryOptions options;
+  options.paths = PathsOf(command, "binary");
+  options.debug_binaries = PathsOf(command, "debug_binary");
+  const std::vector<std::string> first = PathsOf(command, "debug_dir");
+  options.debug_directories.insert(options.debug_directories.begin(), first.begin(), first.end());
+  options.dwp = FLAGS_dwp;
+  return options;
+}
+
+ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
+  CheckProfiler();
+  ReadOptions options;
+  options.paths = PathsOf(command, "profile");
+  if (command.Has("use_lbr")) options.use_branches = FLAGS_use_lbr;
+  options.event = FLAGS_event;
+  options.pids = PidsOf(command);
+  options.profiled_binary_name = FLAGS_profiled_binary_name;
+  options.ignore_build_id = FLAGS_ignore_build_id;
+  options.jobs = command.jobs;
+  return options;
+}
+
+void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command) {
+  for (const char* flag : {"binary", "debug_binary", "profile"}) {
+    CheckOutput(output, PathsOf(command, flag));
+  }
+}
+
+}  // namespace fdo

@@ -1,0 +1,26 @@
+// The flags of every tool that reads recordings of a binary.
+
+#ifndef FDO_TOOLS_RECORDING_FLAGS_H_
+#define FDO_TOOLS_RECORDING_FLAGS_H_
+
+#include <string>
+#include <vector>
+
+#include "samples/read_options.h"
+#include "symbolize/binary.h"
+#include "tools/command_line.h"
+
+namespace fdo {
+
+// For Tool::flags: --binary and --profile, then the tool's `own`, then the rarer shared ones.
+std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own);
+
+BinaryOptions BinaryOptionsFromFlags(const CommandLine& command);
+ReadOptions ReadOptionsFromFlags(const CommandLine& command);
+
+// Fails at once if `output` cannot be written or is one of the binaries or recordings.
+void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command);
+
+}  // namespace fdo
+
+#endif  // FDO_TOOLS_RECORDING_FLAGS_H_
