@@ -33,6 +33,10 @@ AC_ARG_ENABLE([fuzzers],
   [AS_HELP_STRING([--enable-fuzzers], [link the targets in fuzz/ with libFuzzer (needs clang)])])
 
 WARNING_CXXFLAGS="-Wall -Wextra -Wshadow -Wno-missing-field-initializers"
+# clang reports a deprecation inside libstdc++ 12's own std::stable_sort.
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <version>]],
+                                   [[static_assert(__clang__ && _GLIBCXX_RELEASE <= 12);]])],
+  [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Wno-deprecated-declarations"])
 AS_IF([test "$enable_werror" = yes], [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Werror"])
 AC_SUBST([WARNING_CXXFLAGS])
 AM_CONDITIONAL([LIBFUZZER], [test "$enable_fuzzers" = yes])
