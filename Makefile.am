@@ -23,11 +23,34 @@ libfdo_a_SOURCES = \
   base/llvm_compat.h \
   base/mapped_file.cc base/mapped_file.h \
   base/output_file.cc base/output_file.h \
+  base/output_lock.cc base/output_lock.h \
   base/parallel.cc base/parallel.h \
   base/text.cc base/text.h \
   model/source_profile.h \
+  perf/address_spaces.cc perf/address_spaces.h \
+  perf/binary_match.cc perf/binary_match.h \
+  perf/census.cc perf/census.h \
+  perf/compressed_stream.cc perf/compressed_stream.h \
+  perf/event_choice.cc perf/event_choice.h \
+  perf/index_builder.cc perf/index_builder.h \
+  perf/object_names.h \
+  perf/open_recording.cc perf/open_recording.h \
+  perf/perf_data_reader.cc perf/perf_data_reader.h \
+  perf/perf_header.cc perf/perf_header.h \
+  perf/perf_records.cc perf/perf_records.h \
+  perf/record_scan.cc perf/record_scan.h \
+  perf/recording.cc perf/recording.h \
+  perf/recording_counter.cc perf/recording_counter.h \
+  perf/sample_translator.cc perf/sample_translator.h \
+  sample_reader.cc sample_reader.h \
+  samples/code_space.cc samples/code_space.h \
+  samples/count_table.cc samples/count_table.h \
+  samples/flat_counter.cc samples/flat_counter.h \
   samples/read_options.h \
+  samples/sample.h \
   samples/sample_counts.cc samples/sample_counts.h \
+  samples/sample_tally.cc samples/sample_tally.h \
+  samples/text_samples.cc samples/text_samples.h \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
   symbolize/debug_files.cc symbolize/debug_files.h \
@@ -38,6 +61,9 @@ libfdo_a_SOURCES = \
   symbol_map.cc symbol_map.h \
   tools/command_line.cc tools/command_line.h \
   tools/recording_flags.cc tools/recording_flags.h
+
+bin_PROGRAMS += sample_merger
+sample_merger_SOURCES = tools/sample_merger.cc
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
 TEST_EXTENSIONS = .sh

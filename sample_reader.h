@@ -3,20 +3,67 @@
 #ifndef FDO_SAMPLE_READER_H_
 #define FDO_SAMPLE_READER_H_
 
+#include <set>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "perf/recording_counter.h"
+#include "samples/code_space.h"
+#include "samples/flat_counter.h"
 #include "samples/read_options.h"
 #include "samples/sample_counts.h"
+#include "samples/text_samples.h"
 #include "symbolize/binary.h"
 
 namespace fdo {
 
-// Reads every recording once for all of `binaries`, and returns their counts in the same order.
-// Fails, with the reason, unless some binary has samples. Notes what was read and dropped.
+// Adds up inputs one at a time, so memory follows the code that ran and not their number.
+class SampleReader {
+ public:
+  SampleReader(std::span<const Binary> binaries, ReadOptions options, Diagnostics& diagnostics,
+               CounterFactory make_counter = MakeFlatCounter);
+
+  // Reads every recording of the options' paths.
+  void ReadAll();
+
+  // Reads one recording or text sample file.
+  void Read(const std::string& path);
+
+  // The counts for each binary. Where there are branches, the hits are those of the same samples.
+  // Fails, with the reason, unless some binary has samples. Notes what was read and dropped.
+  std::vector<SampleCounts> Finish();
+
+  const SampleSources& sources() const { return sources_; }
+
+ private:
+  CountedRecording CountText(const MappedFile& file, SampleSources& sources) const;
+  bool IsRepeat(const std::string& path, const SampleSources& sources) const;
+  void Add(const std::string& path, CountedRecording input);
+  void WarnOfWeakInput(bool uses_branches) const;
+
+  CodeSpace code_;
+  ReadOptions options_;
+  Diagnostics& diagnostics_;
+  CounterFactory make_counter_;
+
+  std::vector<SampleCounts> counts_;
+  SampleTally tally_;
+  SampleSources sources_;
+  size_t text_files_ = 0;
+  std::string first_with_branches_;
+  std::string first_without_branches_;
+  std::set<std::string> events_;
+  std::set<bool> weightings_;
+  std::vector<std::string> without_samples_;
+  std::string why_no_samples_;
+};
+
+// Reads every recording once for all of `binaries`. Each result has either branches or hits.
 std::vector<SampleCounts> ReadSamples(std::span<const Binary> binaries, const ReadOptions& options,
-                                      Diagnostics& diagnostics);
+                                      Diagnostics& diagnostics,
+                                      const CounterFactory& make_counter = MakeFlatCounter);
 
 }  // namespace fdo
 

@@ -20,6 +20,9 @@ using ElfAddress = uint64_t;
 // Stands for every address that is not in the binary.
 inline constexpr ElfAddress kExternalAddress = ~ElfAddress{0};
 
+// On 64-bit machines the kernel has the upper half of the address space.
+inline bool IsKernelAddress(uint64_t address) { return address >> 63 != 0; }
+
 // The half-open interval [begin, end).
 struct AddressRange {
   ElfAddress begin = 0;

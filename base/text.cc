@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -86,6 +87,12 @@ std::optional<uint64_t> ParseDecimal(std::string_view text) { return ParseNumber
 std::optional<uint64_t> ParseHex(std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
   return ParseNumber(text, 16);
+}
+
+std::string Printable(std::string_view text) {
+  std::string out(text);
+  std::ranges::replace_if(out, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return out;
 }
 
 std::string Quote(std::string_view text) {

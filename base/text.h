@@ -64,6 +64,9 @@ std::string_view BaseName(std::string_view path);
 std::optional<uint64_t> ParseDecimal(std::string_view text);
 std::optional<uint64_t> ParseHex(std::string_view text);
 
+// `text` with '?' for control characters, which could drive a terminal.
+std::string Printable(std::string_view text);
+
 // A short, printable quotation of input for a message.
 std::string Quote(std::string_view text);
 

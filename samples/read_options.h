@@ -16,6 +16,7 @@ struct ReadOptions {
   std::vector<uint32_t> pids;        // Empty: every process.
   std::string profiled_binary_name;  // The name that the binary ran under.
   bool ignore_build_id = false;
+  bool each_recording_once = false;  // Skip one that an earlier input holds already.
   int jobs = 1;
 };
 

@@ -19,20 +19,34 @@ void Absorb(Entry& sum, const Entry& entry) {
   }
 }
 
+constexpr auto kByKey = [](const auto& a, const auto& b) { return Key(a) < Key(b); };
+
 template <class Entry>
-void SortAndSum(std::vector<Entry>& entries) {
-  std::erase_if(entries, [](const Entry& entry) { return entry.count == 0; });
-  // Merge sort, because the input is often a few sorted runs.
-  std::ranges::stable_sort(entries, [](const Entry& a, const Entry& b) { return Key(a) < Key(b); });
+void SumRepeats(std::vector<Entry>& sorted) {
   size_t kept = 0;
-  for (const Entry& entry : entries) {
-    if (kept > 0 && Key(entries[kept - 1]) == Key(entry)) {
-      Absorb(entries[kept - 1], entry);
+  for (const Entry& entry : sorted) {
+    if (kept > 0 && Key(sorted[kept - 1]) == Key(entry)) {
+      Absorb(sorted[kept - 1], entry);
     } else {
-      entries[kept++] = entry;
+      sorted[kept++] = entry;
     }
   }
-  entries.resize(kept);
+  sorted.resize(kept);
+  std::erase_if(sorted, [](const Entry& entry) { return entry.count == 0; });
+}
+
+template <class Entry>
+void SortAndSum(std::vector<Entry>& entries) {
+  std::sort(entries.begin(), entries.end(), kByKey);
+  SumRepeats(entries);
+}
+
+template <class Entry>
+void MergeSorted(std::vector<Entry>& sum, const std::vector<Entry>& other) {
+  std::vector<Entry> merged(sum.size() + other.size());
+  std::merge(sum.begin(), sum.end(), other.begin(), other.end(), merged.begin(), kByKey);
+  SumRepeats(merged);
+  sum = std::move(merged);
 }
 
 }  // namespace
@@ -43,10 +57,10 @@ void SampleCounts::Normalize() {
   SortAndSum(hits);
 }
 
-void SampleCounts::Append(const SampleCounts& other) {
-  ranges.insert(ranges.end(), other.ranges.begin(), other.ranges.end());
-  branches.insert(branches.end(), other.branches.begin(), other.branches.end());
-  hits.insert(hits.end(), other.hits.begin(), other.hits.end());
+void SampleCounts::Merge(const SampleCounts& other) {
+  MergeSorted(ranges, other.ranges);
+  MergeSorted(branches, other.branches);
+  MergeSorted(hits, other.hits);
 }
 
 std::vector<ElfAddress> SampleCounts::Addresses() const {

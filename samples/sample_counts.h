@@ -58,8 +58,8 @@ struct SampleCounts {
   // Sorts each list by context and then address, and adds up repeats. Readers return this form.
   void Normalize();
 
-  // Appends `other`'s entries. Normalize afterwards.
-  void Append(const SampleCounts& other);
+  // Adds `other`'s counts. Both must be normalized, and the sum is too.
+  void Merge(const SampleCounts& other);
 
   // Every address in the binary that an entry names, sorted and distinct.
   std::vector<ElfAddress> Addresses() const;

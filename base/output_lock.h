@@ -1,0 +1,26 @@
+#ifndef FDO_BASE_OUTPUT_LOCK_H_
+#define FDO_BASE_OUTPUT_LOCK_H_
+
+#include <string>
+
+#include "base/file_descriptor.h"
+
+namespace fdo {
+
+// Makes runs that add to one file take turns, so that none loses another's update. The lock is on
+// a hidden file beside it, because the output itself is replaced. A killed holder blocks nobody.
+class OutputLock {
+ public:
+  explicit OutputLock(const std::string& output);
+  OutputLock(const OutputLock&) = delete;
+  OutputLock& operator=(const OutputLock&) = delete;
+  ~OutputLock();
+
+ private:
+  std::string path_;
+  FileDescriptor file_;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_BASE_OUTPUT_LOCK_H_

@@ -1,0 +1,60 @@
+// Where the binaries' code was in each process at each moment.
+//
+// Only the named binaries are tracked, so a process that maps a thousand other files still has a
+// window or two, and one that never runs ours has none.
+
+#ifndef FDO_PERF_ADDRESS_SPACES_H_
+#define FDO_PERF_ADDRESS_SPACES_H_
+
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "perf/binary_match.h"
+#include "perf/recording.h"
+#include "samples/code_space.h"
+
+namespace fdo {
+
+// Run-time addresses that are a stretch of the code space.
+struct Window {
+  RuntimeAddress start = 0;
+  uint64_t size = 0;
+  CodeOffset code = 0;
+
+  friend bool operator==(const Window&, const Window&) = default;
+};
+
+// Disjoint windows in address order.
+using Windows = std::vector<Window>;
+
+class AddressSpaces {
+ public:
+  // A process's windows, which hold from time `from` until just before `until`.
+  struct Period {
+    const Windows* windows = nullptr;
+    uint64_t from = 0;
+    uint64_t until = 0;
+
+    bool Holds(uint64_t time) const { return time >= from && time < until; }
+  };
+
+  AddressSpaces(const RecordingIndex& index, const BinaryMatches& matches, const CodeSpace& code);
+
+  // The kernel's windows are under kKernelPid, and apply to every process.
+  Period Find(uint32_t pid, uint64_t time) const;
+
+ private:
+  class Replay;
+  struct Epoch {
+    uint64_t from;
+    const Windows* windows;
+  };
+
+  std::deque<Windows> snapshots_{1};  // The first is empty. Children share their parent's.
+  std::unordered_map<uint32_t, std::vector<Epoch>> epochs_;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_PERF_ADDRESS_SPACES_H_

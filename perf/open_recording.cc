@@ -1,0 +1,76 @@
+#include "perf/open_recording.h"
+
+#include "base/error.h"
+#include "perf/perf_data_reader.h"
+#include "perf/perf_header.h"
+#include "samples/text_samples.h"
+#include "symbolize/elf_file.h"
+
+namespace fdo {
+namespace {
+
+[[noreturn]] void FailForeign(const MappedFile& file) {
+  const std::string_view bytes = file.bytes();
+  const std::string& path = file.path();
+  if (bytes.empty())
+    Fail(path, ": the file is empty; check that perf record ran, and record again");
+  if (LooksLikeElf(bytes)) {
+    Fail(path, ": is a binary, not a recording; are --binary and --profile swapped?");
+  }
+  if (bytes.starts_with("PERFFILE")) {
+    Fail(path, ": has the first perf.data format, of before 2012; record with a newer perf");
+  }
+  for (const char* magic : {"\x1f\x8b", "\x28\xb5\x2f\xfd",
+                            "\xfd"
+                            "7zXZ",
+                            "BZh"}) {
+    if (bytes.starts_with(magic)) {
+      Fail(path, ": is a compressed file; decompress it, or pipe it in with --profile=-");
+    }
+  }
+  Fail(path,
+       ": is not a perf.data file, perf script output or a text sample file; name what "
+       "perf record wrote");
+}
+
+}  // namespace
+
+std::string RecordingFile(const std::string& path) {
+  return IsDirectory(path) && IsPerfDirectory(path) ? path + "/data" : path;
+}
+
+std::vector<std::string> ListRecordings(const std::vector<std::string>& paths,
+                                        Diagnostics& diagnostics) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (const std::string file = RecordingFile(path); !IsDirectory(file)) {
+      files.push_back(file);
+      continue;
+    }
+    const size_t before = files.size();
+    std::vector<std::string> skipped;
+    for (const std::string& entry : ListDirectory(path)) {
+      const std::string file = RecordingFile(entry);
+      bool usable = IsRegularFile(file);
+      if (usable) {
+        const MappedFile contents(file);
+        usable = LooksLikeRecording(contents.bytes()) || LooksLikeTextSamples(contents.bytes());
+      }
+      (usable ? files : skipped).push_back(file);
+    }
+    if (files.size() == before)
+      Fail(path, ": the directory holds no recordings; name one that does");
+    if (!skipped.empty()) diagnostics.Warn("skipped what is no recording: ", Join(skipped, ", "));
+  }
+  if (files.empty()) Fail("no recording was named; name one with --profile");
+  return files;
+}
+
+bool LooksLikeRecording(std::string_view bytes) { return LooksLikePerfData(bytes); }
+
+std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics) {
+  if (LooksLikePerfData(file.bytes())) return OpenPerfData(std::move(file), jobs, diagnostics);
+  FailForeign(file);
+}
+
+}  // namespace fdo

@@ -1,0 +1,257 @@
+#include "perf/perf_data_reader.h"
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "perf/compressed_stream.h"
+#include "perf/index_builder.h"
+#include "perf/perf_header.h"
+#include "perf/record_scan.h"
+
+namespace fdo {
+namespace {
+
+using State = PerfContainer::State;
+
+// The data.N files of a --threads directory.
+std::vector<std::string> StreamsBeside(const std::string& header_path) {
+  if (BaseName(header_path) != "data") return {};
+  std::vector<std::string> paths =
+      ListDirectory(std::filesystem::path(header_path).parent_path() / ".");
+  std::erase_if(paths, [](std::string_view path) {
+    const std::string_view name = BaseName(path);
+    return !name.starts_with("data.") || !ParseDecimal(name.substr(5));
+  });
+  return paths;
+}
+
+class PerfData : public Recording {
+ public:
+  PerfData(MappedFile file, int jobs, Diagnostics& diagnostics)
+      : parser_(PerfByteOrder(file.bytes())), jobs_(jobs), diagnostics_(diagnostics) {
+    const MappedFile& main = files_.emplace_back(std::move(file));
+    index_.path = main.path();
+    index_.fingerprint = FingerprintOf(main.bytes());
+    IndexBuilder builder(index_, parser_);
+    const PerfContainer container = ReadPerfHeader(main.bytes(), index_.path, builder);
+    IndexStream(main, container, builder);
+    if (builder.has_sibling_streams() || container.state != State::kWhole) IndexSiblings(builder);
+    IndexCompressedStreams(builder);
+    builder.Finish();
+  }
+
+  void ForEachSample(const Visitor& visit) const override {
+    ParallelFor(jobs_, blocks_.size(), [&](size_t i, int worker) {
+      VisitSamples(blocks_[i].records, blocks_[i].position, visit, worker);
+      ReleaseBlock(*blocks_[i].file, blocks_[i].records, jobs_);
+      diagnostics_.Progress("counting", i, blocks_.size());
+    });
+    VisitCompressedSamples(visit);
+  }
+
+ private:
+  struct Block {
+    const MappedFile* file;
+    std::string_view records;
+    uint64_t position;  // Rises through the recording.
+  };
+
+  // Positions leave room for a stream of any size.
+  uint64_t NextStreamPosition() { return stream_count_++ << 48; }
+
+  std::vector<ScannedBlock> ScanWithEvents(const MappedFile& file, const PerfContainer& container,
+                                           IndexBuilder& builder) {
+    size_t leading = 0;
+    if (container.state == State::kPipe) {
+      // Samples cannot be told apart without their events, which nearly always come first.
+      while (const auto record = ParseRecord(container.records.substr(leading), parser_.order())) {
+        if (record->type < Record::kAttr) break;
+        if (record->type == Record::kAttr)
+          AddAttrRecord(*record, index_.path, parser_.order(), builder);
+        leading += record->size;
+      }
+    }
+    const size_t known_events = parser_.event_count();
+    std::vector<ScannedBlock> blocks =
+        ScanStream(file, container.records, parser_, jobs_, diagnostics_);
+    if (container.state != State::kPipe) return blocks;
+    for (const ScannedBlock& block : blocks) {
+      block.ForEachKept([&](const Record& record, uint64_t offset) {
+        const bool late = block.records.data() + offset >= container.records.data() + leading;
+        if (record.type == Record::kAttr && late)
+          AddAttrRecord(record, index_.path, parser_.order(), builder);
+      });
+    }
+    if (parser_.event_count() == known_events) return blocks;
+    return ScanStream(file, container.records, parser_, jobs_, diagnostics_);
+  }
+
+  void IndexStream(const MappedFile& file, const PerfContainer& container, IndexBuilder& builder) {
+    const std::vector<ScannedBlock> scanned = ScanWithEvents(file, container, builder);
+    if (parser_.event_count() == 0) {
+      Fail(index_.path, ": describes no event, so it holds no recording; record again");
+    }
+    const uint64_t start = NextStreamPosition();
+    size_t size = 0;
+    for (const ScannedBlock& block : scanned) {
+      AddToIndex(block, start + size, builder);
+      if (block.samples > 0) blocks_.push_back({&file, block.records, start + size});
+      size += block.records.size();
+    }
+    if (std::ranges::any_of(scanned, &ScannedBlock::has_compressed_records)) {
+      compressed_.push_back({&file, container.records.substr(0, size), NextStreamPosition()});
+    }
+    NoteEnding(file, container.state, container.records.substr(size));
+  }
+
+  void AddToIndex(const ScannedBlock& block, uint64_t position, IndexBuilder& builder) {
+    index_.samples += block.samples;
+    for (size_t event = 0; event < block.samples_by_event.size(); ++event) {
+      index_.events[event].samples += block.samples_by_event[event];
+    }
+    block.ForEachKept([&](const Record& record, uint64_t offset) {
+      builder.AddRecord(record, position + offset);
+    });
+  }
+
+  void NoteEnding(const MappedFile& file, State state, std::string_view unread) {
+    const size_t offset = unread.data() - file.bytes().data();
+    if (state == State::kWhole && unread.find_first_not_of('\0') != std::string_view::npos &&
+        unread.size() > UINT16_MAX) {
+      Fail(file.path(), ": the record at byte ", offset,
+           " has an impossible size; the file is damaged, so copy or record it again");
+    }
+    const std::string name =
+        &file == &files_.front() ? "the file" : std::string(BaseName(file.path()));
+    if (state == State::kUnfinished) {
+      index_.defects.emplace_back(
+          "perf was killed or is still running, so the file is unfinished and has no table of "
+          "build ids; every whole record was used. Stop perf with Ctrl-C");
+    } else if (state == State::kCutOff) {
+      index_.defects.emplace_back(
+          "the file is cut off; every whole record was used. Copy it again, or check the disk "
+          "that it was recorded to");
+    } else if (!unread.empty()) {
+      index_.defects.push_back(StrCat(name, " is cut off or ends in stray data (",
+                                      Plural(unread.size(), "byte"), " from byte ", offset,
+                                      "); every whole record before that was used"));
+    }
+  }
+
+  void IndexSiblings(IndexBuilder& builder) {
+    const std::vector<std::string> paths = StreamsBeside(index_.path);
+    if (paths.empty() && builder.has_sibling_streams()) {
+      Fail(index_.path,
+           ": was recorded with --threads, and its data.N files are not beside it; "
+           "name the whole directory");
+    }
+    for (const std::string& path : paths) {
+      const MappedFile& file = files_.emplace_back(path);
+      index_.fingerprint += FingerprintOf(file.bytes());
+      IndexStream(file, {file.bytes(), State::kWhole}, builder);
+    }
+  }
+
+  void IndexCompressedStreams(IndexBuilder& builder) {
+    struct Scanned {
+      std::vector<std::pair<ScannedBlock, uint64_t>> blocks;
+      bool cut_off = false;
+    };
+    std::vector<Scanned> streams(compressed_.size());
+    ParallelFor(jobs_, compressed_.size(), [&](size_t i, int) {
+      const Block& outer = compressed_[i];
+      CompressedStream stream(*outer.file, outer.records, parser_.order());
+      std::string buffer;
+      for (auto records = stream.Next(buffer); !records.empty(); records = stream.Next(buffer)) {
+        streams[i].blocks.emplace_back(ScanBlock(records, records.size(), parser_),
+                                       outer.position + stream.position() - records.size());
+        ShowProgress("indexing", outer, stream);
+      }
+      streams[i].cut_off = stream.ends_inside_a_record();
+    });
+    for (const Scanned& stream : streams) {
+      for (const auto& [block, position] : stream.blocks) AddToIndex(block, position, builder);
+    }
+    if (index_.defects.empty() && std::ranges::any_of(streams, &Scanned::cut_off)) {
+      index_.defects.emplace_back("the compressed data is cut off; every whole record was used");
+    }
+  }
+
+  void ShowProgress(std::string_view task, const Block& outer,
+                    const CompressedStream& stream) const {
+    diagnostics_.Progress(task, outer.records.size() - stream.outer_bytes_left(),
+                          outer.records.size());
+  }
+
+  void VisitSamples(std::string_view records, uint64_t position, const Visitor& visit,
+                    int worker) const {
+    RawSample sample;
+    std::string scratch;
+    while (const std::optional<Record> record = ParseRecord(records, parser_.order())) {
+      if (record->type == Record::kSample && parser_.ParseSample(*record, sample, scratch)) {
+        if (!index_.timed) sample.time = position;
+        visit(sample, worker);
+      }
+      records.remove_prefix(record->size);
+      position += record->size;
+    }
+  }
+
+  // Workers take turns at a decoder and count what they drew from it while another decodes.
+  void VisitCompressedSamples(const Visitor& visit) const {
+    if (compressed_.empty()) return;
+    const size_t workers_each = (jobs_ + compressed_.size() - 1) / compressed_.size();
+    struct Shared {
+      std::mutex mutex;
+      std::optional<CompressedStream> stream;
+      size_t workers_done = 0;
+    };
+    std::vector<Shared> shared(compressed_.size());
+    ParallelFor(jobs_, workers_each * compressed_.size(), [&](size_t task, int worker) {
+      const Block& outer = compressed_[task / workers_each];
+      auto& [mutex, stream, workers_done] = shared[task / workers_each];
+      std::string buffer;
+      while (true) {
+        std::unique_lock lock(mutex);
+        if (!stream) stream.emplace(*outer.file, outer.records, parser_.order());
+        const uint64_t position = outer.position + stream->position();
+        const std::string_view records = workers_done > 0 ? "" : stream->Next(buffer);
+        ShowProgress("counting", outer, *stream);
+        if (records.empty() && ++workers_done == workers_each) stream.reset();
+        if (records.empty()) return;
+        lock.unlock();
+        VisitSamples(records, position, visit, worker);
+      }
+    });
+  }
+
+  std::deque<MappedFile> files_;
+  RecordParser parser_;
+  int jobs_;
+  Diagnostics& diagnostics_;
+  std::vector<Block> blocks_;      // Those with uncompressed samples.
+  std::vector<Block> compressed_;  // Whole streams.
+  uint64_t stream_count_ = 0;
+};
+
+}  // namespace
+
+bool IsPerfDirectory(const std::string& path) {
+  const std::string header = path + "/data";
+  if (!IsRegularFile(header) || !LooksLikePerfData(MappedFile(header).bytes())) return false;
+  // Otherwise it is a directory of recordings, of which one happens to be called "data".
+  return std::ranges::none_of(ListDirectory(path), [&](const std::string& entry) {
+    return BaseName(entry) != "data" && IsRegularFile(entry) &&
+           LooksLikePerfData(MappedFile(entry).bytes());
+  });
+}
+
+std::unique_ptr<Recording> OpenPerfData(MappedFile file, int jobs, Diagnostics& diagnostics) {
+  return std::make_unique<PerfData>(std::move(file), jobs, diagnostics);
+}
+
+}  // namespace fdo

@@ -1,0 +1,108 @@
+#include "perf/record_scan.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "perf/index_builder.h"
+
+namespace fdo {
+namespace {
+
+// A multiple of the largest piece in which the kernel maps a file.
+constexpr size_t kBlockSize = 4 << 20;
+
+bool StartsPlausibleChain(std::string_view bytes, std::endian order) {
+  constexpr int kLinks = 6;
+  constexpr uint32_t kHighestLikelyType = 127;
+  for (int i = 0; i < kLinks && !bytes.empty(); ++i) {
+    const std::optional<Record> record = ParseRecord(bytes, order);
+    if (!record || record->type == 0 || record->type > kHighestLikelyType) return false;
+    bytes.remove_prefix(record->size);
+  }
+  return true;
+}
+
+size_t GuessRecordStart(std::string_view records, size_t from, std::endian order) {
+  const size_t end = std::min(records.size(), from + UINT16_MAX);
+  for (size_t at = from; at < end; ++at) {
+    if (StartsPlausibleChain(records.substr(at), order)) return at;
+  }
+  return from;
+}
+
+}  // namespace
+
+void ScannedBlock::ForEachKept(
+    const std::function<void(const Record&, uint64_t offset)>& visit) const {
+  std::string_view bodies = kept_bodies;
+  for (const KeptRecord& record : kept) {
+    visit({record.type, record.misc, bodies.substr(0, record.body_size)}, record.offset);
+    bodies.remove_prefix(record.body_size);
+  }
+}
+
+ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser& parser) {
+  ScannedBlock block;
+  block.samples_by_event.resize(parser.event_count());
+  size_t at = 0;
+  while (at < limit) {
+    const std::optional<Record> record = ParseRecord(bytes.substr(at), parser.order());
+    if (!record) break;
+    // Samples tend to have one size, so this is most often a header that we will need.
+    __builtin_prefetch(bytes.data() + std::min<size_t>(at + 16 * record->size, bytes.size()));
+    if (record->type == Record::kSample) {
+      ++block.samples;
+      const uint32_t event = parser.EventOfSample(*record);
+      if (event != RecordParser::kNoEvent) ++block.samples_by_event[event];
+    } else if (record->type == Record::kCompressed || record->type == Record::kCompressedPadded) {
+      block.has_compressed_records = true;
+    } else if (record->type == Record::kAttr || IndexBuilder::Wants(record->type)) {
+      block.kept.push_back(
+          {record->type, record->misc, static_cast<uint32_t>(record->body.size()), at});
+      block.kept_bodies += record->body;
+    }
+    at += record->size;
+  }
+  block.records = bytes.substr(0, at);
+  return block;
+}
+
+std::vector<ScannedBlock> ScanStream(const MappedFile& file, std::string_view records,
+                                     const RecordParser& parser, int jobs,
+                                     Diagnostics& diagnostics) {
+  if (records.empty()) return {};
+  const size_t skew = (records.data() - file.bytes().data()) % kBlockSize;
+  const auto end_of = [&](size_t i) {
+    return std::min((i + 1) * kBlockSize - skew, records.size());
+  };
+  const auto scan = [&](size_t i, size_t start) {
+    ScannedBlock block =
+        ScanBlock(records.substr(start), end_of(i) - std::min(start, end_of(i)), parser);
+    ReleaseBlock(file, block.records, jobs);
+    return block;
+  };
+
+  std::vector<ScannedBlock> blocks((skew + records.size() + kBlockSize - 1) / kBlockSize);
+  ParallelFor(jobs, blocks.size(), [&](size_t i, int) {
+    blocks[i] = scan(i, i == 0 ? 0 : GuessRecordStart(records, end_of(i - 1), parser.order()));
+    diagnostics.Progress("indexing", i, blocks.size());
+  });
+
+  size_t at = 0;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    if (blocks[i].records.data() != records.data() + at) blocks[i] = scan(i, at);
+    at += blocks[i].records.size();
+    if (at < end_of(i)) blocks.resize(i + 1);
+  }
+  return blocks;
+}
+
+void ReleaseBlock(const MappedFile& file, std::string_view block, int jobs) {
+  const size_t begin = block.data() - file.bytes().data();
+  const size_t aligned = begin / kBlockSize * kBlockSize;
+  file.Release(file.bytes().substr(aligned, kBlockSize));
+  const size_t lag = 2 * jobs * kBlockSize;
+  if (aligned >= lag) file.Release(file.bytes().substr(aligned - lag, kBlockSize));
+}
+
+}  // namespace fdo

@@ -1,0 +1,154 @@
+// A recording, whatever its file format.
+//
+// perf drains one buffer per CPU, so a sample may precede the mapping that explains it by any
+// distance. Opening a recording therefore indexes everything but the samples first. With that
+// history complete, the samples can be visited in any order, on every core.
+
+#ifndef FDO_PERF_RECORDING_H_
+#define FDO_PERF_RECORDING_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+#include "base/byte_cursor.h"
+
+namespace fdo {
+
+// The owner of the kernel's and its modules' mappings.
+inline constexpr uint32_t kKernelPid = ~uint32_t{0};
+
+// For samples and mappings that do not say which process they belong to.
+inline constexpr uint32_t kUnknownPid = kKernelPid - 1;
+
+// One thing that was sampled, such as cycles.
+struct RecordedEvent {
+  std::string name;
+  uint32_t type = 0;  // As in perf_event_attr.
+  uint64_t config = 0;
+  bool frequency_mode = false;  // The period then differs from sample to sample.
+  bool excludes_user = false;
+  bool excludes_kernel = false;
+  bool has_call_chains = false;
+  bool has_branch_stacks = false;
+  bool branches_are_filtered = false;  // The stacks leave branches out, so they give no ranges.
+  uint64_t samples = 0;
+};
+
+// A file, or anonymous memory, that some process had mapped as code.
+struct MappedObject {
+  std::string path;
+  std::vector<std::string> build_ids = {};  // Several if the file was replaced while recording.
+  bool in_kernel = false;
+  bool huge_pages = false;
+  uint64_t inode = 0;
+  uint64_t inode_generation = 0;
+
+  friend auto operator<=>(const MappedObject&, const MappedObject&) = default;
+};
+
+// A change to a process's address space.
+struct ProcessChange {
+  enum class Kind : uint8_t { kMap, kFork, kExec };
+
+  Kind kind = Kind::kMap;
+  uint64_t time = 0;
+  uint32_t pid = 0;
+  uint32_t parent_pid = 0;  // kFork
+  uint32_t object = 0;      // kMap: an index into RecordingIndex::objects.
+  RuntimeAddress start = 0;
+  uint64_t length = 0;
+  FileOffset offset = 0;
+};
+
+enum class TraceKind : uint8_t { kNone, kIntelPt, kCoreSight, kArmSpe, kOther };
+
+struct RecordingIndex {
+  std::string path;
+  std::string architecture;  // As uname gives it; empty if unknown.
+  std::vector<RecordedEvent> events;
+  std::vector<MappedObject> objects;
+  std::vector<ProcessChange> changes;  // In order of time.
+  // Without timestamps, positions in the file stand in for times, and are only roughly in order.
+  bool timed = true;
+  uint64_t samples = 0;  // Of all events, and of none that we know.
+  uint64_t lost_samples = 0;
+  uint64_t lost_records = 0;
+  TraceKind undecoded_trace = TraceKind::kNone;
+  std::vector<std::string> defects;  // What is wrong with the file without making it unusable.
+  uint64_t fingerprint = 0;          // Tells this recording from others, under any name.
+
+  // The index of `object` in `objects`, where it is added if new.
+  uint32_t Intern(MappedObject object);
+
+ private:
+  std::map<MappedObject, uint32_t> object_indices_;
+};
+
+// A branch stack entry as a little-endian kernel writes it.
+struct RawBranch {
+  static constexpr size_t kSize = 24;
+  static constexpr uint64_t kMispredicted = 1;
+  static constexpr unsigned kSpeculationShift = 24;
+  static constexpr uint64_t kWrongPath = 1;
+
+  RuntimeAddress from;
+  RuntimeAddress to;
+  uint64_t flags;
+
+  bool mispredicted() const { return (flags & kMispredicted) != 0; }
+  bool wrong_path() const { return (flags >> kSpeculationShift & 3) == kWrongPath; }
+
+  void AppendTo(std::string& out) const {
+    for (const uint64_t word : {from, to, flags}) AppendInteger(out, word);
+  }
+};
+
+// One sample, in run-time addresses. The views last until the visitor returns.
+struct RawSample {
+  uint32_t event = 0;  // An index into RecordingIndex::events.
+  uint32_t pid = kUnknownPid;
+  uint64_t time = 0;
+  RuntimeAddress ip = 0;
+  uint64_t period = 1;
+  uint64_t repeats = 1;
+  bool in_guest = false;        // Its addresses belong to a virtual machine.
+  std::string_view call_chain;  // Little-endian words, leaf first, with perf's context markers.
+  std::string_view branches;    // Newest first.
+
+  size_t frame_count() const { return call_chain.size() / 8; }
+  RuntimeAddress frame(size_t i) const { return Load<uint64_t>(call_chain.data() + 8 * i); }
+
+  size_t branch_count() const { return branches.size() / RawBranch::kSize; }
+  RawBranch branch(size_t i) const {
+    const char* entry = branches.data() + RawBranch::kSize * i;
+    return {Load<uint64_t>(entry), Load<uint64_t>(entry + 8), Load<uint64_t>(entry + 16)};
+  }
+};
+
+class Recording {
+ public:
+  using Visitor = std::function<void(const RawSample& sample, int worker)>;
+
+  virtual ~Recording() = default;
+
+  const RecordingIndex& index() const { return index_; }
+
+  // Visits each readable sample once. `worker` is below the `jobs` that the recording was opened
+  // with, and no two running calls share it.
+  virtual void ForEachSample(const Visitor& visit) const = 0;
+
+ protected:
+  RecordingIndex index_;
+};
+
+// A hash of the size and both ends of a file, which hold timestamps.
+uint64_t FingerprintOf(std::string_view bytes);
+
+}  // namespace fdo
+
+#endif  // FDO_PERF_RECORDING_H_

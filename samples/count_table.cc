@@ -1,0 +1,38 @@
+#include "samples/count_table.h"
+
+#include <utility>
+
+namespace fdo {
+
+CountTable::Slot& CountTable::Probe(Key key) {
+  for (size_t i = Hash(key) >> shift_;; i = (i + 1) & (slots_.size() - 1)) {
+    Slot& slot = slots_[i];
+    if (slot.wide == kUnused || (slot.wide == key.wide && slot.narrow == key.narrow)) return slot;
+  }
+}
+
+void CountTable::Add(Key key, Count count) {
+  Slot& slot = Probe(key);
+  if (slot.wide == kUnused) {
+    slot = {key.wide, key.narrow, 0};
+    ++used_;
+  }
+  const Count sum = SaturatingAdd(slot.count, count);
+  slot.count = sum > UINT32_MAX ? 0 : sum;
+  if (sum > UINT32_MAX) AddTo(overflow_[key], sum);
+
+  // A hotter key takes over the first slot. Probing still finds the other, as no gap opens.
+  Slot& first = slots_[Hash(key) >> shift_];
+  if (slot.count / 2 > first.count) std::swap(slot, first);
+  if (used_ > slots_.size() / 3) Grow();
+}
+
+void CountTable::Grow() {
+  const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
+  --shift_;
+  for (const Slot& slot : old) {
+    if (slot.wide != kUnused) Probe({slot.wide, slot.narrow}) = slot;
+  }
+}
+
+}  // namespace fdo

@@ -1,0 +1,109 @@
+#include "samples/flat_counter.h"
+
+#include <algorithm>
+
+#include "samples/count_table.h"
+
+namespace fdo {
+namespace {
+
+// A branch and the range that follows it, so that each stack entry costs one table update.
+struct Trace {
+  Branch branch;
+  CodeOffset range_end;  // The source of the next branch.
+
+  CountTable::Key Pack() const {
+    return {uint64_t{branch.from} << 32 | branch.to,
+            range_end << 1 | static_cast<uint32_t>(branch.mispredicted)};
+  }
+  static Trace Unpack(CountTable::Key key) {
+    return {{static_cast<CodeOffset>(key.wide >> 32), static_cast<CodeOffset>(key.wide),
+             (key.narrow & 1) != 0},
+            key.narrow >> 1};
+  }
+};
+
+class FlatCounter : public SampleCounter {
+ public:
+  explicit FlatCounter(const CodeSpace& code) : code_(code) {
+    for (size_t i = 0; i < code.binaries().size(); ++i) is_kernel_.push_back(code.IsKernelCode(i));
+  }
+
+  bool Add(const Sample& sample) override {
+    if (IsInside(sample.ip)) hits_.Add({sample.ip, 0}, sample.ip_weight);
+    const bool unweighted = sample.branch_weight == 1;
+    CountTable::Cursor cursor = traces_.cursor();
+    CodeOffset range_end = kOutside;
+    for (const Branch& branch : sample.branches) {
+      const CountTable::Key key = Trace{branch, range_end}.Pack();
+      if (!unweighted || !cursor.TryIncrement(key)) [[unlikely]] {
+        traces_.Add(key, sample.branch_weight);
+        cursor = traces_.cursor();
+      }
+      range_end = branch.from;
+    }
+    return std::ranges::any_of(sample.branches, [](const Branch& branch) {
+      return IsInside(branch.from) || IsInside(branch.to);
+    });
+  }
+
+  std::vector<SampleCounts> Finish() override {
+    std::vector<SampleCounts> counts(code_.binaries().size());
+    hits_.ForEach([&](CountTable::Key key, Count count) {
+      const CodeSpace::Place place = code_.Locate(key.wide);
+      counts[place.binary].hits.push_back({place.address, count});
+    });
+    traces_.ForEach(
+        [&](CountTable::Key key, Count count) { AddTrace(Trace::Unpack(key), count, counts); });
+    for (SampleCounts& binary : counts) binary.Normalize();
+    return counts;
+  }
+
+ private:
+  ElfAddress AddressIn(size_t binary, CodeOffset offset) const {
+    if (!IsInside(offset)) return kExternalAddress;
+    const CodeSpace::Place place = code_.Locate(offset);
+    return place.binary == binary ? place.address : kExternalAddress;
+  }
+
+  // A return from an interrupt may land on a function's first instruction, and is no call.
+  bool CrossesIntoKernel(size_t binary, CodeOffset other_end) const {
+    if (is_kernel_[binary]) return false;
+    return IsInside(other_end) ? is_kernel_[code_.Locate(other_end).binary]
+                               : other_end == kOutsideInKernel;
+  }
+
+  void AddTrace(const Trace& trace, Count count, std::vector<SampleCounts>& counts) const {
+    const Branch& branch = trace.branch;
+    const Count mispredicted = branch.mispredicted ? count : 0;
+    if (IsInside(branch.to)) {
+      const auto [binary, to] = code_.Locate(branch.to);
+      const ElfAddress last = AddressIn(binary, trace.range_end);
+      if (last != kExternalAddress) counts[binary].ranges.push_back({to, last, count});
+      if (!CrossesIntoKernel(binary, branch.from)) {
+        counts[binary].branches.push_back({AddressIn(binary, branch.from), to, count, mispredicted,
+                                           last == kExternalAddress ? count : 0});
+      }
+    }
+    if (IsInside(branch.from)) {
+      const auto [binary, from] = code_.Locate(branch.from);
+      if (AddressIn(binary, branch.to) == kExternalAddress &&
+          !CrossesIntoKernel(binary, branch.to)) {
+        counts[binary].branches.push_back({from, kExternalAddress, count, mispredicted, count});
+      }
+    }
+  }
+
+  const CodeSpace& code_;
+  std::vector<bool> is_kernel_;
+  CountTable traces_;
+  CountTable hits_;
+};
+
+}  // namespace
+
+std::unique_ptr<SampleCounter> MakeFlatCounter(const CodeSpace& code) {
+  return std::make_unique<FlatCounter>(code);
+}
+
+}  // namespace fdo

@@ -1,0 +1,62 @@
+#include <gflags/gflags.h>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "base/output_lock.h"
+#include "sample_reader.h"
+#include "tools/recording_flags.h"
+
+DEFINE_string(output_file, "data.txt", "The text sample file to write, or to add to if it exists");
+DEFINE_bool(once, false,
+            "Skip recordings that the output or an earlier input holds already, so that a "
+            "repeated job cannot count one twice");
+
+namespace fdo {
+namespace {
+
+bool HoldsEarlierSamples(const std::string& path) {
+  if (path == "-" || path == "/dev/stdout" || !IsRegularFile(path)) return false;
+  const MappedFile file(path);
+  if (file.bytes().empty()) return false;
+  if (LooksLikeTextSamples(file.bytes())) return true;
+  Fail(path, ": exists and is not a text sample file; choose another --output_file");
+}
+
+int MergeSamples(const CommandLine& command, Diagnostics& diagnostics) {
+  ReadOptions options = ReadOptionsFromFlags(command);
+  if (!command.arguments.empty() && !command.Has("profile")) options.paths.clear();
+  options.paths.insert(options.paths.end(), command.arguments.begin(), command.arguments.end());
+  options.each_recording_once = FLAGS_once;
+  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
+  if (binaries.size() > 1) Fail("a sample file is for one binary; run once for each --binary");
+  CheckOutput(FLAGS_output_file, options.paths);
+
+  SampleReader reader(binaries, options, diagnostics);
+  const OutputLock other_jobs(FLAGS_output_file);
+  if (HoldsEarlierSamples(FLAGS_output_file)) reader.Read(FLAGS_output_file);
+  reader.ReadAll();
+  const SampleCounts counts = std::move(reader.Finish()[0]);
+  WriteOutput(FLAGS_output_file, SerializeTextSamples(counts, reader.sources(), binaries[0].elf()));
+  diagnostics.Note("wrote ", Plural(counts.ranges.size(), "range"), ", ", counts.branches.size(),
+                   " branches and ", counts.hits.size(), " sampled addresses to ",
+                   FLAGS_output_file);
+  diagnostics.EndPhase("write the samples");
+  return 0;
+}
+
+}  // namespace
+}  // namespace fdo
+
+int main(int argc, char** argv) {
+  const fdo::Tool tool{
+      .name = "sample_merger",
+      .example = "sample_merger --binary=./app --profile=perf.data --output_file=app.samples",
+      .about =
+          "Adds recordings or text samples into a small text sample file. It needs no debug info,\n"
+          "and the converters take the result as --profile. Inputs may also be plain arguments.",
+      .flags = fdo::WithRecordingFlags({"output_file", "once"}),
+      .aliases = {{"out", "output_file"}, {"output", "output_file"}, {"profiles", "profile"}},
+      .defaults = {{"binary", "data.binary"}, {"profile", "data.profile"}},
+      .takes_arguments = true};
+  fdo::RunTool(tool, argc, argv, fdo::MergeSamples);
+}
