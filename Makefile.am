@@ -12,6 +12,7 @@ EXTRA_DIST = README.md docs fuzz scripts testdata tests/lib.sh $(SCRIPT_TESTS)
 
 noinst_LIBRARIES = libfdo.a
 libfdo_a_SOURCES = \
+  addr2line.h \
   base/address.h \
   base/byte_cursor.cc base/byte_cursor.h \
   base/count.h \
@@ -26,6 +27,7 @@ libfdo_a_SOURCES = \
   base/output_lock.cc base/output_lock.h \
   base/parallel.cc base/parallel.h \
   base/text.cc base/text.h \
+  model/counting_policy.cc model/counting_policy.h \
   model/source_profile.h \
   perf/address_spaces.cc perf/address_spaces.h \
   perf/binary_match.cc perf/binary_match.h \
@@ -58,6 +60,8 @@ libfdo_a_SOURCES = \
   symbolize/elf_file.cc symbolize/elf_file.h \
   symbolize/function.h \
   symbolize/instruction.h \
+  symbolize/sampled_code.cc symbolize/sampled_code.h \
+  symbolize/source_map.h \
   symbol_map.cc symbol_map.h \
   tools/command_line.cc tools/command_line.h \
   tools/recording_flags.cc tools/recording_flags.h

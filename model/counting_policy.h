@@ -1,0 +1,38 @@
+// How a compiler release expects source locations and names to be keyed.
+
+#ifndef FDO_MODEL_COUNTING_POLICY_H_
+#define FDO_MODEL_COUNTING_POLICY_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "symbolize/source_map.h"
+
+namespace fdo {
+
+// What a line table's discriminator says about an instruction.
+struct DiscriminatorFields {
+  uint32_t key = 0;         // The discriminator to write.
+  uint32_t multiplier = 1;  // How many source iterations one execution stands for.
+  uint32_t copy = 0;        // A location's count is the sum of the maxima of its copies.
+};
+
+struct CountingPolicy {
+  std::function<DiscriminatorFields(uint32_t discriminator)> position;
+  std::function<uint32_t(uint32_t discriminator)> call_site;
+  // An empty name leaves a top-level function out.
+  std::function<std::string(const Declaration& declaration, bool inlined)> name;
+  bool keeps_line_zero = true;
+  // Whether a jump from inside a function to its first byte counts as a call.
+  bool loop_to_entry_is_call = true;
+  // A total is the sum of count times instruction size, as in llvm-profgen; else of the counts.
+  bool totals_weigh_bytes = true;
+};
+
+// llvm-profgen's rules.
+CountingPolicy LlvmCountingPolicy(bool flow_sensitive);
+
+}  // namespace fdo
+
+#endif  // FDO_MODEL_COUNTING_POLICY_H_

@@ -1,0 +1,52 @@
+// The passes from recordings to a profile of source lines.
+
+#ifndef FDO_PROFILE_CREATOR_H_
+#define FDO_PROFILE_CREATOR_H_
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "model/counting_policy.h"
+#include "model/source_profile.h"
+#include "samples/execution_counts.h"
+#include "samples/read_options.h"
+#include "symbol_map.h"
+#include "symbolize/binary.h"
+#include "symbolize/sampled_code.h"
+
+namespace fdo {
+
+// A binary that has samples.
+struct SampledBinary {
+  const Binary* binary;
+  SymbolMap symbols;
+  SampleCounts samples;
+  SampledCode code;
+  ExecutionCounts counts;
+};
+
+// Reads debug info and code for the sampled functions, and counts their instructions. `samples`
+// is what ReadSamples gave for `binaries`. Fails if the samples do not fit the code, or if no
+// sampled function has debug info.
+std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
+                                            std::vector<SampleCounts> samples,
+                                            const ReadOptions& options, Diagnostics& diagnostics);
+
+// The compilers that built the sampled code, with the executed instructions that each accounts for.
+std::map<Compiler, Count> SampledCompilers(std::span<const SampledBinary> sampled);
+
+// One profile for all the binaries. Fails if it would be empty.
+SourceProfile CreateLineProfile(std::span<const SampledBinary> sampled,
+                                const CountingPolicy& policy, int jobs, Diagnostics& diagnostics);
+
+// The names of all functions of the binaries, sampled or not.
+std::set<std::string> ListFunctionNames(std::span<const SampledBinary> sampled,
+                                        const CountingPolicy& policy);
+
+}  // namespace fdo
+
+#endif  // FDO_PROFILE_CREATOR_H_

@@ -1,0 +1,56 @@
+// How often each instruction and each call of the sampled functions ran.
+
+#ifndef FDO_SAMPLES_EXECUTION_COUNTS_H_
+#define FDO_SAMPLES_EXECUTION_COUNTS_H_
+
+#include <optional>
+#include <vector>
+
+#include "base/count.h"
+#include "samples/sample_counts.h"
+#include "symbolize/sampled_code.h"
+
+namespace fdo {
+
+struct FunctionCounts {
+  std::vector<Count> instructions;    // Parallel to the function's. Empty if none has a count.
+  std::vector<BranchCount> branches;  // The taken branches out of it, sorted.
+  Count entries_from_outside = 0;     // From code that is in no sampled function.
+  Count least_entries = 0;            // An estimate from plain samples.
+};
+
+struct ExecutionCounts {
+  std::vector<FunctionCounts> functions;  // Parallel to SampledCode::functions().
+  // Ranges, or plain samples, by what became of them.
+  Count used = 0;
+  Count impossible = 0;
+  Count without_source = 0;
+};
+
+// The instructions that a range covers.
+struct InstructionRun {
+  const SampledFunction* function;
+  size_t first;
+  size_t last;  // Included.
+};
+
+// Tests ranges against the code.
+class RangeChecker {
+ public:
+  explicit RangeChecker(const SampledCode& code);
+
+  // Nothing unless the code can run from `first` to `last` with no taken branch.
+  std::optional<InstructionRun> Check(ElfAddress first, ElfAddress last) const;
+
+ private:
+  const SampledCode& code_;
+  // For each instruction, the number of those before it that end a range.
+  std::vector<std::vector<uint32_t>> barriers_;
+};
+
+// From ranges and branches. Contexts are ignored.
+ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code);
+
+}  // namespace fdo
+
+#endif  // FDO_SAMPLES_EXECUTION_COUNTS_H_

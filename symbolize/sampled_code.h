@@ -1,0 +1,50 @@
+// The functions that samples touched, with their source spans and instructions.
+
+#ifndef FDO_SYMBOLIZE_SAMPLED_CODE_H_
+#define FDO_SYMBOLIZE_SAMPLED_CODE_H_
+
+#include <optional>
+#include <vector>
+
+#include "base/interval_map.h"
+#include "symbolize/elf_file.h"
+#include "symbolize/function.h"
+#include "symbolize/instruction.h"
+#include "symbolize/source_map.h"
+
+namespace fdo {
+
+struct SampledFunction {
+  Function function;
+  SourceMap source;                       // No scopes if debug info was not consulted.
+  std::vector<Instruction> instructions;  // Sorted. Filled by SampledCode.
+
+  // The index of the instruction that starts at `address`.
+  std::optional<size_t> InstructionAt(ElfAddress address) const;
+};
+
+class SampledCode {
+ public:
+  SampledCode() = default;
+
+  // Disassembles `functions`.
+  SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs);
+
+  // In order of entry address.
+  const std::vector<SampledFunction>& functions() const { return functions_; }
+
+  const SampledFunction* Find(ElfAddress address) const {
+    const auto* entry = by_address_.Find(address);
+    return entry == nullptr ? nullptr : &functions_[entry->value];
+  }
+
+  size_t IndexOf(const SampledFunction& function) const { return &function - functions_.data(); }
+
+ private:
+  std::vector<SampledFunction> functions_;
+  IntervalMap<size_t> by_address_;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_SAMPLED_CODE_H_

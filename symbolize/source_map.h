@@ -1,0 +1,84 @@
+// Where each byte of a function came from in the source.
+//
+// A scope is the function itself or one inlined call in it, so an inline stack is one index and
+// the chain of its parents.
+
+#ifndef FDO_SYMBOLIZE_SOURCE_MAP_H_
+#define FDO_SYMBOLIZE_SOURCE_MAP_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+
+namespace fdo {
+
+// A function of the source, which may have many copies in the binary.
+struct Declaration {
+  // The linkage name, else the ELF symbol's mangled name, else the name in the source.
+  std::string name;
+  // The linkage name at the end of the origin chain, if it differs: GCC's C4 constructors.
+  std::string origin_name;
+  uint32_t line = 0;
+  std::string file;  // Only if Addr2line was asked for files.
+};
+
+struct Compiler {
+  enum class Family : uint8_t { kOther, kGcc, kClang };
+
+  Family family = Family::kOther;
+  uint32_t major = 0;
+
+  friend auto operator<=>(const Compiler&, const Compiler&) = default;
+};
+
+// What the functions of one compilation unit share.
+struct SourceUnit {
+  Compiler compiler;
+  std::deque<Declaration> declarations;
+};
+
+using ScopeId = uint32_t;
+inline constexpr ScopeId kFunctionScope = 0;
+
+struct Scope {
+  const Declaration* declaration = nullptr;
+  // The call that was inlined. Unused in kFunctionScope. A parent precedes its children.
+  ScopeId parent = kFunctionScope;
+  uint32_t call_line = 0;
+  uint32_t call_discriminator = 0;
+};
+
+struct SourceSpan {
+  AddressRange range;
+  ScopeId scope = kFunctionScope;
+  uint32_t line = 0;           // 0 for code that belongs to no line.
+  uint32_t discriminator = 0;  // As the compiler packed it.
+};
+
+struct SourceMap {
+  std::shared_ptr<const SourceUnit> unit;
+  std::vector<Scope> scopes;
+  std::vector<SourceSpan> spans;  // Sorted. They cover the function's ranges exactly.
+
+  const Declaration& declaration() const { return *scopes[kFunctionScope].declaration; }
+
+  // The distance of `line` from the declaration of `scope`, as profiles key it.
+  uint32_t LineOffset(ScopeId scope, uint32_t line) const {
+    return (line - scopes[scope].declaration->line) & 0xffff;
+  }
+
+  // `address` must be in the function.
+  const SourceSpan& SpanAt(ElfAddress address) const {
+    return *std::ranges::upper_bound(spans, address, {},
+                                     [](const SourceSpan& span) { return span.range.end; });
+  }
+};
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_SOURCE_MAP_H_
