@@ -17,6 +17,16 @@ using LlvmTargetName = llvm::Triple;
 using LlvmTargetName = std::string;
 #endif
 
+// Chooses the split layout of a sample profile. The call was renamed after LLVM 19.
+template <class SampleProfileWriter, class Layout>
+void UseSplitLayout(SampleProfileWriter& writer, Layout split) {
+  if constexpr (requires { writer.setUseCtxSplitLayout(); }) {
+    writer.setUseCtxSplitLayout();
+  } else {
+    writer.resetSecLayout(split);
+  }
+}
+
 }  // namespace fdo
 
 #endif  // FDO_BASE_LLVM_COMPAT_H_

@@ -1,0 +1,118 @@
+#include "formats/llvm_text_writer.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "model/labels.h"
+
+namespace fdo {
+namespace {
+
+template <class Map, class Less>
+std::vector<const typename Map::value_type*> Sorted(const Map& map, Less less) {
+  std::vector<const typename Map::value_type*> entries;
+  entries.reserve(map.size());
+  for (const auto& entry : map) entries.push_back(&entry);
+  std::ranges::sort(entries, [&](const auto* a, const auto* b) { return less(*a, *b); });
+  return entries;
+}
+
+class TextWriter {
+ public:
+  explicit TextWriter(const SourceProfile& profile) : profile_(profile), traits_(profile.traits) {}
+
+  std::string Write() && {
+    const auto hottest_first = [&](const auto& a, const auto& b) {
+      if (a.second.total != b.second.total) return a.second.total > b.second.total;
+      return ContextBefore(a.first, b.first);
+    };
+    for (const auto* entry : Sorted(profile_.functions, hottest_first)) {
+      WriteContext(entry->first);
+      StrAppend(out_, ':', entry->second.total, ':', entry->second.head, '\n');
+      WriteBody(entry->second, 1);
+    }
+    return std::move(out_);
+  }
+
+ private:
+  // MD5 names sort as numbers.
+  std::pair<size_t, std::string_view> NameKey(std::string_view name) const {
+    return {traits_.md5_names ? name.size() : 0, name};
+  }
+
+  // Frame by frame from the outermost. The function itself is a last frame at location 0.
+  bool ContextBefore(const FunctionContext& a, const FunctionContext& b) const {
+    const auto frame = [&](const FunctionContext& context, size_t i) {
+      if (i == context.callers.size()) return std::pair(NameKey(context.function), Location());
+      return std::pair(NameKey(context.callers[i].function), context.callers[i].call_site);
+    };
+    for (size_t i = 0; i <= std::min(a.callers.size(), b.callers.size()); ++i) {
+      if (const auto order = frame(a, i) <=> frame(b, i); order != 0) return order < 0;
+    }
+    return a.callers.size() < b.callers.size();
+  }
+
+  static std::string_view Checked(std::string_view name, std::string_view bad_starts = " ") {
+    if (name.empty() || bad_starts.find(name[0]) != std::string_view::npos ||
+        name.find('\n') != std::string_view::npos) {
+      Fail("the text format cannot hold the function name ", Quote(name),
+           "; use --format=extbinary");
+    }
+    return name;
+  }
+
+  void WriteContext(const FunctionContext& context) {
+    if (!traits_.context_sensitive) {
+      out_ += Checked(context.function, " \t#[");
+      return;
+    }
+    for (const CallerFrame& caller : context.callers) Checked(caller.function);
+    Checked(context.function);
+    StrAppend(out_, '[', ContextLabel(context), ']');
+  }
+
+  void WriteTargets(const LocationCounts& counts) {
+    const auto hottest_first = [&](const auto& a, const auto& b) {
+      return std::pair(b.second, NameKey(a.first)) < std::pair(a.second, NameKey(b.first));
+    };
+    for (const auto* target : Sorted(counts.call_targets, hottest_first)) {
+      StrAppend(out_, ' ', Checked(target->first), ':', target->second);
+    }
+  }
+
+  void WriteBody(const FunctionProfile& function, size_t depth) {
+    for (const auto& [location, counts] : function.body) {
+      StrAppend(out_.append(depth, ' '), LocationLabel(location), ": ", counts.count);
+      if (!counts.call_targets.empty()) WriteTargets(counts);
+      out_ += '\n';
+    }
+    const auto by_location = [&](const auto& a, const auto& b) {
+      return std::pair(a.first.location, NameKey(a.first.callee)) <
+             std::pair(b.first.location, NameKey(b.first.callee));
+    };
+    for (const auto* entry : Sorted(function.inlinees, by_location)) {
+      const auto& [call, callee] = *entry;
+      StrAppend(out_.append(depth, ' '), LocationLabel(call.location), ": ", Checked(call.callee),
+                ':', callee.total, '\n');
+      WriteBody(callee, depth + 1);
+    }
+    if (traits_.probe_based) {
+      StrAppend(out_.append(depth, ' '), "!CFGChecksum: ", function.checksum, '\n');
+    }
+    if (function.attributes != 0) {
+      StrAppend(out_.append(depth, ' '), "!Attributes: ", function.attributes, '\n');
+    }
+  }
+
+  const SourceProfile& profile_;
+  const ProfileTraits& traits_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string SerializeLlvmText(const SourceProfile& profile) { return TextWriter(profile).Write(); }
+
+}  // namespace fdo

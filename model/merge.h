@@ -1,0 +1,23 @@
+// Adding profiles. Every count is multiplied by a weight and clamps at kMaxCount, so addition is
+// commutative and associative.
+
+#ifndef FDO_MODEL_MERGE_H_
+#define FDO_MODEL_MERGE_H_
+
+#include "model/source_profile.h"
+
+namespace fdo {
+
+// Adds `from`, times `weight`, to `into`: totals, heads, bodies, call targets and inlinees.
+// Attribute bits are united. Checksums are not compared; `into` keeps its own if it has one.
+void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weight = 1);
+
+// Adds every function, and unites the symbol lists. Leaves the traits of `into` alone.
+void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight = 1);
+
+// The profile with each function's calling contexts added into one.
+SourceProfile WithoutContexts(const SourceProfile& profile);
+
+}  // namespace fdo
+
+#endif  // FDO_MODEL_MERGE_H_
