@@ -6,6 +6,8 @@
 #ifndef FDO_MODEL_SOURCE_PROFILE_H_
 #define FDO_MODEL_SOURCE_PROFILE_H_
 
+#include <algorithm>
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -50,6 +52,7 @@ struct FunctionProfile {
   Count head = 0;           // Entries into the function.
   uint64_t checksum = 0;    // Of the control flow graph, in pseudo probe profiles.
   uint32_t attributes = 0;  // LLVM's context attribute bits.
+  uint64_t timestamp = 0;   // When it first ran, in gcov version 3; 0 if unknown.
   std::map<Location, LocationCounts> body;
   std::map<InlinedCall, FunctionProfile> inlinees;
 
@@ -83,11 +86,38 @@ struct ProfileTraits {
   friend bool operator==(const ProfileTraits&, const ProfileTraits&) = default;
 };
 
+// A compilation unit, and those to compile with it. Only the legacy gcov version stores these.
+struct Module {
+  bool exported = false;  // Another module has it as an auxiliary.
+  uint32_t language = 0;
+  uint32_t memory_kb = 0;  // What compiling it takes.
+  std::set<std::string> auxiliaries;
+  // Quote paths, bracket paths, system paths, defines, includes and other arguments.
+  std::array<std::vector<std::string>, 6> options;
+
+  // Where two builds disagree the greater value stays, so that order does not matter.
+  void Add(const Module& other) {
+    exported |= other.exported;
+    language = std::max(language, other.language);
+    memory_kb = std::max(memory_kb, other.memory_kb);
+    auxiliaries.insert(other.auxiliaries.begin(), other.auxiliaries.end());
+    if (options < other.options) options = other.options;
+  }
+
+  friend bool operator==(const Module&, const Module&) = default;
+};
+
+// The earlier of two FunctionProfile::timestamp values.
+inline uint64_t EarlierTimestamp(uint64_t a, uint64_t b) {
+  return a == 0 || b == 0 ? a + b : std::min(a, b);
+}
+
 struct SourceProfile {
   ProfileTraits traits;
   std::map<FunctionContext, FunctionProfile> functions;
   // Functions of the profiled binary. clang takes those that have no profile to be cold.
   std::set<std::string> symbol_list;
+  std::map<std::string, Module> modules;  // By source file.
 
   friend bool operator==(const SourceProfile&, const SourceProfile&) = default;
 };
