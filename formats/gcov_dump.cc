@@ -1,0 +1,60 @@
+#include "formats/gcov_dump.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.h"
+
+namespace fdo {
+namespace {
+
+// The entries of a map by falling weight, and in the map's order where weights are equal.
+template <class Map, class Weight>
+std::vector<const typename Map::value_type*> HottestFirst(const Map& map, Weight weight) {
+  std::vector<const typename Map::value_type*> entries;
+  entries.reserve(map.size());
+  for (const auto& entry : map) entries.push_back(&entry);
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](const auto* entry) { return weight(entry->second); });
+  return entries;
+}
+
+void AppendLocation(std::string& out, Location location, int depth) {
+  out.append(2 * depth, ' ');
+  StrAppend(out, location.offset);
+  if (location.discriminator != 0) StrAppend(out, '.', location.discriminator);
+  out += ": ";
+}
+
+void AppendBody(std::string& out, const FunctionProfile& function, int depth) {
+  for (const auto& [location, counts] : function.body) {
+    AppendLocation(out, location, depth);
+    StrAppend(out, counts.count);
+    for (const auto* target : HottestFirst(counts.call_targets, std::identity())) {
+      StrAppend(out, "  ", Printable(target->first), ':', target->second);
+    }
+    out += '\n';
+  }
+  for (const auto& [call, callee] : function.inlinees) {
+    AppendLocation(out, call.location, depth);
+    StrAppend(out, Printable(call.callee), " total:", callee.total, '\n');
+    AppendBody(out, callee, depth + 1);
+  }
+}
+
+}  // namespace
+
+std::string DumpFunctions(const SourceProfile& profile) {
+  std::string out;
+  const auto total = [](const FunctionProfile& function) { return function.total; };
+  for (const auto* entry : HottestFirst(profile.functions, total)) {
+    const auto& [context, function] = *entry;
+    if (function.total == 0) break;
+    StrAppend(out, Printable(context.function), " total:", function.total, " head:", function.head,
+              '\n');
+    AppendBody(out, function, 1);
+  }
+  return out;
+}
+
+}  // namespace fdo

@@ -1,0 +1,54 @@
+// The file that GCC's -fauto-profile reads: its versions, tags and limits. docs/gcc.md has the
+// layout.
+
+#ifndef FDO_FORMATS_GCOV_FORMAT_H_
+#define FDO_FORMATS_GCOV_FORMAT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/count.h"
+
+namespace fdo {
+
+// Each GCC release takes exactly one.
+enum class GcovVersion : uint32_t {
+  k1 = 1,
+  k2 = 2,
+  k3 = 3,
+  kLegacy = 0x3430372a,
+};
+
+inline constexpr uint32_t kGcovMagic = 0x67636461;
+inline constexpr uint32_t kGcovSummaryTag = 0xa8000000;
+inline constexpr uint32_t kGcovNamesTag = 0xaa000000;
+inline constexpr uint32_t kGcovFunctionsTag = 0xac000000;
+inline constexpr uint32_t kGcovModulesTag = 0xae000000;
+inline constexpr uint32_t kGcovWorkingSetTag = 0xaf000000;
+inline constexpr uint32_t kGcovWorkingSetEntries = 128;
+inline constexpr uint32_t kGcovCallTargetKind = 7;
+
+// A key has 16 bits for the line offset and 16 for the discriminator.
+inline constexpr uint32_t kGcovKeyFieldMask = 0xffff;
+
+// GCC holds no larger count, and takes 2^63 and above for zero.
+inline constexpr Count kMaxGcovCount = (Count{1} << 61) - 1;
+
+std::optional<GcovVersion> GcovVersionOf(uint64_t word);
+
+// The value of --gcov_version, in decimal or with 0x. Fails on any other.
+GcovVersion ParseGcovVersion(std::string_view text);
+
+// "gcov version 2 (GCC 12 to 15)".
+std::string Describe(GcovVersion version);
+
+// Whether strings are padded to, and measured in, words of four bytes.
+inline bool HasWordStrings(GcovVersion version) {
+  return version == GcovVersion::kLegacy || version == GcovVersion::k1;
+}
+
+}  // namespace fdo
+
+#endif  // FDO_FORMATS_GCOV_FORMAT_H_

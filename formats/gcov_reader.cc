@@ -1,0 +1,196 @@
+#include "formats/gcov_reader.h"
+
+#include <array>
+#include <vector>
+
+#include "base/byte_cursor.h"
+#include "base/error.h"
+
+namespace fdo {
+namespace {
+
+// The model copies a name for each use, so a small file could otherwise fill any memory.
+constexpr uint64_t kNameBytesPerFileByte = 256;
+constexpr uint64_t kFreeNameBytes = 64 << 20;
+
+class GcovReader {
+ public:
+  GcovReader(std::string_view bytes, std::string_view path)
+      : in_(bytes, path),
+        path_(path),
+        name_budget_(kFreeNameBytes + kNameBytesPerFileByte * bytes.size()) {}
+
+  GcovFile Read() && {
+    ReadHeader();
+    if (file_.version == GcovVersion::k3) SkipSummary();
+    ReadNames();
+    ReadFunctions();
+    ReadModules();
+    SkipWorkingSet();
+    return std::move(file_);
+  }
+
+ private:
+  void ReadHeader() {
+    in_.Skip(4);
+    const uint32_t word = in_.U32();
+    const std::optional<GcovVersion> version = GcovVersionOf(word);
+    // An instrumented build writes its release there, as four characters.
+    if (!version && word >> 24 != 0) {
+      Fail(path_,
+           ": holds the counters of -fprofile-generate, not a sample profile; merge such files "
+           "with gcov-tool and print them with gcov-dump");
+    }
+    if (!version) Fail(path_, ": gcov version ", word, " is not known; use a newer fdo-tools");
+    file_.version = *version;
+    in_.Skip(4);
+  }
+
+  void ExpectTag(uint32_t tag, std::string_view section) {
+    if (in_.U32() != tag) in_.FailDamaged(StrCat("the ", section, " section is missing"));
+  }
+
+  // Writers disagree about the unit of a section's length, and GCC ignores it.
+  void EnterSection(uint32_t tag, std::string_view section) {
+    ExpectTag(tag, section);
+    in_.Skip(4);
+  }
+
+  void SkipSummary() {
+    ExpectTag(kGcovSummaryTag, "summary");
+    in_.Skip(5 * 8);
+    in_.Items(in_.U64(), 4 + 8 + 8);
+  }
+
+  std::string_view String() {
+    const std::string_view field = in_.Items(in_.U32(), HasWordStrings(file_.version) ? 4 : 1);
+    if (!field.empty() && field.back() != '\0') in_.FailDamaged("a string has no end");
+    return field.substr(0, field.find('\0'));
+  }
+
+  // Debian's autofdo 0.19 writes any version word that it is given over version 1's layout.
+  void RefuseMislabelledStrings() const {
+    ByteCursor ahead = in_;
+    if (file_.version != GcovVersion::k2 || ahead.remaining() < 12) return;
+    if (ahead.U32() > 1 && ahead.U32() == 1 && ahead.U32() == 0 && ahead.U8() != 0) {
+      Fail(path_,
+           ": says gcov version 2 but is laid out as version 1, as autofdo 0.19 writes it, and "
+           "would crash GCC; convert the recording again with this create_gcov");
+    }
+  }
+
+  void ReadNames() {
+    EnterSection(kGcovNamesTag, "name");
+    RefuseMislabelledStrings();
+    const bool has_files = file_.version == GcovVersion::k3;
+    for (uint32_t files = has_files ? in_.U32() : 0; files > 0; --files) String();
+    for (uint32_t names = in_.U32(); names > 0; --names) {
+      names_.push_back(String());
+      if (has_files) in_.Skip(4);
+    }
+  }
+
+  std::string Name(uint64_t index) {
+    if (index >= names_.size()) in_.FailDamaged("a name is not in the name table");
+    if (names_[index].size() > name_budget_) {
+      in_.FailDamaged(StrCat("names expand to over ", kNameBytesPerFileByte, " times the file"));
+    }
+    name_budget_ -= names_[index].size();
+    return std::string(names_[index]);
+  }
+
+  Location Key() {
+    const uint32_t key = in_.U32();
+    return {key >> 16, key & kGcovKeyFieldMask};
+  }
+
+  void ReadFunctions() {
+    EnterSection(kGcovFunctionsTag, "function");
+    for (uint32_t functions = in_.U32(); functions > 0; --functions) {
+      const Count head = in_.U64();
+      const uint64_t timestamp = file_.version == GcovVersion::k3 ? in_.U64() : 0;
+      FunctionProfile& function = file_.profile.functions[{Name(in_.U32())}];
+      AddTo(function.head, head);
+      function.timestamp = EarlierTimestamp(function.timestamp, timestamp);
+      ReadBody(function, 0);
+    }
+  }
+
+  // Returns what it added to the total.
+  Count ReadBody(FunctionProfile& function, int depth) {
+    if (depth > kMaxInlineDepth) {
+      in_.FailDamaged(StrCat("calls are inlined over ", kMaxInlineDepth, " deep"));
+    }
+    uint32_t positions = in_.U32();
+    uint32_t calls = in_.U32();
+    Count total = 0;
+    for (; positions > 0; --positions) AddTo(total, ReadPosition(function.body[Key()]));
+    for (; calls > 0; --calls) {
+      const Location location = Key();
+      AddTo(total, ReadBody(function.inlinees[{location, Name(in_.U32())}], depth + 1));
+    }
+    AddTo(function.total, total);
+    return total;
+  }
+
+  Count ReadPosition(LocationCounts& position) {
+    uint32_t targets = in_.U32();
+    const Count count = in_.U64();
+    AddTo(position.count, count);
+    for (; targets > 0; --targets) {
+      in_.Skip(4);
+      Count& calls = position.call_targets[Name(in_.U64())];
+      AddTo(calls, in_.U64());
+    }
+    return count;
+  }
+
+  void ReadModules() {
+    EnterSection(kGcovModulesTag, "module");
+    for (uint32_t modules = in_.U32(); modules > 0; --modules) {
+      const std::string name(String());
+      Module module;
+      module.exported = in_.U32() != 0;
+      module.language = in_.U32();
+      module.memory_kb = in_.U32();
+      uint32_t auxiliaries = in_.U32();
+      std::array<uint32_t, std::tuple_size_v<decltype(module.options)>> sizes{};
+      for (uint32_t& size : sizes) size = in_.U32();
+      for (; auxiliaries > 0; --auxiliaries) module.auxiliaries.emplace(String());
+      for (size_t kind = 0; kind < sizes.size(); ++kind) {
+        for (; sizes[kind] > 0; --sizes[kind]) module.options[kind].emplace_back(String());
+      }
+      file_.profile.modules[name].Add(module);
+    }
+  }
+
+  void SkipWorkingSet() {
+    EnterSection(kGcovWorkingSetTag, "working set");
+    in_.Items(kGcovWorkingSetEntries, 4 + 8);
+    if (in_.at_end()) return;
+    Fail(path_, ": other data follows the profile at byte ", in_.offset(),
+         "; combine profiles with profile_merger, not by joining files");
+  }
+
+  ByteCursor in_;
+  std::string_view path_;
+  uint64_t name_budget_;
+  std::vector<std::string_view> names_;
+  GcovFile file_;
+};
+
+}  // namespace
+
+bool LooksLikeGcov(std::string_view bytes) {
+  return bytes.size() >= 4 && Load<uint32_t>(bytes.data()) == kGcovMagic;
+}
+
+GcovFile ReadGcov(std::string_view bytes, std::string_view path) {
+  if (!LooksLikeGcov(bytes)) {
+    Fail(path, bytes.empty() ? ": is empty" : ": is not a gcov profile",
+         "; make one with create_gcov, or print other formats with profile_show");
+  }
+  return GcovReader(bytes, path).Read();
+}
+
+}  // namespace fdo

@@ -1,0 +1,242 @@
+#include "formats/gcov_writer.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "base/byte_cursor.h"
+#include "base/error.h"
+
+namespace fdo {
+namespace {
+
+// In millionths. GCC 16 has room for no more than these sixteen.
+constexpr std::array<uint32_t, 16> kSummaryCutoffs = {
+    10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
+    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
+constexpr uint32_t kNoFile = 0xffffffff;
+
+// Says how many of the largest counts make up a share of their sum.
+class HottestCounts {
+ public:
+  struct Prefix {
+    Count smallest = 0;
+    size_t size = 0;
+  };
+
+  explicit HottestCounts(std::vector<Count> counts) : counts_(std::move(counts)) {
+    std::ranges::sort(counts_, std::greater());
+    for (const Count count : counts_) sums_.push_back(SaturatingAdd(total(), count));
+  }
+
+  Count total() const { return sums_.empty() ? 0 : sums_.back(); }
+  Count largest() const { return counts_.empty() ? 0 : counts_.front(); }
+  size_t size() const { return counts_.size(); }
+
+  Prefix Covering(uint32_t parts, uint32_t whole) const {
+    if (counts_.empty()) return {};
+    const Count wanted = total() / whole * parts + total() % whole * parts / whole;
+    const size_t last = std::ranges::lower_bound(sums_, wanted) - sums_.begin();
+    return {counts_[last], last + 1};
+  }
+
+ private:
+  std::vector<Count> counts_;
+  std::vector<Count> sums_;
+};
+
+class GcovWriter {
+ public:
+  GcovWriter(const SourceProfile& profile, GcovVersion version)
+      : profile_(profile), version_(version) {}
+
+  std::string Write() && {
+    NameIndex("");  // GCC takes index 0 for "no name".
+    // The sections that come first describe this one.
+    Section(kGcovFunctionsTag, [&] { WriteFunctions(); });
+    const std::string functions = std::exchange(out_, "");
+    const HottestCounts counts(std::move(counts_));
+
+    U32(kGcovMagic);
+    U32(static_cast<uint32_t>(version_));
+    U32(0);
+    if (version_ == GcovVersion::k3) WriteSummary(counts);
+    Section(kGcovNamesTag, [&] { WriteNames(); });
+    out_ += functions;
+    Section(kGcovModulesTag, [&] { WriteModules(); });
+    Section(kGcovWorkingSetTag, [&] { WriteWorkingSet(counts); });
+    return std::move(out_);
+  }
+
+ private:
+  void U32(uint32_t value) { AppendInteger(out_, value); }
+  void U64(uint64_t value) { AppendInteger(out_, value); }
+  void Counter(Count count) { U64(std::min(count, kMaxGcovCount)); }
+
+  void String(std::string_view text) {
+    const size_t unit = HasWordStrings(version_) ? 4 : 1;
+    const size_t units = text.size() / unit + 1;
+    U32(units);
+    out_ += text;
+    out_.append(units * unit - text.size(), '\0');
+  }
+
+  void Key(Location location) {
+    if (location.offset > kGcovKeyFieldMask || location.discriminator > kGcovKeyFieldMask) {
+      Fail("the location ", location.offset, '.', location.discriminator,
+           " does not fit a gcov profile; write one of LLVM's formats");
+    }
+    U32(location.offset << 16 | location.discriminator);
+  }
+
+  void Section(uint32_t tag, const std::function<void()>& write_contents) {
+    U32(tag);
+    U32(0);
+    const size_t begin = out_.size();
+    write_contents();
+    std::string words;
+    AppendInteger<uint32_t>(words, (out_.size() - begin + 3) / 4);
+    out_.replace(begin - words.size(), words.size(), words);
+  }
+
+  uint32_t NameIndex(std::string_view name) {
+    const auto [entry, added] = name_indices_.try_emplace(name, names_.size());
+    if (added) names_.push_back(name);
+    return entry->second;
+  }
+
+  size_t FunctionCount() const {
+    return profile_.functions.size() - profile_.functions.count({""});
+  }
+
+  void WriteSummary(const HottestCounts& counts) {
+    Count largest_head = 0;
+    for (const auto& entry : profile_.functions)
+      largest_head = std::max(largest_head, entry.second.head);
+    U32(kGcovSummaryTag);
+    Counter(counts.total());
+    Counter(counts.largest());
+    Counter(largest_head);
+    U64(counts.size());
+    U64(FunctionCount());
+    U64(kSummaryCutoffs.size());
+    for (const uint32_t cutoff : kSummaryCutoffs) {
+      const HottestCounts::Prefix prefix = counts.Covering(cutoff, 1'000'000);
+      U32(cutoff);
+      Counter(prefix.smallest);
+      U64(prefix.size);
+    }
+  }
+
+  // A name with no file matches in any file, and one with the wrong file silently matches nothing.
+  void WriteNames() {
+    if (version_ == GcovVersion::k3) U32(0);
+    U32(names_.size());
+    for (const std::string_view name : names_) {
+      String(name);
+      if (version_ == GcovVersion::k3) U32(kNoFile);
+    }
+  }
+
+  void WriteFunctions() {
+    U32(FunctionCount());
+    for (const auto& [context, function] : profile_.functions) {
+      if (context.function.empty()) continue;
+      Counter(function.head);
+      if (version_ == GcovVersion::k3) U64(function.timestamp);
+      WriteBody(context.function, function);
+    }
+  }
+
+  void WriteBody(std::string_view name, const FunctionProfile& function) {
+    const auto is_named = [](const auto& entry) { return !entry.first.callee.empty(); };
+    U32(NameIndex(name));
+    U32(function.body.size());
+    U32(std::ranges::count_if(function.inlinees, is_named));
+    WritePositions(function);
+    for (const auto& entry : function.inlinees) {
+      if (!is_named(entry)) continue;
+      Key(entry.first.location);
+      WriteBody(entry.first.callee, entry.second);
+    }
+  }
+
+  // GCC 12 and older ignore discriminators and keep a line's last record, so the hottest goes last.
+  void WritePositions(const FunctionProfile& function) {
+    std::vector<const std::pair<const Location, LocationCounts>*> positions;
+    positions.reserve(function.body.size());
+    for (const auto& position : function.body) positions.push_back(&position);
+    std::ranges::sort(positions, {}, [](const auto* position) {
+      return std::tuple(position->first.offset, position->second.count, position->first);
+    });
+    for (const auto* position : positions) WritePosition(position->first, position->second);
+  }
+
+  void WritePosition(Location location, const LocationCounts& counts) {
+    Key(location);
+    U32(counts.call_targets.size() - counts.call_targets.count(""));
+    Counter(counts.count);
+    counts_.push_back(std::min(counts.count, kMaxGcovCount));
+    for (const auto& [target, calls] : counts.call_targets) {
+      if (target.empty()) continue;
+      U32(kGcovCallTargetKind);
+      U64(NameIndex(target));
+      Counter(calls);
+    }
+  }
+
+  // Any module stops the compilers that read the other versions with an internal error.
+  void WriteModules() {
+    if (version_ != GcovVersion::kLegacy) return U32(0);
+    U32(profile_.modules.size());
+    for (const auto& [name, module] : profile_.modules) {
+      String(name);
+      U32(module.exported ? 1 : 0);
+      U32(module.language);
+      U32(module.memory_kb);
+      U32(module.auxiliaries.size());
+      for (const auto& options : module.options) U32(options.size());
+      for (const std::string& auxiliary : module.auxiliaries) String(auxiliary);
+      for (const auto& options : module.options) {
+        for (const std::string& option : options) String(option);
+      }
+    }
+  }
+
+  void WriteWorkingSet(const HottestCounts& counts) {
+    for (uint32_t i = 1; i <= kGcovWorkingSetEntries; ++i) {
+      const HottestCounts::Prefix prefix = counts.Covering(i, kGcovWorkingSetEntries + 1);
+      U32(prefix.size);
+      Counter(prefix.smallest);
+    }
+  }
+
+  const SourceProfile& profile_;
+  GcovVersion version_;
+  std::vector<std::string_view> names_;
+  std::unordered_map<std::string_view, uint32_t> name_indices_;
+  std::vector<Count> counts_;
+  std::string out_;
+};
+
+void RefuseLlvmOnlyKinds(const ProfileTraits& traits) {
+  const char* kind = traits.probe_based         ? "pseudo probes"
+                     : traits.context_sensitive ? "calling contexts"
+                     : traits.md5_names         ? "hashed names"
+                                                : nullptr;
+  if (kind == nullptr) return;
+  Fail("a gcov profile cannot hold ", kind,
+       "; write one of LLVM's formats, or convert the recording with create_gcov");
+}
+
+}  // namespace
+
+std::string SerializeGcov(const SourceProfile& profile, GcovVersion version) {
+  RefuseLlvmOnlyKinds(profile.traits);
+  return GcovWriter(profile, version).Write();
+}
+
+}  // namespace fdo
