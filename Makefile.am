@@ -85,7 +85,7 @@ FUZZERS =
 EXTRA_PROGRAMS = $(FUZZERS)
 CLEANFILES += $(FUZZERS)
 if LIBFUZZER
-FUZZ_LIBS = $(LDADD) -fsanitize=fuzzer
+FUZZ_LIBS = $(LDADD) $(LIBFUZZER_FLAG)
 else
 check_LIBRARIES = libreplay.a
 libreplay_a_SOURCES = fuzz/replay_main.cc

@@ -40,6 +40,7 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <version>]],
 AS_IF([test "$enable_werror" = yes], [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Werror"])
 AC_SUBST([WARNING_CXXFLAGS])
 AM_CONDITIONAL([LIBFUZZER], [test "$enable_fuzzers" = yes])
+AC_SUBST([LIBFUZZER_FLAG], [-fsanitize=fuzzer])
 
 LIBS="$LIBS -pthread"
 AS_IF([test "$enable_static_tools" = yes], [LDFLAGS="$LDFLAGS -static"])
