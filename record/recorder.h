@@ -1,0 +1,26 @@
+// Records a program's branches in software, on a machine with no branch hardware.
+
+#ifndef FDO_RECORD_RECORDER_H_
+#define FDO_RECORD_RECORDER_H_
+
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+
+namespace fdo {
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::string output;
+  bool call_graph = false;
+  bool every_branch = false;
+};
+
+// Runs the command and writes the recording. It returns in a child of the calling process; once
+// that child has exited with status 0, the calling process ends just as the command did.
+void RecordBranches(const RecordOptions& options, Diagnostics& diagnostics);
+
+}  // namespace fdo
+
+#endif  // FDO_RECORD_RECORDER_H_

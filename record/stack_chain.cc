@@ -1,0 +1,53 @@
+#include "record/stack_chain.h"
+
+namespace fdo {
+namespace {
+
+constexpr RuntimeAddress kInKernel = 0xffffffff81000000;
+constexpr size_t kUsualDepth = 32;
+constexpr size_t kGreatestDepth = 1024;
+
+}  // namespace
+
+void StackChain::Add(const TakenBranch& branch) {
+  // Ending in the kernel keeps each branch beside the range that follows it, which BOLT wants.
+  if (!log_.wants_call_chains() && stack_.size() >= kGreatestDepth - 1) {
+    stack_.push_back({branch.from, kInKernel, 0});
+    Flush();
+  } else if (stack_.empty()) {
+    stack_.push_back({kInKernel, position_.range_start, 0});
+  }
+  stack_.push_back({branch.from, branch.to, 0});
+  position_.range_start = branch.to;
+  if (!log_.wants_call_chains()) return;
+
+  // Unwinders start from the newest target, and distrust one at a function's entry.
+  position_.callers.Follow(branch);
+  const bool within_function = branch.kind == X86Kind::kConditionalJump;
+  if (stack_.size() >= (within_function ? kUsualDepth : kGreatestDepth)) Flush();
+}
+
+void StackChain::Flush() {
+  if (!stack_.empty()) log_.AddStack(thread_, std::exchange(stack_, {}), position_.callers);
+}
+
+void StackChain::StartAt(RuntimeAddress address, CallStack callers) {
+  Flush();
+  position_ = {address, std::move(callers)};
+}
+
+void StackChain::EnterSignalHandler(RuntimeAddress handler) {
+  // Handlers that leave by longjmp never return for their entry.
+  constexpr size_t kDeepestNesting = 64;
+  if (interrupted_.size() == kDeepestNesting) interrupted_.erase(interrupted_.begin());
+  interrupted_.push_back(position_);
+  StartAt(handler);
+}
+
+void StackChain::LeaveSignalHandler() {
+  if (interrupted_.empty()) return;
+  StartAt(interrupted_.back().range_start, std::move(interrupted_.back().callers));
+  interrupted_.pop_back();
+}
+
+}  // namespace fdo

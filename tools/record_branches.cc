@@ -1,0 +1,43 @@
+#include <gflags/gflags.h>
+
+#include "base/error.h"
+#include "record/recorder.h"
+#include "tools/command_line.h"
+
+DEFINE_string(out, "perf.data", "The recording to write");
+DEFINE_bool(call_graph, false,
+            "Add call chains, for context profiles. Build with -fno-omit-frame-pointer");
+DEFINE_bool(every_branch, false,
+            "Record each taken branch once instead of sampling. For small runs: it is slow, and "
+            "writes 24 bytes a branch");
+
+namespace fdo {
+namespace {
+
+int Record(const CommandLine& command, Diagnostics& diagnostics) {
+  if (command.arguments.empty()) Fail("no program to run; name it after --, with its arguments");
+  RecordBranches({.command = command.arguments,
+                  .output = FLAGS_out,
+                  .call_graph = FLAGS_call_graph,
+                  .every_branch = FLAGS_every_branch},
+                 diagnostics);
+  return 0;
+}
+
+}  // namespace
+}  // namespace fdo
+
+int main(int argc, char** argv) {
+  const fdo::Tool tool{
+      .name = "record_branches",
+      .example = "record_branches --out=perf.data -- ./app input.txt",
+      .about =
+          "Records a program's branches with no branch hardware. It runs an unmodified x86-64\n"
+          "program with its threads and children, writes an ordinary perf.data with branch\n"
+          "stacks, and exits as the program did.",
+      .flags = {"out", "call_graph", "every_branch"},
+      .aliases = {{"o", "out"}, {"output", "out"}, {"g", "call_graph"}},
+      .takes_arguments = true,
+      .arguments_are_a_command = true};
+  fdo::RunTool(tool, argc, argv, fdo::Record);
+}
