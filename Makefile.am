@@ -12,7 +12,7 @@ EXTRA_DIST = README.md docs fuzz scripts testdata tests/lib.sh $(SCRIPT_TESTS)
 
 noinst_LIBRARIES = libfdo.a
 libfdo_a_SOURCES = \
-  addr2line.h \
+  addr2line.cc addr2line.h \
   base/address.h \
   base/byte_cursor.cc base/byte_cursor.h \
   base/count.h \
@@ -44,10 +44,14 @@ libfdo_a_SOURCES = \
   perf/recording.cc perf/recording.h \
   perf/recording_counter.cc perf/recording_counter.h \
   perf/sample_translator.cc perf/sample_translator.h \
+  profile.cc profile.h \
+  profile_creator.cc profile_creator.h \
   sample_reader.cc sample_reader.h \
   samples/code_space.cc samples/code_space.h \
   samples/count_table.cc samples/count_table.h \
+  samples/execution_counts.cc samples/execution_counts.h \
   samples/flat_counter.cc samples/flat_counter.h \
+  samples/plain_estimate.cc samples/plain_estimate.h \
   samples/read_options.h \
   samples/sample.h \
   samples/sample_counts.cc samples/sample_counts.h \
@@ -56,17 +60,26 @@ libfdo_a_SOURCES = \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
   symbolize/debug_files.cc symbolize/debug_files.h \
+  symbolize/declarations.cc symbolize/declarations.h \
   symbolize/disassembler.cc symbolize/disassembler.h \
+  symbolize/dwarf_reader.cc symbolize/dwarf_reader.h \
+  symbolize/dwarf_sections.cc symbolize/dwarf_sections.h \
   symbolize/elf_file.cc symbolize/elf_file.h \
   symbolize/function.h \
+  symbolize/function_finder.cc symbolize/function_finder.h \
   symbolize/instruction.h \
+  symbolize/line_table.cc symbolize/line_table.h \
+  symbolize/live_code.h \
   symbolize/sampled_code.cc symbolize/sampled_code.h \
   symbolize/source_map.h \
+  symbolize/unit_decoder.cc symbolize/unit_decoder.h \
+  symbolize/unit_index.cc symbolize/unit_index.h \
   symbol_map.cc symbol_map.h \
   tools/command_line.cc tools/command_line.h \
   tools/recording_flags.cc tools/recording_flags.h
 
-bin_PROGRAMS += sample_merger
+bin_PROGRAMS += create_llvm_prof sample_merger
+create_llvm_prof_SOURCES = create_llvm_prof.cc
 sample_merger_SOURCES = tools/sample_merger.cc
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.

@@ -3,8 +3,10 @@
 #ifndef FDO_BASE_ADDRESS_H_
 #define FDO_BASE_ADDRESS_H_
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <span>
 
 namespace fdo {
 
@@ -32,6 +34,18 @@ struct AddressRange {
   bool Contains(ElfAddress address) const { return address >= begin && address < end; }
   friend auto operator<=>(const AddressRange&, const AddressRange&) = default;
 };
+
+// The part of the `sorted` addresses that lies in `range`.
+inline std::span<const ElfAddress> AddressesIn(AddressRange range,
+                                               std::span<const ElfAddress> sorted) {
+  const auto first = std::lower_bound(sorted.begin(), sorted.end(), range.begin);
+  return {first, std::lower_bound(first, sorted.end(), range.end)};
+}
+
+inline bool HoldsAny(AddressRange range, std::span<const ElfAddress> sorted) {
+  const auto first = std::lower_bound(sorted.begin(), sorted.end(), range.begin);
+  return first != sorted.end() && *first < range.end;
+}
 
 }  // namespace fdo
 

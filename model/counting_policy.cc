@@ -22,7 +22,10 @@ uint32_t TakeField(uint32_t& bits) {
 bool HoldsProbe(uint32_t bits) { return (bits & 7) == 7 && bits > 7; }
 
 DiscriminatorFields UnpackDiscriminator(uint32_t bits) {
-  if (HoldsProbe(bits)) return {.key = (bits >> 28 & 1) != 0 ? bits >> 16 & 7 : 0};
+  if (HoldsProbe(bits)) {
+    const bool has_base = (bits >> 28 & 1) != 0;
+    return {.key = has_base ? bits >> 16 & 7 : bits >> 3 & 0xffff};
+  }
   const uint32_t base = TakeField(bits);
   return {.key = base, .multiplier = std::max(TakeField(bits), 1U)};
 }

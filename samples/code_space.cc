@@ -27,11 +27,7 @@ std::span<const CodeSpace::Segment> CodeSpace::SegmentsOf(size_t binary) const {
   return {found.begin(), found.end()};
 }
 
-bool CodeSpace::IsKernelCode(size_t binary) const {
-  const ElfFile& elf = binaries_[binary].elf();
-  return elf.relocatable() || IsKernelAddress(SegmentsOf(binary).front().elf.addresses.begin) ||
-         BaseName(elf.path()).starts_with("vmlinux") || elf.FindSection("__ksymtab") != nullptr;
-}
+bool CodeSpace::IsKernelCode(size_t binary) const { return binaries_[binary].elf().is_kernel_code(); }
 
 CodeSpace::Place CodeSpace::Locate(CodeOffset offset) const {
   const Segment& segment = *--std::ranges::upper_bound(segments_, offset, {}, &Segment::begin);

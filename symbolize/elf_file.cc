@@ -167,6 +167,12 @@ void ElfFile::ReadBuildId() {
   }
 }
 
+bool ElfFile::is_kernel_code() const {
+  const auto code = std::ranges::find_if(segments_, &ElfSegment::executable);
+  return relocatable_ || (code != segments_.end() && IsKernelAddress(code->addresses.begin)) ||
+         BaseName(path()).starts_with("vmlinux") || FindSection("__ksymtab") != nullptr;
+}
+
 const ElfSection* ElfFile::FindSection(std::string_view name) const {
   const auto found = std::ranges::find(sections_, name, &ElfSection::name);
   return found == sections_.end() ? nullptr : &*found;

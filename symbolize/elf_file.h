@@ -75,6 +75,9 @@ class ElfFile {
   bool relocatable() const { return relocatable_; }
   ElfAddress entry_point() const { return entry_point_; }
 
+  // Whether it is a kernel or one of its modules.
+  bool is_kernel_code() const;
+
   // In lower-case hexadecimal; empty if there is none.
   const std::string& build_id() const { return build_id_; }
 

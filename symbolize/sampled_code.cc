@@ -14,7 +14,7 @@ std::optional<size_t> SampledFunction::InstructionAt(ElfAddress address) const {
 }
 
 SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs)
-    : functions_(std::move(functions)) {
+    : functions_(std::move(functions)), patches_itself_(elf.is_kernel_code()) {
   std::ranges::stable_sort(functions_, {},
                            [](const SampledFunction& sampled) { return sampled.function.entry; });
   for (size_t i = 0; i < functions_.size(); ++i) {

@@ -40,9 +40,13 @@ class SampledCode {
 
   size_t IndexOf(const SampledFunction& function) const { return &function - functions_.data(); }
 
+  // A kernel rewrites its calls and jumps as it runs, so the file does not show which were taken.
+  bool patches_itself() const { return patches_itself_; }
+
  private:
   std::vector<SampledFunction> functions_;
   IntervalMap<size_t> by_address_;
+  bool patches_itself_ = false;
 };
 
 }  // namespace fdo

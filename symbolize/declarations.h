@@ -1,0 +1,67 @@
+// The names and lines of a unit's functions, gathered along DWARF's chains of references.
+
+#ifndef FDO_SYMBOLIZE_DECLARATIONS_H_
+#define FDO_SYMBOLIZE_DECLARATIONS_H_
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "symbolize/dwarf_reader.h"
+#include "symbolize/line_table.h"
+#include "symbolize/source_map.h"
+
+namespace fdo {
+
+// A function that has code of its own.
+struct OutOfLineFunction {
+  DwarfEntry entry;
+  std::string_view symbol;  // Empty if there is none.
+};
+
+class Declarations {
+ public:
+  // New declarations go to `storage`.
+  Declarations(DwarfReader& reader, bool with_files, std::deque<Declaration>& storage);
+
+  const Declaration& OfFunction(const DwarfEntry& entry, const Function* symbol);
+
+  // `origin` is the DW_AT_abstract_origin of the inlined `call`.
+  const Declaration& OfInlinedCall(const DwarfEntry& call, const llvm::DWARFFormValue& origin);
+
+  // GCC gives static C++ functions and lambdas no linkage name. Where an inlined one also has a
+  // copy among `functions`, this names it after that copy's symbol.
+  void NameInlinedStatics(std::span<const OutOfLineFunction> functions);
+
+ private:
+  using EntryKey = std::pair<const llvm::DWARFUnit*, uint64_t>;
+
+  struct Chain {
+    std::string_view name;
+    std::string_view first_linkage_name;
+    std::string_view last_linkage_name;
+    std::optional<uint32_t> line;
+    std::optional<std::pair<llvm::DWARFUnit*, uint64_t>> file;
+    std::optional<DwarfEntry> object_parameter;
+    EntryKey root;
+  };
+
+  Chain ReadChain(DwarfEntry entry);
+  uint32_t ClassLineOf(DwarfEntry parameter);
+  Declaration& Add(const Chain& chain);
+
+  DwarfReader& reader_;
+  std::optional<FileNames> files_;
+  std::deque<Declaration>& storage_;
+  llvm::DenseMap<EntryKey, const Declaration*> inlined_;
+  llvm::DenseMap<EntryKey, std::vector<Declaration*>> unmangled_;  // By the root of the chain.
+};
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_DECLARATIONS_H_

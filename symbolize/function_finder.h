@@ -1,0 +1,39 @@
+// One walk over a unit's entries, for the sampled functions and the calls inlined into them.
+
+#ifndef FDO_SYMBOLIZE_FUNCTION_FINDER_H_
+#define FDO_SYMBOLIZE_FUNCTION_FINDER_H_
+
+#include <span>
+#include <vector>
+
+#include "symbolize/declarations.h"
+#include "symbolize/dwarf_reader.h"
+#include "symbolize/live_code.h"
+#include "symbolize/sampled_code.h"
+
+namespace fdo {
+
+struct ScopeRange {
+  AddressRange range;
+  ScopeId scope;
+};
+
+struct FoundFunction {
+  SampledFunction sampled;  // With scopes, but no spans yet.
+  std::vector<ScopeRange> inlined;
+};
+
+struct FoundFunctions {
+  std::vector<FoundFunction> functions;
+  std::vector<ElfAddress> unclaimed;  // The addresses that are in none of them.
+  bool has_declaration_lines = false;
+};
+
+// `addresses` are sorted. Of several functions at one address, the first has it.
+FoundFunctions FindFunctions(llvm::DWARFUnit& unit, std::span<const ElfAddress> addresses,
+                             const DwarfSections& sections, const LiveCode& live,
+                             Declarations& declarations);
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_FUNCTION_FINDER_H_

@@ -1,0 +1,115 @@
+#include "symbolize/line_table.h"
+
+#include <llvm/DebugInfo/DIContext.h>
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
+
+#include <algorithm>
+#include <span>
+
+namespace fdo {
+namespace {
+
+using Row = llvm::DWARFDebugLine::Row;
+using Sequence = llvm::DWARFDebugLine::Sequence;
+
+std::optional<uint64_t> TableOffsetOf(llvm::DWARFUnit& unit) {
+  return llvm::dwarf::toSectionOffset(unit.getUnitDIE().find(llvm::dwarf::DW_AT_stmt_list));
+}
+
+llvm::DWARFDataExtractor LineDataOf(const llvm::DWARFUnit& unit) {
+  return {unit.getLineSection().Data, unit.isLittleEndian(), unit.getAddressByteSize()};
+}
+
+ElfAddress AddressOf(const Row& row) { return row.Address.Address; }
+
+void Extend(std::vector<SourceSpan>& spans, const SourceSpan& span) {
+  if (span.range.begin >= span.range.end) return;
+  if (!spans.empty() && spans.back().range.end == span.range.begin &&
+      spans.back().line == span.line && spans.back().discriminator == span.discriminator) {
+    spans.back().range.end = span.range.end;
+  } else {
+    spans.push_back(span);
+  }
+}
+
+}  // namespace
+
+LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const LiveCode& live) {
+  const std::optional<uint64_t> start = TableOffsetOf(unit);
+  if (!start) return;
+  uint64_t offset = *start;
+  llvm::DWARFDataExtractor data = LineDataOf(unit);
+  std::string problem;
+  const auto note = [&](llvm::Error error) { problem = llvm::toString(std::move(error)); };
+  if (llvm::Error error = table_.parse(data, &offset, unit.getContext(), &unit, note)) {
+    sections.FailDamaged(llvm::toString(std::move(error)));
+  }
+  // LLVM also reports harmless oddities, but those leave the table ending properly.
+  if (!problem.empty() && (table_.Rows.empty() || !table_.Rows.back().EndSequence)) {
+    sections.FailDamaged(problem);
+  }
+  sections.Release(DwarfSections::kLine, *start, offset);
+  std::erase_if(table_.Sequences, [&](const Sequence& sequence) {
+    return !live.InSection({sequence.LowPC, sequence.HighPC});
+  });
+  std::ranges::sort(table_.Sequences, {}, [](const Sequence& sequence) {
+    return std::pair(sequence.LowPC, sequence.FirstRowIndex);
+  });
+}
+
+void LineTable::AppendSpans(AddressRange range, uint32_t declaration_line,
+                            std::vector<SourceSpan>& spans) const {
+  const auto& sequences = table_.Sequences;
+  for (ElfAddress at = range.begin; at < range.end;) {
+    const auto later = std::ranges::upper_bound(sequences, at, {}, &Sequence::LowPC);
+    const Sequence* best = nullptr;
+    const auto distance = [&](const Sequence& sequence) {
+      return table_.Rows[sequence.FirstRowIndex].Line - declaration_line;
+    };
+    for (auto it = later; it != sequences.begin() && it[-1].LowPC == later[-1].LowPC; --it) {
+      if (it[-1].HighPC > at && (best == nullptr || distance(it[-1]) <= distance(*best))) {
+        best = &it[-1];
+      }
+    }
+    if (best == nullptr) {
+      const ElfAddress end = later == sequences.end() ? range.end : later->LowPC;
+      Extend(spans, {.range = {at, std::min(end, range.end)}});
+      at = end;
+      continue;
+    }
+    const std::span<const Row> rows(&table_.Rows[best->FirstRowIndex],
+                                    best->LastRowIndex - best->FirstRowIndex);
+    // Of several rows at one address, the last describes the instruction.
+    auto next = std::ranges::upper_bound(rows.subspan(1), at, {}, AddressOf);
+    for (; next != rows.end() && at < range.end; ++next) {
+      const ElfAddress end = std::clamp(AddressOf(*next), at, range.end);
+      Extend(spans, {{at, end}, kFunctionScope, next[-1].Line, next[-1].Discriminator});
+      at = end;
+    }
+    // Only a damaged table, whose addresses run backwards, leaves a rest.
+    if (const ElfAddress end = std::min(best->HighPC, range.end); at < end) {
+      Extend(spans, {.range = {at, end}});
+      at = end;
+    }
+  }
+}
+
+std::string FileNames::PathOf(llvm::DWARFUnit& unit, uint64_t file) {
+  llvm::DWARFUnit* owner = unit.isDWOUnit() ? unit.getLinkedUnit() : &unit;
+  if (owner == nullptr) return "";
+  const auto [prologue, is_new] = prologues_.try_emplace(owner);
+  if (std::optional<uint64_t> offset; is_new && (offset = TableOffsetOf(*owner))) {
+    llvm::consumeError(prologue->second.parse(LineDataOf(*owner), &*offset, llvm::consumeError,
+                                              owner->getContext(), owner));
+  }
+  const auto directory = owner->getUnitDIE().find(llvm::dwarf::DW_AT_comp_dir);
+  std::string path;
+  if (prologue->second.getVersion() != 0) {
+    prologue->second.getFileNameByIndex(
+        file, directory ? reader_.String(*directory) : "",
+        llvm::DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath, path);
+  }
+  return path;
+}
+
+}  // namespace fdo

@@ -1,0 +1,46 @@
+// A unit's line table.
+
+#ifndef FDO_SYMBOLIZE_LINE_TABLE_H_
+#define FDO_SYMBOLIZE_LINE_TABLE_H_
+
+#include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "symbolize/dwarf_reader.h"
+#include "symbolize/live_code.h"
+#include "symbolize/source_map.h"
+
+namespace fdo {
+
+class LineTable {
+ public:
+  LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const LiveCode& live);
+
+  // Spans that cover `range` exactly, with no scope yet. Where the linker folded several functions
+  // onto it, they are those of the function declared at `declaration_line`.
+  void AppendSpans(AddressRange range, uint32_t declaration_line,
+                   std::vector<SourceSpan>& spans) const;
+
+ private:
+  llvm::DWARFDebugLine::LineTable table_;  // Its sequences are live, and sorted by address.
+};
+
+// Finds the paths behind DW_AT_decl_file numbers.
+class FileNames {
+ public:
+  explicit FileNames(const DwarfReader& reader) : reader_(reader) {}
+
+  // Empty if unknown.
+  std::string PathOf(llvm::DWARFUnit& unit, uint64_t file);
+
+ private:
+  const DwarfReader& reader_;
+  std::map<const llvm::DWARFUnit*, llvm::DWARFDebugLine::Prologue> prologues_;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_LINE_TABLE_H_

@@ -1,0 +1,51 @@
+// Tells the ranges of real code from those of code that the linker discarded.
+//
+// Debug info keeps describing discarded code, at address zero plus an offset or at a tombstone.
+// In a position-independent binary such a range can lie on top of real functions.
+
+#ifndef FDO_SYMBOLIZE_LIVE_CODE_H_
+#define FDO_SYMBOLIZE_LIVE_CODE_H_
+
+#include <algorithm>
+
+#include "base/interval_map.h"
+#include "symbol_map.h"
+#include "symbolize/elf_file.h"
+
+namespace fdo {
+
+class LiveCode {
+ public:
+  LiveCode(const ElfFile& elf, const SymbolMap& symbols) : symbols_(symbols) {
+    for (const ElfSection& section : elf.sections()) {
+      if (section.executable() && section.addresses.begin != 0) {
+        sections_.Add(section.addresses, true);
+      }
+    }
+    sections_.Freeze();
+  }
+
+  const SymbolMap& symbols() const { return symbols_; }
+
+  bool InSection(AddressRange range) const {
+    return range.begin < range.end && sections_.Find(range.begin) != nullptr &&
+           sections_.Find(range.end - 1) != nullptr;
+  }
+
+  // For the range of a function or a unit, which cannot start in the middle of a symbol.
+  bool HoldsFunctions(AddressRange range) const {
+    if (!InSection(range)) return false;
+    const Function* symbol = symbols_.Find(range.begin);
+    return symbol == nullptr ||
+           std::ranges::find(symbol->ranges, range.begin, &AddressRange::begin) !=
+               symbol->ranges.end();
+  }
+
+ private:
+  const SymbolMap& symbols_;
+  IntervalMap<bool> sections_;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_LIVE_CODE_H_

@@ -1,0 +1,143 @@
+#include "symbolize/unit_decoder.h"
+
+#include <algorithm>
+#include <queue>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "symbolize/function_finder.h"
+
+namespace fdo {
+namespace {
+
+namespace dwarf = llvm::dwarf;
+
+uint32_t LeadingNumber(std::string_view text) {
+  return ParseDecimal(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0);
+}
+
+// "GNU C++17 12.2.0 -O2", "GNU GIMPLE 12.2.0" or "Debian clang version 19.1.7".
+Compiler CompilerOf(std::string_view producer) {
+  constexpr std::string_view kClang = "clang version ";
+  if (const size_t at = producer.find(kClang); at != std::string_view::npos) {
+    return {Compiler::Family::kClang, LeadingNumber(producer.substr(at + kClang.size()))};
+  }
+  if (TakeWord(producer) != "GNU") return {};
+  for (std::string_view word; !(word = TakeWord(producer)).empty();) {
+    if (word.find('.') != std::string_view::npos && LeadingNumber(word) != 0) {
+      return {Compiler::Family::kGcc, LeadingNumber(word)};
+    }
+  }
+  return {};
+}
+
+// Cuts `lines` where the innermost scope changes. A child follows its parent, so of the scopes
+// that cover an address, the innermost has the highest number.
+std::vector<SourceSpan> AssignScopes(const std::vector<SourceSpan>& lines,
+                                     std::vector<ScopeRange>& inlined) {
+  std::ranges::sort(inlined, {}, [](const ScopeRange& part) { return part.range.begin; });
+  std::priority_queue<std::pair<ScopeId, ElfAddress>> open;  // With the end of its range.
+  auto next = inlined.begin();
+  std::vector<SourceSpan> spans;
+  spans.reserve(lines.size());
+  for (const SourceSpan& line : lines) {
+    for (ElfAddress at = line.range.begin; at < line.range.end; at = spans.back().range.end) {
+      for (; next != inlined.end() && next->range.begin <= at; ++next) {
+        open.emplace(next->scope, next->range.end);
+      }
+      while (!open.empty() && open.top().second <= at) open.pop();
+      SourceSpan& span = spans.emplace_back(line);
+      span.range.begin = at;
+      if (next != inlined.end()) span.range.end = std::min(span.range.end, next->range.begin);
+      if (open.empty()) continue;
+      span.scope = open.top().first;
+      span.range.end = std::min(span.range.end, open.top().second);
+    }
+  }
+  return spans;
+}
+
+// clang's bare line tables have no entry for a function into which nothing was inlined.
+void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFunctions& found) {
+  for (const Function* symbol : symbols.HotFunctions(found.unclaimed)) {
+    SampledFunction& sampled = found.functions.emplace_back().sampled;
+    sampled.function = *symbol;
+    unit.declarations.push_back({.name = std::string(symbol->name)});
+    sampled.source.scopes.push_back({&unit.declarations.back()});
+  }
+}
+
+// A function with no declared line is taken to start at the line of its entry or, where it was
+// inlined, at its lowest line.
+void EstimateMissingLines(const std::vector<SampledFunction>& functions, SourceUnit& unit) {
+  std::unordered_map<const Declaration*, uint32_t> lowest;
+  for (const auto& [function, source, instructions] : functions) {
+    const auto see = [&, &scopes = source.scopes](ScopeId scope, uint32_t line) {
+      if (line == 0 || scopes[scope].declaration->line != 0) return;
+      uint32_t& known = lowest.try_emplace(scopes[scope].declaration, line).first->second;
+      known = std::min(known, line);
+    };
+    for (const SourceSpan& span : source.spans) see(span.scope, span.line);
+    for (const Scope& scope : source.scopes) see(scope.parent, scope.call_line);
+    const SourceSpan& entry = source.SpanAt(function.entry);
+    if (source.declaration().line == 0 && entry.scope == kFunctionScope && entry.line != 0) {
+      lowest[&source.declaration()] = entry.line;
+    }
+  }
+  for (Declaration& declaration : unit.declarations) {
+    if (const auto found = lowest.find(&declaration); found != lowest.end()) {
+      declaration.line = found->second;
+    }
+  }
+}
+
+}  // namespace
+
+DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const LiveCode& live,
+                       bool with_files) {
+  const DwarfSections& sections = reader.info().sections;
+  llvm::DWARFUnit& skeleton = reader.UnitAt(sampled.offset);
+  llvm::DWARFUnit* full = reader.FullUnit(skeleton);
+  if (full == nullptr) return {.missing_split_file = SplitFileOf(skeleton)};
+  const llvm::DWARFDie root = full->getUnitDIE();
+  const auto text_of = [&](dwarf::Attribute attribute) {
+    const auto value = root.find(attribute);
+    return value ? reader.String(*value) : "";
+  };
+  if (dwarf::toUnsigned(root.find(dwarf::DW_AT_language)) == dwarf::DW_LANG_Mips_Assembler) {
+    return {};
+  }
+
+  const auto unit = std::make_shared<SourceUnit>();
+  unit->compiler = CompilerOf(text_of(dwarf::DW_AT_producer));
+  Declarations declarations(reader, with_files, unit->declarations);
+  FoundFunctions found = FindFunctions(*full, sampled.addresses, sections, live, declarations);
+  sections.Release(DwarfSections::kInfo, sampled.offset, sampled.offset + sampled.size);
+
+  DecodedUnit decoded;
+  const bool bare =
+      unit->compiler.family == Compiler::Family::kClang && !found.has_declaration_lines;
+  if (bare) {
+    decoded.bare_unit = text_of(dwarf::DW_AT_name);
+    AddFunctionsFromSymbols(live.symbols(), *unit, found);
+  }
+  if (found.functions.empty()) return {};
+  const LineTable table(skeleton, sections, live);
+  std::vector<SourceSpan> lines;
+  for (auto& [function, inlined] : found.functions) {
+    lines.clear();
+    for (const AddressRange range : function.function.ranges) {
+      table.AppendSpans(range, function.source.declaration().line, lines);
+    }
+    function.source.spans = AssignScopes(lines, inlined);
+    function.source.unit = unit;
+    decoded.functions.push_back(std::move(function));
+  }
+  // To clang, a generated function really is at line 0. GCC has a line for every function.
+  if (bare || unit->compiler.family == Compiler::Family::kGcc) {
+    EstimateMissingLines(decoded.functions, *unit);
+  }
+  return decoded;
+}
+
+}  // namespace fdo
