@@ -18,7 +18,8 @@ constexpr double kLargeShareWithoutSource = 0.3;
 void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnostics& diagnostics) {
   const ExecutionCounts& counts = sampled.counts;
   const std::string& path = sampled.binary->path();
-  const Count all = SaturatingAdd(counts.used, SaturatingAdd(counts.impossible, counts.without_source));
+  const Count all =
+      SaturatingAdd(counts.used, SaturatingAdd(counts.impossible, counts.without_source));
   const auto share = [&](Count part) {
     return all == 0 ? 0 : static_cast<double>(part) / static_cast<double>(all);
   };
@@ -39,7 +40,8 @@ void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnos
   }
   if (counts.used != all) {
     diagnostics.Note(path, ": used ", Percent(counts.used, all), " of its ", what, "; dropped ",
-                     Percent(counts.without_source, all), " with no debug info",
+                     Percent(counts.without_source, all),
+                     " in PLT stubs or code with no debug info",
                      counts.impossible == 0
                          ? ""
                          : StrCat(" and ", Percent(counts.impossible, all), " as impossible"));
@@ -55,8 +57,9 @@ SampledBinary Symbolize(const Binary& binary, SampleCounts samples, const ReadOp
       Addr2line(binary, sampled.symbols, addresses, {.jobs = options.jobs}, diagnostics),
       binary.elf(), options.jobs);
   diagnostics.EndPhase("disassemble");
-  sampled.counts = sampled.samples.has_branches() ? CountExecutions(sampled.samples, sampled.code)
-                                                  : EstimateExecutions(sampled.samples, sampled.code);
+  sampled.counts = sampled.samples.has_branches()
+                       ? CountExecutions(sampled.samples, sampled.code)
+                       : EstimateExecutions(sampled.samples, sampled.code);
   diagnostics.EndPhase("count instructions");
   return sampled;
 }

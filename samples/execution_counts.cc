@@ -10,7 +10,8 @@ bool EndsRange(const Instruction& instruction, bool code_patches_itself) {
   if (code_patches_itself) return instruction.flow == Flow::kReturn;
   // 32-bit code finds its own address with a call to the next instruction, which is not recorded.
   if (instruction.flow == Flow::kCall && instruction.target == instruction.end()) return false;
-  return instruction.always_branches();
+  // A jump table can lead to the next instruction, which a software tracer does not see as a jump.
+  return instruction.always_branches() && instruction.flow != Flow::kIndirectJump;
 }
 
 auto Ends(const BranchCount& branch) { return std::pair(branch.from, branch.to); }
