@@ -17,12 +17,19 @@ struct Contribution {
   std::vector<std::pair<size_t, Count>> calls;  // To sampled functions, by index.
 };
 
-Count SumTotals(FunctionProfile& profile, bool totals_weigh_bytes) {
+// The oldest branch of a stack ends no range, so calls can outnumber their line. As llvm-profgen
+// does, this leaves inlined calls alone.
+void RaiseToCallCounts(FunctionProfile& profile) {
   for (auto& [location, counts] : profile.body) {
     Count calls = 0;
     for (const auto& [target, count] : counts.call_targets) AddTo(calls, count);
     counts.count = std::max(counts.count, calls);
-    if (!totals_weigh_bytes) AddTo(profile.total, counts.count);
+  }
+}
+
+Count SumTotals(FunctionProfile& profile, bool totals_weigh_bytes) {
+  if (!totals_weigh_bytes) {
+    for (const auto& [location, counts] : profile.body) AddTo(profile.total, counts.count);
   }
   for (auto& [call, inlinee] : profile.inlinees) {
     AddTo(profile.total, SumTotals(inlinee, totals_weigh_bytes));
@@ -127,9 +134,10 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
     FunctionSweep sweep(functions[i], policy, parts[i]);
     sweep.AddInstructions(counts.functions[i].instructions);
     sweep.AddCalls(counts.functions[i].branches, code, symbols, parts);
+    RaiseToCallCounts(parts[i].profile);
     SumTotals(parts[i].profile, policy.totals_weigh_bytes);
-    parts[i].profile.head = SaturatingAdd(counts.functions[i].entries_from_outside,
-                                          counts.functions[i].least_entries);
+    parts[i].profile.head =
+        SaturatingAdd(counts.functions[i].entries_from_outside, counts.functions[i].least_entries);
   });
   for (const Contribution& caller : parts) {
     for (const auto& [callee, count] : caller.calls) AddTo(parts[callee].profile.head, count);
