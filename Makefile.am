@@ -46,6 +46,7 @@ libfdo_a_SOURCES = \
   perf/sample_translator.cc perf/sample_translator.h \
   profile.cc profile.h \
   profile_creator.cc profile_creator.h \
+  report/recording_report.cc report/recording_report.h \
   sample_reader.cc sample_reader.h \
   samples/code_space.cc samples/code_space.h \
   samples/count_table.cc samples/count_table.h \

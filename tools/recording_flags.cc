@@ -55,7 +55,7 @@ std::vector<uint32_t> PidsOf(const CommandLine& command) {
 void CheckProfiler() {
   if (FLAGS_profiler == "perf_spe") {
     Fail(
-        "--profiler=perf_spe: Arm SPE data must be decoded first; run 'perf inject --itrace=bl "
+        "--profiler=perf_spe: Arm SPE data must be decoded first; run 'perf inject --itrace=i1il "
         "-i perf.data -o decoded.data' and convert decoded.data");
   }
   if (FLAGS_profiler != "perf" && FLAGS_profiler != "text") {

@@ -1,0 +1,160 @@
+#include "report/recording_report.h"
+
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "perf/event_choice.h"
+#include "samples/sample_tally.h"
+
+namespace fdo {
+namespace {
+
+using Verdict = RecordingReport::Verdict;
+
+// Newer kernels report the same loss in both ways.
+uint64_t LostOf(const RecordingIndex& index) {
+  return std::max(index.lost_records, index.lost_samples);
+}
+
+void Judge(RecordingReport& report) {
+  const RecordingIndex& index = report.index;
+  const auto note = [&](Verdict verdict, std::string advice) {
+    report.verdict = std::max(report.verdict, verdict);
+    report.advice.push_back(std::move(advice));
+  };
+  if (index.undecoded_trace != TraceKind::kNone && report.census.branch_entries == 0) {
+    return note(Verdict::kUnusable, "it " + UndecodedTraceAdvice(index));
+  }
+  if (report.census.readable_samples == 0) {
+    return note(Verdict::kUnusable, "it holds no samples; record a longer run");
+  }
+  const EventChoice choice = ChooseEvent(index, "", /*for_kernel=*/false);
+  const bool gives_ranges = choice.gives_ranges() && report.census.deepest_stack > 1;
+  if (choice.event.branches_are_filtered) {
+    note(Verdict::kWeak,
+         "its branch stacks are filtered or in call-stack mode, so only plain samples can be "
+         "used; record with -b or -j any");
+  } else if (!gives_ranges) {
+    note(Verdict::kWeak,
+         "it has plain samples only, which give a rougher profile; record with perf record -b, "
+         "or with record_branches where there is no branch hardware");
+  }
+  if (gives_ranges ? report.census.branch_entries < kFewBranches
+                   : choice.event.samples < kFewPlainSamples) {
+    note(Verdict::kWeak, "it has too few samples; record a longer run, or sample more often");
+  }
+  if (LostOf(index) > index.samples / 10) {
+    note(Verdict::kWeak, "the kernel lost many samples; sample less often, or raise perf's -m");
+  }
+  if (report.census.files[0].path == "[unknown]") {
+    note(Verdict::kWeak,
+         "most samples are in no known file; start perf before the program, or raise its "
+         "--proc-map-timeout");
+  }
+  for (const std::string& defect : index.defects) note(Verdict::kGood, defect);
+}
+
+std::string Describe(const RecordedEvent& event) {
+  return StrCat(event.branches_are_filtered ? ", filtered branch stacks"
+                : event.has_branch_stacks   ? ", branch stacks"
+                                            : "",
+                event.has_call_chains ? ", call chains" : "",
+                event.frequency_mode ? ", frequency mode" : "");
+}
+
+double MeanDepth(const Census& census) {
+  return static_cast<double>(census.branch_entries) /
+         static_cast<double>(std::max<uint64_t>(census.samples_with_branches, 1));
+}
+
+llvm::json::Value JsonText(const std::string& text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+}  // namespace
+
+RecordingReport ReportRecording(const Recording& recording, int jobs) {
+  RecordingReport report{recording.index(), TakeCensus(recording, jobs)};
+  Judge(report);
+  return report;
+}
+
+std::string RecordingReportText(const RecordingReport& report) {
+  constexpr size_t kListedFiles = 20;
+  const auto& [index, census, verdict, advice] = report;
+  std::string out = StrCat(Printable(index.path), ": a recording of ",
+                           Plural(index.samples, "sample"), index.architecture.empty() ? "" : " on ",
+                           Printable(index.architecture), "\n\nEvents:\n");
+  for (const RecordedEvent& event : index.events) {
+    StrAppend(out, "  ", Printable(event.name), ": ", Plural(event.samples, "sample"),
+              Describe(event), '\n');
+  }
+  StrAppend(out, "\nBranch entries: ", census.branch_entries);
+  if (census.branch_entries != 0) {
+    StrAppend(out, " (mean depth ", Fixed(MeanDepth(census), 1), ", deepest ", census.deepest_stack,
+              ')');
+  }
+  StrAppend(out, "\nLost by the kernel: ", Plural(LostOf(index), "sample"), '\n');
+  if (!census.files.empty()) out += "\nSampled files:\n";
+  for (size_t i = 0; i < std::min(census.files.size(), kListedFiles); ++i) {
+    const SampledFile& file = census.files[i];
+    const std::string share = Percent(file.samples, census.readable_samples);
+    StrAppend(out, std::string(8 - share.size(), ' '), share, "  ", Printable(file.path),
+              file.build_id.empty() ? "" : "  build id ", file.build_id, '\n');
+  }
+  if (census.files.size() > kListedFiles) {
+    StrAppend(out, "  and ", census.files.size() - kListedFiles, " more; --json lists all\n");
+  }
+  out += verdict == Verdict::kGood   ? "\nIt will make a good profile.\n"
+         : verdict == Verdict::kWeak ? "\nIt will make a weak profile:\n"
+                                     : "\nIt will make no profile:\n";
+  for (const std::string& line : advice) StrAppend(out, "  ", line, '\n');
+  return out;
+}
+
+std::string RecordingReportJson(const RecordingReport& report) {
+  const RecordingIndex& index = report.index;
+  const Census& census = report.census;
+  std::string out;
+  llvm::raw_string_ostream stream(out);
+  llvm::json::OStream json(stream, 2);
+  json.object([&] {
+    json.attribute("kind", "recording");
+    json.attribute("file", JsonText(index.path));
+    json.attribute("architecture", JsonText(index.architecture));
+    json.attribute("samples", index.samples);
+    json.attribute("branch_entries", census.branch_entries);
+    json.attribute("samples_with_branches", census.samples_with_branches);
+    json.attribute("branch_depth", census.deepest_stack);
+    json.attribute("lost_samples", LostOf(index));
+    json.attributeArray("events", [&] {
+      for (const RecordedEvent& event : index.events) {
+        json.value(llvm::json::Object{{"name", JsonText(event.name)},
+                                      {"samples", event.samples},
+                                      {"branch_stacks", event.has_branch_stacks},
+                                      {"branches_filtered", event.branches_are_filtered},
+                                      {"call_chains", event.has_call_chains},
+                                      {"frequency_mode", event.frequency_mode}});
+      }
+    });
+    json.attributeArray("files", [&] {
+      for (const SampledFile& file : census.files) {
+        json.value(llvm::json::Object{{"path", JsonText(file.path)},
+                                      {"build_id", file.build_id},
+                                      {"samples", file.samples}});
+      }
+    });
+    json.attribute("verdict", report.verdict == Verdict::kGood   ? "good"
+                              : report.verdict == Verdict::kWeak ? "weak"
+                                                                 : "unusable");
+    json.attributeArray("advice", [&] {
+      for (const std::string& line : report.advice) json.value(JsonText(line));
+    });
+  });
+  return out + '\n';
+}
+
+}  // namespace fdo
