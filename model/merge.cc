@@ -1,5 +1,8 @@
 #include "model/merge.h"
 
+#include "model/summary.h"
+#include "model/walk.h"
+
 namespace fdo {
 namespace {
 
@@ -15,9 +18,19 @@ void AddEntries(Map& into, const Map& from, Add add) {
   }
 }
 
+void AddToSourceFunctions(const std::string& name, const FunctionProfile& function,
+                          SourceProfile& flat) {
+  AddOwnCounts(flat.functions[{name}], function);
+  for (const auto& [call, callee] : function.inlinees) {
+    if ((callee.attributes & kDuplicatedIntoBase) == 0) {
+      AddToSourceFunctions(call.callee, callee, flat);
+    }
+  }
+}
+
 }  // namespace
 
-void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weight) {
+void AddOwnCounts(FunctionProfile& into, const FunctionProfile& from, Count weight) {
   const auto add = [weight](Count& sum, Count count) {
     AddTo(sum, SaturatingMultiply(count, weight));
   };
@@ -25,10 +38,15 @@ void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weigh
   add(into.head, from.head);
   if (into.checksum == 0) into.checksum = from.checksum;
   into.attributes |= from.attributes;
+  into.timestamp = EarlierTimestamp(into.timestamp, from.timestamp);
   AddEntries(into.body, from.body, [&](LocationCounts& sum, const LocationCounts& counts) {
     add(sum.count, counts.count);
     AddEntries(sum.call_targets, counts.call_targets, add);
   });
+}
+
+void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weight) {
+  AddOwnCounts(into, from, weight);
   AddEntries(into.inlinees, from.inlinees,
              [&](FunctionProfile& sum, const FunctionProfile& callee) {
                AddFunction(sum, callee, weight);
@@ -43,6 +61,7 @@ void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight) {
   if (into.symbol_list != from.symbol_list) {
     into.symbol_list.insert(from.symbol_list.begin(), from.symbol_list.end());
   }
+  for (const auto& [name, module] : from.modules) into.modules[name].Add(module);
 }
 
 SourceProfile WithoutContexts(const SourceProfile& profile) {
@@ -51,6 +70,16 @@ SourceProfile WithoutContexts(const SourceProfile& profile) {
   for (const auto& [context, function] : profile.functions) {
     AddFunction(flat.functions[{context.function}], function);
   }
+  return flat;
+}
+
+SourceProfile BySourceFunction(const SourceProfile& profile) {
+  SourceProfile flat{.traits = profile.traits};
+  flat.traits.context_sensitive = flat.traits.pre_inlined = false;
+  for (const auto& [context, function] : profile.functions) {
+    AddToSourceFunctions(context.function, function, flat);
+  }
+  for (auto& [context, function] : flat.functions) RecomputeTotals(function);
   return flat;
 }
 

@@ -12,11 +12,18 @@ namespace fdo {
 // Attribute bits are united. Checksums are not compared; `into` keeps its own if it has one.
 void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weight = 1);
 
-// Adds every function, and unites the symbol lists. Leaves the traits of `into` alone.
+// The same without the inlinees, though the total that it adds covers them.
+void AddOwnCounts(FunctionProfile& into, const FunctionProfile& from, Count weight = 1);
+
+// Adds every function, and unites the symbol lists and modules. Leaves the traits of `into` alone.
 void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight = 1);
 
 // The profile with each function's calling contexts added into one.
 SourceProfile WithoutContexts(const SourceProfile& profile);
+
+// One entry for each function of the source, holding its own counts from every context and every
+// inlined copy. Totals are the sums of these counts.
+SourceProfile BySourceFunction(const SourceProfile& profile);
 
 }  // namespace fdo
 

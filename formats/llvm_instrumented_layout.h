@@ -1,0 +1,20 @@
+// What we know of LLVM's instrumented profiles without its library: how to recognise them, and the
+// lengths in an indexed file, which the library follows unchecked.
+
+#ifndef FDO_FORMATS_LLVM_INSTRUMENTED_LAYOUT_H_
+#define FDO_FORMATS_LLVM_INSTRUMENTED_LAYOUT_H_
+
+#include <string_view>
+
+namespace fdo {
+
+bool LooksLikeRawCounters(std::string_view bytes);
+bool LooksLikeIndexedCounters(std::string_view bytes);
+bool LooksLikeTextCounters(std::string_view bytes);
+
+// Fails if a part of the indexed profile would lie outside `bytes`.
+void CheckIndexedCounters(std::string_view bytes, std::string_view path);
+
+}  // namespace fdo
+
+#endif  // FDO_FORMATS_LLVM_INSTRUMENTED_LAYOUT_H_

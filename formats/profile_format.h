@@ -1,0 +1,50 @@
+// The file formats that profiles come in.
+
+#ifndef FDO_FORMATS_PROFILE_FORMAT_H_
+#define FDO_FORMATS_PROFILE_FORMAT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/gcov_format.h"
+#include "formats/llvm_sample_writer.h"
+
+namespace fdo {
+
+enum class ProfileFormat : uint8_t {
+  kGcov,
+  kLlvmSample,
+  kFdata,
+  kInstrumentedBinary,  // LLVM's raw and indexed counters.
+  kInstrumentedText,
+};
+
+inline bool HoldsSourceProfile(ProfileFormat format) {
+  return format == ProfileFormat::kGcov || format == ProfileFormat::kLlvmSample;
+}
+
+// How a SourceProfile is stored: in a gcov version, or else in one of LLVM's formats.
+struct SourceEncoding {
+  std::optional<GcovVersion> gcov = {};
+  LlvmWriteOptions llvm = {};
+};
+
+// "gcov version 2 (GCC 12 to 15)" or "LLVM extbinary".
+inline std::string Describe(const SourceEncoding& encoding) {
+  return encoding.gcov ? Describe(*encoding.gcov)
+                       : StrCat("LLVM ", LlvmFormatName(encoding.llvm.format));
+}
+
+// What the counts are keyed by. Profiles that differ in this cannot be added.
+inline std::string_view DescribeKeys(const ProfileTraits& traits) {
+  if (traits.context_sensitive) {
+    return traits.probe_based ? "calling contexts and pseudo probes" : "calling contexts and lines";
+  }
+  return traits.probe_based ? "pseudo probes" : "lines";
+}
+
+}  // namespace fdo
+
+#endif  // FDO_FORMATS_PROFILE_FORMAT_H_

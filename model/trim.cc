@@ -1,0 +1,137 @@
+#include "model/trim.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "model/merge.h"
+#include "model/summary.h"
+#include "model/walk.h"
+
+namespace fdo {
+namespace {
+
+// An inlinee has no head count, so its first location stands in.
+Count EntryCount(const FunctionProfile& function) {
+  Count entries = function.body.empty() ? 0 : function.body.begin()->second.count;
+  if (!function.inlinees.empty()) {
+    const Location first = function.inlinees.begin()->first.location;
+    if (function.body.empty() || first < function.body.begin()->first) {
+      entries = 0;
+      for (const auto& [call, callee] : function.inlinees) {
+        if (call.location == first) AddTo(entries, EntryCount(callee));
+      }
+    }
+  }
+  return std::max<Count>(entries, function.total > 0 ? 1 : 0);
+}
+
+// Runs `change`, which alters the total of `callee`, and passes the difference on to `caller`.
+void ChangeInlinee(FunctionProfile& caller, const FunctionProfile& callee, const auto& change) {
+  const Count others = caller.total - std::min(caller.total, callee.total);
+  const Count before = callee.total;
+  change();
+  if (callee.total != before) caller.total = SaturatingAdd(others, callee.total);
+}
+
+void AddCall(FunctionProfile& caller, const InlinedCall& call, Count calls) {
+  LocationCounts& site = caller.body[call.location];
+  AddTo(site.call_targets[call.callee], calls);
+  Count all_calls = 0;
+  for (const auto& [target, count] : site.call_targets) AddTo(all_calls, count);
+  if (all_calls <= site.count) return;
+  AddTo(caller.total, all_calls - site.count);
+  site.count = all_calls;
+}
+
+void Outline(FunctionProfile& function, size_t levels_left, size_t levels,
+             SourceProfile& outlined) {
+  if (levels_left > 0) {
+    for (auto& entry : function.inlinees) {
+      ChangeInlinee(function, entry.second,
+                    [&] { Outline(entry.second, levels_left - 1, levels, outlined); });
+    }
+    return;
+  }
+  for (auto& [call, callee] : std::exchange(function.inlinees, {})) {
+    function.total -= std::min(function.total, callee.total);
+    callee.head = EntryCount(callee);
+    if (callee.head > 0) AddCall(function, call, callee.head);
+    if ((std::exchange(callee.attributes, 0) & kDuplicatedIntoBase) != 0) continue;
+    Outline(callee, levels, levels, outlined);
+    AddFunction(outlined.functions[{call.callee}], callee);
+  }
+}
+
+// The entries of [begin, end) but for the `limit` heaviest. Among equals the first stays.
+template <class Iterator>
+std::vector<Iterator> Lightest(Iterator begin, Iterator end, size_t limit, const auto& weight) {
+  std::vector<Iterator> entries;
+  for (; begin != end; ++begin) entries.push_back(begin);
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](Iterator entry) { return weight(entry->second); });
+  entries.erase(entries.begin(), entries.begin() + std::min(limit, entries.size()));
+  return entries;
+}
+
+void LimitInlinees(FunctionProfile& function, size_t limit) {
+  auto& inlinees = function.inlinees;
+  for (auto begin = inlinees.begin(); begin != inlinees.end();) {
+    const auto end = std::find_if(begin, inlinees.end(), [&](const auto& entry) {
+      return entry.first.location != begin->first.location;
+    });
+    const auto total = [](const FunctionProfile& callee) { return callee.total; };
+    for (const auto entry : Lightest(begin, end, limit, total)) {
+      function.total -= std::min(function.total, entry->second.total);
+      inlinees.erase(entry);
+    }
+    begin = end;
+  }
+  for (auto& entry : inlinees) {
+    ChangeInlinee(function, entry.second, [&] { LimitInlinees(entry.second, limit); });
+  }
+}
+
+}  // namespace
+
+void LimitInlineDepth(SourceProfile& profile, size_t levels) {
+  SourceProfile outlined;
+  for (auto& [context, function] : profile.functions) Outline(function, levels, levels, outlined);
+  AddProfile(profile, outlined);
+}
+
+void LimitInlineesPerLocation(SourceProfile& profile, size_t limit) {
+  for (auto& [context, function] : profile.functions) LimitInlinees(function, limit);
+}
+
+void LimitCallTargets(SourceProfile& profile, size_t limit) {
+  ForEachInstance(profile, [&](const std::string&, FunctionProfile& function) {
+    for (auto& [location, counts] : function.body) {
+      auto& targets = counts.call_targets;
+      for (const auto entry : Lightest(targets.begin(), targets.end(), limit, std::identity())) {
+        targets.erase(entry);
+      }
+    }
+  });
+}
+
+size_t StripFunctions(SourceProfile& profile,
+                      const std::function<bool(const std::string&)>& matches) {
+  return std::erase_if(profile.functions, [&](const auto& entry) {
+    if (!matches(entry.first.function)) return false;
+    profile.symbol_list.erase(entry.first.function);
+    return true;
+  });
+}
+
+size_t DropColdFunctions(SourceProfile& profile, double fraction) {
+  double all = 0;
+  for (const auto& [context, function] : profile.functions) {
+    all += static_cast<double>(function.total);
+  }
+  return std::erase_if(profile.functions, [&](const auto& entry) {
+    return static_cast<double>(entry.second.total) <= fraction * all;
+  });
+}
+
+}  // namespace fdo

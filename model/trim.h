@@ -1,0 +1,34 @@
+// Passes that make a profile smaller, or cheaper to compile with. Each keeps the totals in step.
+
+#ifndef FDO_MODEL_TRIM_H_
+#define FDO_MODEL_TRIM_H_
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "model/source_profile.h"
+
+namespace fdo {
+
+// Turns inlinees that are more than `levels` deep into calls, and gives their counts to the
+// callee's own profile.
+void LimitInlineDepth(SourceProfile& profile, size_t levels);
+
+// Keeps the `limit` hottest inlinees of each location.
+void LimitInlineesPerLocation(SourceProfile& profile, size_t limit);
+
+// Keeps the `limit` hottest call targets of each location.
+void LimitCallTargets(SourceProfile& profile, size_t limit);
+
+// Removes top-level profiles, and returns how many. Their names leave the symbol list, which would
+// make them cold. Inlined copies and call targets stay.
+size_t StripFunctions(SourceProfile& profile,
+                      const std::function<bool(const std::string& name)>& matches);
+
+// Removes the top-level profiles whose total is at most `fraction` of all, and returns how many.
+size_t DropColdFunctions(SourceProfile& profile, double fraction);
+
+}  // namespace fdo
+
+#endif  // FDO_MODEL_TRIM_H_

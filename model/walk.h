@@ -1,0 +1,55 @@
+// Visiting every function of a profile, inlined copies included.
+
+#ifndef FDO_MODEL_WALK_H_
+#define FDO_MODEL_WALK_H_
+
+#include <string>
+
+#include "model/source_profile.h"
+
+namespace fdo {
+
+// Calls `visit(name, function)` for `function`, and then for what is inlined in it.
+template <class Function, class Visit>
+void ForEachInstance(const std::string& name, Function& function, const Visit& visit) {
+  visit(name, function);
+  for (auto& [call, callee] : function.inlinees) ForEachInstance(call.callee, callee, visit);
+}
+
+template <class Profile, class Visit>
+void ForEachInstance(Profile& profile, const Visit& visit) {
+  for (auto& [context, function] : profile.functions) {
+    ForEachInstance(context.function, function, visit);
+  }
+}
+
+// Calls `visit(count)` for every total, head, body count and call count.
+template <class Profile, class Visit>
+void ForEachCount(Profile& profile, const Visit& visit) {
+  ForEachInstance(profile, [&](const std::string&, auto& function) {
+    visit(function.total);
+    visit(function.head);
+    for (auto& [location, counts] : function.body) {
+      visit(counts.count);
+      for (auto& [target, calls] : counts.call_targets) visit(calls);
+    }
+  });
+}
+
+// The function's own body counts, without its inlinees'.
+inline Count SelfCount(const FunctionProfile& function) {
+  Count sum = 0;
+  for (const auto& [location, counts] : function.body) AddTo(sum, counts.count);
+  return sum;
+}
+
+// Sets each total to the sum of the counts below it, as gcov has it.
+inline Count RecomputeTotals(FunctionProfile& function) {
+  function.total = SelfCount(function);
+  for (auto& [call, callee] : function.inlinees) AddTo(function.total, RecomputeTotals(callee));
+  return function.total;
+}
+
+}  // namespace fdo
+
+#endif  // FDO_MODEL_WALK_H_

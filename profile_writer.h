@@ -1,0 +1,26 @@
+// Writes a source profile in any format, and converts between GCC's and LLVM's.
+
+#ifndef FDO_PROFILE_WRITER_H_
+#define FDO_PROFILE_WRITER_H_
+
+#include <string>
+
+#include "base/diagnostics.h"
+#include "formats/profile_format.h"
+#include "model/source_profile.h"
+
+namespace fdo {
+
+// Prepares a profile that was read from `from` for the compiler that reads `to`, and warns of what
+// that loses.
+void ConvertProfile(SourceProfile& profile, const SourceEncoding& from, const SourceEncoding& to,
+                    Diagnostics& diagnostics);
+
+// The file appears whole or not at all. Warns of what the format leaves out, notes what was
+// written, and fails if the format cannot hold this kind of profile.
+void WriteProfile(const std::string& path, const SourceProfile& profile,
+                  const SourceEncoding& encoding, Diagnostics& diagnostics);
+
+}  // namespace fdo
+
+#endif  // FDO_PROFILE_WRITER_H_
