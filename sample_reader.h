@@ -37,6 +37,14 @@ class SampleReader {
 
   const SampleSources& sources() const { return sources_; }
 
+  // The names of the events that were used, without modifiers.
+  const std::set<std::string>& events() const { return events_; }
+
+  // How many samples the hits stand for. Text samples do not say.
+  std::optional<Count> plain_samples() const {
+    return text_files_ == 0 ? std::optional(tally_.with_hit) : std::nullopt;
+  }
+
  private:
   CountedRecording CountText(const MappedFile& file, SampleSources& sources) const;
   bool IsRepeat(const std::string& path, const SampleSources& sources) const;

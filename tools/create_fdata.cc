@@ -1,0 +1,72 @@
+#include <gflags/gflags.h>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "bolt/bolt_profile_creator.h"
+#include "tools/recording_flags.h"
+
+DEFINE_string(out, "", "The profile to write, or - for standard output");
+DEFINE_string(format, "fdata", "fdata, or preagg for BOLT's pre-aggregated form");
+DEFINE_bool(nl, false, "perf2bolt's name for --use_lbr=false");
+
+namespace fdo {
+namespace {
+
+BoltFormat FormatFromFlags() {
+  if (FLAGS_format == "fdata") return BoltFormat::kFdata;
+  if (FLAGS_format == "preagg") return BoltFormat::kPreaggregated;
+  Fail("--format takes fdata or preagg, not ", Quote(FLAGS_format));
+}
+
+// perf2bolt takes the binary as a plain argument.
+Binary OpenBinary(const CommandLine& command) {
+  BinaryOptions options = BinaryOptionsFromFlags(command);
+  if (!command.arguments.empty() && !command.Has("binary")) options.paths.clear();
+  options.paths.insert(options.paths.end(), command.arguments.begin(), command.arguments.end());
+  std::vector<Binary> binaries = OpenBinaries(options);
+  if (binaries.size() > 1) {
+    Fail(binaries[1].path(), ": a BOLT profile is for one binary, and ", binaries[0].path(),
+         " was named too; run once for each");
+  }
+  return std::move(binaries[0]);
+}
+
+int CreateFdata(const CommandLine& command, Diagnostics& diagnostics) {
+  const BoltFormat format = FormatFromFlags();
+  if (FLAGS_out.empty()) Fail("no output was named; add --out=FILE");
+  CheckOutputAgainstFlags(FLAGS_out, command);
+  CheckOutput(FLAGS_out, command.arguments);
+  ReadOptions options = ReadOptionsFromFlags(command);
+  if (FLAGS_nl) options.use_branches = false;
+
+  const BoltProfileText profile =
+      CreateBoltProfile(OpenBinary(command), options, format, diagnostics);
+  WriteOutput(FLAGS_out, profile.text);
+  diagnostics.Note("wrote ", profile.contents, " to ", FLAGS_out);
+  diagnostics.EndPhase("write the profile");
+  return 0;
+}
+
+}  // namespace
+}  // namespace fdo
+
+int main(int argc, char** argv) {
+  const fdo::Tool tool{
+      .name = "create_fdata",
+      .example =
+          "create_fdata --binary=./app --profile=perf.data --out=app.fdata\n"
+          "llvm-bolt ./app -o app.bolt --data=app.fdata --reorder-blocks=ext-tsp",
+      .about =
+          "Converts perf recordings into a profile for llvm-bolt. It needs symbols but no debug\n"
+          "info. A binary from 'llvm-bolt --enable-bat' gives a profile for the original binary.\n"
+          "perf2bolt's form works too: create_fdata BINARY -p RECORDING -o OUT [-nl]",
+      .flags = fdo::WithRecordingFlags({"out", "format"}),
+      .aliases = {{"o", "out"},
+                  {"output", "out"},
+                  {"p", "profile"},
+                  {"perfdata", "profile"},
+                  {"ba", "nl"},
+                  {"basic_events", "nl"}},
+      .takes_arguments = true};
+  fdo::RunTool(tool, argc, argv, fdo::CreateFdata);
+}
