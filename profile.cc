@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "base/parallel.h"
@@ -74,6 +75,8 @@ class FunctionSweep {
 
   void AddCalls(const std::vector<BranchCount>& branches, const SampledCode& code,
                 const SymbolMap& symbols, const std::vector<Contribution>& all) {
+    const std::set<Line> reserved =
+        policy_.indirect_calls_own_their_line ? LinesOfIndirectCalls(branches) : std::set<Line>();
     for (const BranchCount& branch : branches) {
       const bool inside = function_.function.Contains(branch.to);
       if (inside && branch.to != function_.function.entry) continue;
@@ -93,6 +96,7 @@ class FunctionSweep {
       }
       const SourceSpan& span = source_.SpanAt(branch.from);
       if (name.empty() || !from || !Keeps(span)) continue;
+      if (!IsIndirect(*from) && reserved.contains({span.scope, span.line})) continue;
       const Location location{source_.LineOffset(span.scope, span.line),
                               policy_.position(span.discriminator).key};
       AddTo(NodeOf(span.scope).body[location].call_targets[std::move(name)], branch.count);
@@ -100,7 +104,26 @@ class FunctionSweep {
   }
 
  private:
+  using Line = std::pair<ScopeId, uint32_t>;
+
   bool Keeps(const SourceSpan& span) const { return span.line != 0 || policy_.keeps_line_zero; }
+
+  bool IsIndirect(size_t instruction) const {
+    const Flow flow = function_.instructions[instruction].flow;
+    return flow == Flow::kIndirectCall || flow == Flow::kIndirectJump;
+  }
+
+  std::set<Line> LinesOfIndirectCalls(const std::vector<BranchCount>& branches) const {
+    std::set<Line> lines;
+    for (const BranchCount& branch : branches) {
+      if (branch.to == kExternalAddress || function_.function.Contains(branch.to)) continue;
+      const std::optional<size_t> from = function_.InstructionAt(branch.from);
+      if (!from || !IsIndirect(*from)) continue;
+      const SourceSpan& span = source_.SpanAt(branch.from);
+      lines.emplace(span.scope, span.line);
+    }
+    return lines;
+  }
 
   // Copies of one inlined call, as in an unrolled loop, share a node.
   FunctionProfile& NodeOf(ScopeId id) {
@@ -129,6 +152,10 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
   std::vector<Contribution> parts(functions.size());
   for (size_t i = 0; i < functions.size(); ++i) {
     parts[i].name = policy.name(functions[i].source.declaration(), /*inlined=*/false);
+    if (policy.keeps_split_parts_apart &&
+        functions[i].function.name.find(".part.") != std::string_view::npos) {
+      parts[i].name += kSplitPartSuffix;
+    }
   }
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
     FunctionSweep sweep(functions[i], policy, parts[i]);

@@ -18,6 +18,9 @@ struct DiscriminatorFields {
   uint32_t copy = 0;        // A location's count is the sum of the maxima of its copies.
 };
 
+// Ends the name of the part that GCC split off a function, where a policy keeps it apart.
+inline constexpr std::string_view kSplitPartSuffix = ".part";
+
 struct CountingPolicy {
   std::function<DiscriminatorFields(uint32_t discriminator)> position;
   std::function<uint32_t(uint32_t discriminator)> call_site;
@@ -28,6 +31,9 @@ struct CountingPolicy {
   bool loop_to_entry_is_call = true;
   // A total is the sum of count times instruction size, as in llvm-profgen; else of the counts.
   bool totals_weigh_bytes = true;
+  // GCC would mistake the targets of direct calls on that line for the indirect call's.
+  bool indirect_calls_own_their_line = false;
+  bool keeps_split_parts_apart = false;
 };
 
 // llvm-profgen's rules.

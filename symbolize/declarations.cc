@@ -25,6 +25,12 @@ std::string_view SymbolFor(std::string_view name, const Function& function) {
   return alias == function.aliases.end() ? function.name : *alias;
 }
 
+// Other languages have linkage names of their own that are not mangled as in C++.
+bool IsGnuCOrCpp(llvm::DWARFUnit& unit, const DwarfReader& reader) {
+  const auto producer = unit.getUnitDIE().find(dwarf::DW_AT_producer);
+  return producer && reader.String(*producer).starts_with("GNU C");
+}
+
 }  // namespace
 
 Declarations::Declarations(DwarfReader& reader, bool with_files, std::deque<Declaration>& storage)
@@ -36,6 +42,7 @@ Declarations::Chain Declarations::ReadChain(DwarfEntry entry) {
   Chain chain;
   for (int link = 0; link < kMaxLinks; ++link) {
     chain.root = {entry.unit, entry.entry.getOffset()};
+    chain.root_unit = entry.unit;
     std::optional<DwarfEntry> next;
     for (const llvm::DWARFAttribute& attribute : entry.die().attributes()) {
       const llvm::DWARFFormValue& value = attribute.Value;
@@ -94,6 +101,9 @@ Declaration& Declarations::Add(const Chain& chain) {
   if (chain.last_linkage_name != chain.first_linkage_name) {
     declaration.origin_name = chain.last_linkage_name;
   }
+  declaration.has_asm_label = declaration.name != chain.name &&
+                              !declaration.name.starts_with("_Z") &&
+                              IsGnuCOrCpp(*chain.root_unit, reader_);
   declaration.line = chain.line.value_or(0);
   if (!chain.line && chain.object_parameter) {
     declaration.line = ClassLineOf(*chain.object_parameter);

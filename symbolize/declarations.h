@@ -49,6 +49,7 @@ class Declarations {
     std::optional<std::pair<llvm::DWARFUnit*, uint64_t>> file;
     std::optional<DwarfEntry> object_parameter;
     EntryKey root;
+    llvm::DWARFUnit* root_unit = nullptr;
   };
 
   Chain ReadChain(DwarfEntry entry);

@@ -24,7 +24,8 @@ struct Declaration {
   // The linkage name at the end of the origin chain, if it differs: GCC's C4 constructors.
   std::string origin_name;
   uint32_t line = 0;
-  std::string file;  // Only if Addr2line was asked for files.
+  std::string file;            // Only if Addr2line was asked for files.
+  bool has_asm_label = false;  // `name` is from asm("name"), and the source has another.
 };
 
 struct Compiler {

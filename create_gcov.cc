@@ -1,0 +1,133 @@
+#include <gflags/gflags.h>
+
+#include <cstdio>
+
+#include "addr2line.h"
+#include "base/error.h"
+#include "base/output_file.h"
+#include "formats/gcc_profile.h"
+#include "formats/gcov_dump.h"
+#include "formats/gcov_modules.h"
+#include "formats/gcov_writer.h"
+#include "profile_creator.h"
+#include "sample_reader.h"
+#include "tools/recording_flags.h"
+
+DEFINE_string(gcov, "fbdata.afdo", "The profile to write, or - for standard output. Also --out");
+DEFINE_string(gcc_version, "",
+              "The release that will read the profile, if not the one that built the binary");
+DEFINE_string(gcov_version, "", "The file's version: 1, 2, 3 or 0x3430372a. Detected if not given");
+DEFINE_double(sample_threshold_frac, 0,
+              "Leave out functions with no more than this share of all counts; 0.000005 up to GCC "
+              "15 if not given");
+DEFINE_bool(fit_inlining, true,
+            "For GCC 15 and older, also count each inlined function on its own, so that no count "
+            "is lost when GCC inlines differently");
+DEFINE_bool(debug_dump, false, "Also print the profile to standard error, as dump_gcov would");
+DEFINE_uint32(cutoff_percent, 85, "The share of all calls that module groups follow");
+DEFINE_uint64(max_ggc_memory, 3 << 20, "The kilobytes that compiling a module group may take");
+
+namespace fdo {
+namespace {
+
+GccRequest RequestFromFlags(const CommandLine& command) {
+  GccRequest request;
+  if (command.Has("gcov_version")) request.version = ParseGcovVersion(FLAGS_gcov_version);
+  if (command.Has("gcc_version")) request.major = ParseGccMajor(FLAGS_gcc_version);
+  return request;
+}
+
+GccProfileOptions OptionsFromFlags(const CommandLine& command) {
+  GccProfileOptions options{.fit_inlining = FLAGS_fit_inlining, .jobs = command.jobs};
+  if (command.Has("sample_threshold_frac")) {
+    const bool is_share = FLAGS_sample_threshold_frac >= 0 && FLAGS_sample_threshold_frac < 1;
+    if (!is_share) Fail("--sample_threshold_frac takes a share from 0 to below 1, such as 0.00001");
+    options.least_function_share = FLAGS_sample_threshold_frac;
+  }
+  if (FLAGS_cutoff_percent > 100) Fail("--cutoff_percent takes a number from 0 to 100");
+  return options;
+}
+
+Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourceProfile& profile,
+                         int jobs, Diagnostics& diagnostics) {
+  Modules modules;
+  std::map<std::string, std::string> files;
+  for (const SampledBinary& one : sampled) {
+    Modules recorded = ReadRecordedModules(*one.binary);
+    if (recorded.empty()) continue;
+    modules.merge(recorded);
+    for (const SampledFunction& function :
+         Addr2line(*one.binary, one.symbols, one.samples.Addresses(),
+                   {.with_files = true, .jobs = jobs}, diagnostics)) {
+      for (const Scope& scope : function.source.scopes) {
+        files.emplace(GccName(LegacyDialect(), *scope.declaration), scope.declaration->file);
+      }
+    }
+  }
+  if (modules.empty()) return {};
+  return GroupModules(std::move(modules), profile, files,
+                      {FLAGS_cutoff_percent, FLAGS_max_ggc_memory});
+}
+
+// Older scripts expect the imports file beside every legacy profile, even when it is empty.
+void Write(const SourceProfile& profile, GcovVersion version) {
+  OutputFile output(FLAGS_gcov);
+  output.Append(SerializeGcov(profile, version));
+  if (version == GcovVersion::kLegacy) WriteImportsBeside(FLAGS_gcov, profile.modules);
+  output.Commit();
+  if (FLAGS_debug_dump) std::fputs(DumpFunctions(profile).c_str(), stderr);
+}
+
+int Convert(const CommandLine& command, Diagnostics& diagnostics) {
+  const GccRequest request = RequestFromFlags(command);
+  const GccProfileOptions options = OptionsFromFlags(command);
+  const ReadOptions read = ReadOptionsFromFlags(command);
+  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
+  CheckOutputAgainstFlags(FLAGS_gcov, command);
+
+  const std::vector<SampledBinary> sampled =
+      SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics);
+  const std::map<Compiler, Count> compilers = SampledCompilers(sampled);
+  const GccDialect dialect =
+      ChooseDialect(request, compilers, sampled[0].binary->path(), diagnostics);
+  SourceProfile profile =
+      CreateLineProfile(sampled, GccCountingPolicy(dialect, compilers), command.jobs, diagnostics);
+  std::vector<const SampledCode*> code;
+  code.reserve(sampled.size());
+  for (const SampledBinary& one : sampled) code.push_back(&one.code);
+  FitToGcc(dialect, code, options, profile);
+  if (profile.functions.empty()) {
+    Fail(FLAGS_gcov, ": no function has a large enough share; lower --sample_threshold_frac");
+  }
+  if (dialect.version == GcovVersion::kLegacy) {
+    profile.modules = FindModuleGroups(sampled, profile, command.jobs, diagnostics);
+  }
+  diagnostics.EndPhase("fit the profile to GCC");
+
+  Write(profile, dialect.version);
+  diagnostics.Note(
+      "wrote ", Plural(profile.functions.size(), "function"),
+      profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",
+      FLAGS_gcov, " in ", Describe(dialect));
+  diagnostics.EndPhase("write the profile");
+  return 0;
+}
+
+}  // namespace
+}  // namespace fdo
+
+int main(int argc, char** argv) {
+  const fdo::Tool tool{
+      .name = "create_gcov",
+      .example =
+          "create_gcov --binary=./app --profile=perf.data --gcov=app.afdo\n"
+          "gcc -O2 -fauto-profile=app.afdo app.c",
+      .about =
+          "Turns a perf recording into a sample profile for GCC. Each release needs its own kind,\n"
+          "and the binary's debug info says which.",
+      .flags = fdo::WithRecordingFlags(
+          {"gcov", "gcc_version", "gcov_version", "sample_threshold_frac", "fit_inlining"}),
+      .aliases = {{"out", "gcov"}},
+      .defaults = {{"binary", "data.binary"}}};
+  fdo::RunTool(tool, argc, argv, fdo::Convert);
+}
