@@ -8,7 +8,8 @@ bin_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md docs fuzz scripts testdata tests/lib.sh $(SCRIPT_TESTS)
+EXTRA_DIST = README.md docs fuzz scripts testdata tests/known_counts.sh tests/lib.sh \
+  tests/programs $(SCRIPT_TESTS)
 
 noinst_LIBRARIES = libfdo.a
 libfdo_a_SOURCES = \
@@ -87,15 +88,33 @@ sample_merger_SOURCES = tools/sample_merger.cc
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export LLVM_BINDIR='$(LLVM_BINDIR)';
-SCRIPT_TESTS =
+SCRIPT_TESTS = \
+  tests/aarch64.sh \
+  tests/binary_kinds.sh \
+  tests/copies.sh \
+  tests/llvm_output.sh \
+  tests/real_perf.sh \
+  tests/recording_kinds.sh \
+  tests/refusals.sh
 TESTS = unit_tests $(SCRIPT_TESTS)
 
 check_PROGRAMS += unit_tests
 unit_tests_LDADD = $(LDADD) -lgtest_main -lgtest
 unit_tests_SOURCES = tests/unit/base_test.cc tests/unit/scratch_directory.h
 
+check_PROGRAMS += reshape_recording
+reshape_recording_SOURCES = \
+  tests/reshape/reshape_recording.cc \
+  tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h
+
 # Fuzz targets link with libFuzzer, or else with a driver that replays the files it is given.
-FUZZERS =
+FUZZERS = fuzz_binary fuzz_recording fuzz_text_samples
+fuzz_binary_SOURCES = fuzz/binary.cc
+fuzz_binary_LDADD = $(FUZZ_LIBS)
+fuzz_recording_SOURCES = fuzz/recording.cc
+fuzz_recording_LDADD = $(FUZZ_LIBS)
+fuzz_text_samples_SOURCES = fuzz/text_samples.cc
+fuzz_text_samples_LDADD = $(FUZZ_LIBS)
 EXTRA_PROGRAMS = $(FUZZERS)
 CLEANFILES += $(FUZZERS)
 if LIBFUZZER

@@ -15,11 +15,27 @@ constexpr double kSuspectImpossibleShare = 0.1;
 constexpr double kFatalImpossibleShare = 0.5;
 constexpr double kLargeShareWithoutSource = 0.3;
 
+// Of the ranges or plain samples. The linker's stubs have no source, and need no profile.
+Count CountInStubs(const SampledBinary& sampled) {
+  Count sum = 0;
+  for (const ElfSection& section : sampled.binary->elf().sections()) {
+    if (!section.name.starts_with(".plt") && section.name != ".iplt") continue;
+    for (const RangeCount& range : sampled.samples.ranges) {
+      if (section.addresses.Contains(range.first)) AddTo(sum, range.count);
+    }
+    for (const HitCount& hit : sampled.samples.hits) {
+      if (section.addresses.Contains(hit.address)) AddTo(sum, hit.count);
+    }
+  }
+  return sum;
+}
+
 void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnostics& diagnostics) {
   const ExecutionCounts& counts = sampled.counts;
   const std::string& path = sampled.binary->path();
-  const Count all =
-      SaturatingAdd(counts.used, SaturatingAdd(counts.impossible, counts.without_source));
+  const Count without_source =
+      counts.without_source - std::min(counts.without_source, CountInStubs(sampled));
+  const Count all = SaturatingAdd(counts.used, SaturatingAdd(counts.impossible, without_source));
   const auto share = [&](Count part) {
     return all == 0 ? 0 : static_cast<double>(part) / static_cast<double>(all);
   };
@@ -33,18 +49,16 @@ void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnos
       Fail(problem, " (--ignore_build_id converts what fits)");
     }
     diagnostics.Warn(problem);
+  } else if (counts.impossible != 0) {
+    diagnostics.Note(path, ": dropped ", Plural(counts.impossible, "impossible range"), " (",
+                     Percent(counts.impossible, all), ')');
   }
-  if (share(counts.without_source) > kLargeShareWithoutSource) {
-    diagnostics.Warn(path, ": ", Percent(counts.without_source, all), " of its ", what,
+  if (share(without_source) > kLargeShareWithoutSource) {
+    diagnostics.Warn(path, ": ", Percent(without_source, all), " of its ", what,
                      " are in code with no debug info; build all of it with -g");
-  }
-  if (counts.used != all) {
-    diagnostics.Note(path, ": used ", Percent(counts.used, all), " of its ", what, "; dropped ",
-                     Percent(counts.without_source, all),
-                     " in PLT stubs or code with no debug info",
-                     counts.impossible == 0
-                         ? ""
-                         : StrCat(" and ", Percent(counts.impossible, all), " as impossible"));
+  } else if (share(without_source) >= 0.0005) {
+    diagnostics.Note(path, ": dropped ", Percent(without_source, all), " of its ", what,
+                     ", which have no debug info");
   }
 }
 

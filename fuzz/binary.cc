@@ -1,0 +1,19 @@
+// ELF and the debug sections that we inflate, relocate and index ourselves.
+
+#include "symbolize/binary.h"
+
+#include "fuzz/fuzz_input.h"
+#include "symbol_map.h"
+#include "symbolize/dwarf_sections.h"
+
+namespace fdo {
+
+void FuzzOne(std::string_view bytes) {
+  const FuzzFile file(bytes);
+  const Binary binary({.paths = {file.path()}, .debug_directories = {}}, 0);
+  const SymbolMap symbols(binary);
+  for (const Function& function : symbols.functions()) binary.elf().BytesAt(function.ranges[0]);
+  const DwarfSections sections(binary.debug_elf(), 1);
+}
+
+}  // namespace fdo

@@ -1,0 +1,6 @@
+#ifndef FDO_TESTS_PROGRAMS_KNOWN_COUNTS_H_
+#define FDO_TESTS_PROGRAMS_KNOWN_COUNTS_H_
+
+void work(int rounds);
+
+#endif  // FDO_TESTS_PROGRAMS_KNOWN_COUNTS_H_
