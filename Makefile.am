@@ -8,7 +8,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md docs fuzz scripts testdata tests/known_counts.sh tests/lib.sh \
+EXTRA_DIST = README.md bench docs fuzz scripts testdata tests/known_counts.sh tests/lib.sh \
   tests/programs $(SCRIPT_TESTS)
 
 noinst_LIBRARIES = libfdo.a
@@ -92,6 +92,8 @@ SCRIPT_TESTS = \
   tests/aarch64.sh \
   tests/binary_kinds.sh \
   tests/copies.sh \
+  tests/fleet.sh \
+  tests/install.sh \
   tests/llvm_output.sh \
   tests/real_perf.sh \
   tests/recording_kinds.sh \
@@ -126,6 +128,26 @@ FUZZ_LIBS = libreplay.a $(LDADD)
 endif
 fuzzers: $(FUZZERS)
 .PHONY: fuzzers
+
+# Man pages come from --help, so the two cannot disagree.
+man1_MANS = $(bin_PROGRAMS:=.1)
+CLEANFILES += $(man1_MANS)
+$(man1_MANS): %.1: % scripts/help-to-man.awk
+	$(AM_V_GEN)./$* --help | $(AWK) -v tool=$* -v version=$(VERSION) \
+	  -f $(srcdir)/scripts/help-to-man.awk >$@
+
+completiondir = $(datadir)/bash-completion/completions
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(completiondir)" "$(DESTDIR)$(docdir)/docs"
+	for tool in $(bin_PROGRAMS); do \
+	  $(INSTALL_DATA) $(srcdir)/scripts/completion.bash "$(DESTDIR)$(completiondir)/$$tool" || exit; \
+	done
+	$(INSTALL_DATA) $(srcdir)/README.md $(srcdir)/scripts/fleet.sh "$(DESTDIR)$(docdir)"
+	$(INSTALL_DATA) $(srcdir)/docs/*.md "$(DESTDIR)$(docdir)/docs"
+uninstall-local:
+	for tool in $(bin_PROGRAMS); do rm -f "$(DESTDIR)$(completiondir)/$$tool"; done
+	rm -f "$(DESTDIR)$(docdir)"/README.md "$(DESTDIR)$(docdir)"/fleet.sh \
+	  "$(DESTDIR)$(docdir)"/docs/*.md
 
 include parts/record.am
 include parts/gcc.am

@@ -70,14 +70,12 @@ converts_right --binary=app --profile=shaped --pid=501
 expect_refusal 'check --pid' create_llvm_prof --binary=app --profile=shaped --pid=7 --out=out.prof
 
 # Both functions have one sample and are built alike, so only the periods can give 3 to 1.
-"${gcc[@]}" -O0 "$known" "$known_main" -o slow
-record slow
-reshape_recording slow.data weighed.data frequency
-convert --binary=slow --profile=weighed.data
+reshaped frequency
+convert --binary=app --profile=shaped
 expect_match out.err 'as plain samples'
 often=$(sed -n 's/^often:[0-9]*://p' out.prof)
 seldom=$(sed -n 's/^seldom:[0-9]*://p' out.prof)
-((often * 10 > seldom * 29 && often * 10 < seldom * 60)) || fail "heads of $often and $seldom"
+((seldom > 0 && often / 3 == seldom)) || fail "heads of $often and $seldom"
 
 for shape in call-stack calls-only; do
   reshaped "$shape"

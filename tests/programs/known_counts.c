@@ -14,7 +14,7 @@ static inline __attribute__((always_inline)) void outer(int i) {
 }
 
 __attribute__((noinline)) void often(void) { sink += 3; }
-__attribute__((noinline)) void seldom(void) { sink *= 5; }
+__attribute__((noinline)) void seldom(void) { sink ^= 5; }
 void (*volatile targets[4])(void) = {often, often, often, seldom};
 
 __attribute__((noinline)) void work(int rounds) {

@@ -1,0 +1,12 @@
+#!/bin/bash
+# Checks every source, test and script. Usage: scripts/lint.sh [BUILD-DIRECTORY]
+set -euo pipefail
+build=$(realpath "${1:-$(dirname "$0")/../build}")
+cd "$(dirname "$0")/.."
+
+scripts/install-packages.sh lint
+git ls-files '*.cc' '*.c' '*.h' | xargs clang-format-22 --dry-run --Werror
+git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck --external-sources
+git ls-files '*.cc' | xargs -P"$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. \
+  -I"$build" -isystem "$(llvm-config-22 --includedir)" -DGLOG_USE_GLOG_EXPORT \
+  -Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations -Werror

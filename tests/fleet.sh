@@ -1,0 +1,65 @@
+#!/bin/bash
+# sample_merger, and the fleet recipe on top of it, give the profile of one direct conversion.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/known_counts.sh
+. "$source_dir/tests/known_counts.sh"
+need parallel
+
+"${gcc[@]}" "$known" "$known_main" -o app
+strip app -o deployed
+mkdir 'the runs'
+for run in 1 2 3 4 5; do
+  record app
+  mv app.data "the runs/$run.data"
+done
+convert --binary=app --profile='the runs'
+expect_known_counts out.prof 5
+mv out.prof direct.prof
+
+for run in 1 2 3 4 5; do
+  sample_merger --binary=deployed --profile="the runs/$run.data" --output_file=added.txt
+done
+convert --binary=app --profile=added.txt
+cmp out.prof direct.prof
+sample_merger --binary=deployed --profile='the runs/1.data' --output_file=added.txt --once
+convert --binary=app --profile=added.txt
+cmp out.prof direct.prof
+
+# Jobs that add to one file at once lose nothing.
+parallel -j5 -q sample_merger --binary=deployed --out=shared.txt ::: 'the runs'/*
+convert --binary=app --profile=shared.txt
+cmp out.prof direct.prof
+
+"${gcc[@]}" -DROUNDS=4 "$known" "$known_main" -o other
+expect_refusal 'different builds cannot mix' \
+  create_llvm_prof --binary=other --profile=added.txt --out=out.prof
+record other
+cp added.txt before.txt
+expect_refusal 'different builds cannot mix' \
+  sample_merger --binary=other --profile=other.data --output_file=added.txt
+cmp added.txt before.txt
+
+# The stand-in for ssh runs the command here. Its first connection breaks off halfway.
+cat >fake-ssh <<'SCRIPT'
+#!/bin/bash
+if mkdir broke 2>/dev/null; then bash -c "$3" | head -n 9; exit 255; fi
+exec bash -c "$3"
+SCRIPT
+chmod +x fake-ssh
+export PARALLEL_SSH=$PWD/fake-ssh FAN_IN=2 PARALLEL_HOME=$PWD
+cp 'the runs/2.data' copy.data
+printf '%s\n' 'the runs'/[123].data 'web1:the runs/4.data' 'web2:the runs/5.data' copy.data >list
+
+mv 'the runs/3.data' away
+expect_refusal 'some recordings failed' "$source_dir/scripts/fleet.sh" deployed fleet.txt work <list
+[[ -d broke && ! -e fleet.txt ]] || fail 'a failed run left a result'
+mv away 'the runs/3.data'
+for _ in 1 2; do
+  "$source_dir/scripts/fleet.sh" deployed fleet.txt work <list
+  convert --binary=app --profile=fleet.txt
+  cmp out.prof direct.prof
+done
+create_gcov --binary=app --profile='the runs' --gcov=direct.afdo
+create_gcov --binary=app --profile=fleet.txt --gcov=fleet.afdo
+cmp direct.afdo fleet.afdo

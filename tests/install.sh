@@ -1,0 +1,20 @@
+#!/bin/bash
+# `make install` gives every tool, with a man page and completion.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+env -u MAKEFLAGS make -C "$build_dir" -s install DESTDIR="$PWD/root" bindir=/bin datadir=/share \
+  mandir=/man >/dev/null
+for tool in create_fdata create_gcov create_llvm_prof dump_gcov profile_diff profile_merger \
+  profile_show record_branches sample_merger; do
+  root/bin/$tool --help >help
+  expect_equal "$(head -n 1 help)" Example: "the start of $tool --help"
+  expect_match "root/man/man1/$tool.1" "^$tool \\\\- [a-z]"
+  [[ -e root/share/bash-completion/completions/$tool ]] || fail "$tool has no completion"
+done
+expect_match root/man/man1/create_gcov.1 '^\.B .*-binary=VALUE$'
+
+# shellcheck source=scripts/completion.bash
+. root/share/bash-completion/completions/create_gcov
+_fdo_tools create_gcov --bin
+expect_equal "${COMPREPLY[*]}" --binary= 'the completion of --bin'
