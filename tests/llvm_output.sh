@@ -28,8 +28,8 @@ expect_match shown '^_start$'
 agrees_with_profgen() {
   reshape_recording "$1.data" short.data
   convert --binary="$1" --profile=short.data
-  perf script -i short.data -F ip,brstack --show-mmap-events >script
-  llvm-profgen-19 --binary="$1" --perfscript=script --format=text --output=theirs 2>/dev/null
+  perf script -i short.data -F ip,brstack --show-mmap-events >stacks
+  llvm-profgen-19 --binary="$1" --perfscript=stacks --format=text --output=theirs 2>/dev/null
   # The entries that join our short stacks look like calls from outside to llvm-profgen.
   sed -E 's/^([^ ]+:[0-9]+):[0-9]+$/\1/' out.prof >ours
   sed -Ei 's/^([^ ]+:[0-9]+):[0-9]+$/\1/' theirs
