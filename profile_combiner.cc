@@ -12,6 +12,7 @@
 #include "formats/fdata.h"
 #include "merge/profile_sum.h"
 #include "merge/shape.h"
+#include "model/versions.h"
 #include "profile_reader.h"
 #include "profile_writer.h"
 
@@ -129,22 +130,6 @@ class InputAdder {
   Count largest_ = 0;
 };
 
-void WarnOfMismatches(const std::set<std::string>& names, const ProfileKind& kind,
-                      Diagnostics& diagnostics) {
-  constexpr size_t kMostListed = 50;
-  if (names.empty()) return;
-  const char* what = HoldsSourceProfile(kind.format) ? "pseudo probe checksum" : "counter";
-  size_t listed = 0;
-  for (const std::string& name : names) {
-    if (++listed > kMostListed) break;
-    diagnostics.Warn(Printable(name), ": ", what, " mismatch");
-  }
-  diagnostics.Warn("the inputs come from different builds: for ", Plural(names.size(), "function"),
-                   names.size() > kMostListed ? StrCat(" (", kMostListed, " listed)") : "",
-                   " only the version with the most counts is kept; merge runs of one build to "
-                   "lose nothing");
-}
-
 void WarnOfOverflow(bool overflowed, Diagnostics& diagnostics) {
   if (!overflowed) return;
   diagnostics.Warn(
@@ -227,7 +212,9 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
   ProfileSum sum = adder.AddAll();
   adder.Report(output);
   if (!sum.kind) Fail("the inputs have no functions; check that the program was instrumented");
-  WarnOfMismatches(sum.Finish(), *sum.kind, diagnostics);
+  WarnOfMismatches(sum.Finish(),
+                   HoldsSourceProfile(sum.kind->format) ? "pseudo probe checksum" : "counter",
+                   "of each, only the version with the most counts is kept", diagnostics);
   diagnostics.EndPhase("add the inputs");
 
   if (HoldsSourceProfile(sum.kind->format)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/output_file.h"
+#include "formats/gcov_modules.h"
 #include "formats/gcov_writer.h"
 #include "model/rename.h"
 
@@ -68,8 +69,13 @@ void ConvertProfile(SourceProfile& profile, const SourceEncoding& from, const So
 void WriteProfile(const std::string& path, const SourceProfile& profile,
                   const SourceEncoding& encoding, Diagnostics& diagnostics) {
   WarnOfLosses(profile, encoding, diagnostics);
-  WriteOutput(path, encoding.gcov ? SerializeGcov(profile, *encoding.gcov)
-                                  : SerializeLlvmProfile(profile, encoding.llvm, diagnostics));
+  const std::string bytes = encoding.gcov
+                                ? SerializeGcov(profile, *encoding.gcov)
+                                : SerializeLlvmProfile(profile, encoding.llvm, diagnostics);
+  OutputFile output(path);
+  output.Append(bytes);
+  if (encoding.gcov == GcovVersion::kLegacy) WriteImportsBeside(path, profile.modules);
+  output.Commit();
   diagnostics.Note(
       "wrote ",
       Plural(profile.functions.size(), profile.traits.context_sensitive ? "context" : "function"),

@@ -82,4 +82,18 @@ std::set<std::string> KeepHeaviestVersions(SourceProfile& profile) {
   return names;
 }
 
+void WarnOfMismatches(const std::set<std::string>& names, std::string_view what,
+                      std::string_view consequence, Diagnostics& diagnostics) {
+  constexpr size_t kMostListed = 50;
+  if (names.empty()) return;
+  size_t listed = 0;
+  for (const std::string& name : names) {
+    if (++listed > kMostListed) break;
+    diagnostics.Warn(Printable(name), ": ", what, " mismatch");
+  }
+  diagnostics.Warn(
+      "the inputs come from different builds, which differ in ", Plural(names.size(), "function"),
+      names.size() > kMostListed ? StrCat(" (", kMostListed, " listed)") : "", "; ", consequence);
+}
+
 }  // namespace fdo

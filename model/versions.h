@@ -9,7 +9,9 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 
+#include "base/diagnostics.h"
 #include "model/source_profile.h"
 
 namespace fdo {
@@ -22,6 +24,10 @@ void AddVersion(std::map<InlinedCall, FunctionProfile>& into, InlinedCall call,
 // Keeps the version with the largest total, whatever the order of adding, and removes the marks.
 // Returns the names of the functions that had several.
 std::set<std::string> KeepHeaviestVersions(SourceProfile& profile);
+
+// "NAME: WHAT mismatch" for each function, and then the cause and its `consequence`.
+void WarnOfMismatches(const std::set<std::string>& names, std::string_view what,
+                      std::string_view consequence, Diagnostics& diagnostics);
 
 }  // namespace fdo
 

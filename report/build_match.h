@@ -1,0 +1,48 @@
+// How much of a profile fits a build, which tells whether the profile is stale.
+
+#ifndef FDO_REPORT_BUILD_MATCH_H_
+#define FDO_REPORT_BUILD_MATCH_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/count.h"
+
+namespace fdo {
+
+struct StaleFunction {
+  std::string name;
+  Count lost = 0;  // The counts that no longer fit.
+  std::string_view reason;
+};
+
+struct SourcePosition {
+  std::string file;
+  uint32_t line = 0;  // Of the declaration, from which offsets count.
+};
+
+struct BuildMatch {
+  std::string binary;
+  Count counts = 0;  // All body counts of the profile.
+  Count matching = 0;
+  size_t functions = 0;                           // Of the source, with any count.
+  std::vector<StaleFunction> stale;               // Those that lose most come first.
+  std::map<std::string, SourcePosition> sources;  // By the name in the profile.
+
+  double share() const {
+    return counts == 0 ? 1 : static_cast<double>(matching) / static_cast<double>(counts);
+  }
+
+  // Another optimisation of the same source drops some lines, so a few percent mean nothing.
+  std::string_view verdict() const {
+    if (share() >= 0.95) return "fresh";
+    return share() >= 0.75 ? "partly stale" : "stale";
+  }
+};
+
+}  // namespace fdo
+
+#endif  // FDO_REPORT_BUILD_MATCH_H_

@@ -1,0 +1,22 @@
+#include "report/names.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace fdo {
+
+std::string Demangle(std::string_view name) {
+  // The demangler recurses, so a longer name could outgrow the stack.
+  constexpr size_t kLongest = 8192;
+  const size_t begin = name.starts_with('_') ? 0 : name.find_last_of(";:") + 1;
+  const size_t end = std::min(name.size(), name.find_first_of("/@. ", begin));
+  const std::string_view mangled = name.substr(begin, end - begin);
+  if (!mangled.starts_with("_Z") && !mangled.starts_with("_R")) return std::string(name);
+  if (mangled.size() > kLongest) return std::string(name);
+  return StrCat(name.substr(0, begin), llvm::demangle(mangled), name.substr(end));
+}
+
+}  // namespace fdo

@@ -1,0 +1,130 @@
+#include "report/json_text.h"
+#include "report/names.h"
+#include "report/profile_report.h"
+#include "report/table.h"
+
+namespace fdo {
+namespace {
+
+class JsonReport {
+ public:
+  JsonReport(const ProfileReport& report, size_t top, llvm::json::OStream& json)
+      : report_(report), view_(report.view), top_(top), json_(json) {}
+
+  void Write() {
+    json_.attribute("path", JsonText(view_.path));
+    json_.attribute("format", view_.format);
+    json_.attribute("keyed_by", JsonText(Describe(view_.keys)));
+    json_.attribute("flags", llvm::json::Array(FlagNames(view_.profile.traits)));
+    json_.attributeObject("summary", [&] { WriteSummary(); });
+    Objects("functions", Top(report_.functions, top_), [&](const HotFunction& function) {
+      WriteName(function.name);
+      json_.attribute("total", function.total);
+      json_.attribute("head", function.head);
+      json_.attribute("share", Share(function.total, report_.total));
+    });
+    if (report_.details) {
+      Objects("details", *report_.details, [&](const auto& detail) { WriteDetail(detail); });
+    }
+    if (report_.match) json_.attributeObject("build", [&] { WriteMatch(*report_.match); });
+  }
+
+ private:
+  static double Share(Count part, Count whole) {
+    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+  }
+
+  void Objects(const char* key, const auto& items, const auto& write_attributes) {
+    json_.attributeArray(key, [&] {
+      for (const auto& item : items) json_.object([&] { write_attributes(item); });
+    });
+  }
+
+  void WriteName(const std::string& name) {
+    json_.attribute("name", JsonText(name));
+    json_.attribute("demangled", JsonText(Demangle(name)));
+  }
+
+  void WriteLocation(Location location) {
+    json_.attribute("offset", location.offset);
+    if (view_.keys == KeyKind::kLines || view_.keys == KeyKind::kProbes) {
+      json_.attribute("discriminator", location.discriminator);
+    } else if (view_.keys == KeyKind::kBranches && location.discriminator != kLeavesFunction) {
+      json_.attribute("target_offset", location.discriminator);
+    }
+  }
+
+  void WriteSummary() {
+    const ProfileSummary& summary = report_.summary;
+    json_.attribute("functions", report_.functions.size());
+    json_.attribute("contexts", view_.profile.functions.size());
+    json_.attribute("inlined_calls", report_.inlined_calls);
+    json_.attribute("total", report_.total);
+    json_.attribute("locations", summary.locations);
+    json_.attribute("sum_of_counts", summary.total);
+    json_.attribute("max_count", summary.max_count);
+    json_.attribute("hot_threshold", summary.hot_threshold());
+    json_.attribute("cold_threshold", summary.cold_threshold());
+    json_.attribute("symbol_list", view_.profile.symbol_list.size());
+    json_.attribute("modules", view_.profile.modules.size());
+  }
+
+  void WriteDetail(const FunctionDetail& detail) {
+    json_.attribute("inlined", detail.inlined);
+    Objects("callers", detail.context.callers, [&](const CallerFrame& caller) {
+      WriteName(caller.function);
+      WriteLocation(caller.call_site);
+    });
+    json_.attribute("head", detail.function->head);
+    WriteFunction(detail.context.function, *detail.function);
+  }
+
+  void WriteFunction(const std::string& name, const FunctionProfile& function) {
+    WriteName(name);
+    json_.attribute("total", function.total);
+    // As text, because most readers of JSON would round it.
+    if (function.checksum != 0) json_.attribute("checksum", StrCat(function.checksum));
+    Objects("body", function.body, [&](const auto& entry) {
+      WriteLocation(entry.first);
+      json_.attribute("count", entry.second.count);
+      const auto missed = view_.mispredictions.find({name, entry.first});
+      if (missed != view_.mispredictions.end()) json_.attribute("mispredicted", missed->second);
+      Objects("calls", SortedTargets(entry.second), [&](const auto& target) {
+        WriteName(target.first);
+        json_.attribute("count", target.second);
+      });
+    });
+    Objects("inlinees", function.inlinees, [&](const auto& entry) {
+      WriteLocation(entry.first.location);
+      WriteFunction(entry.first.callee, entry.second);
+    });
+  }
+
+  void WriteMatch(const BuildMatch& match) {
+    json_.attribute("binary", JsonText(match.binary));
+    json_.attribute("verdict", JsonText(match.verdict()));
+    json_.attribute("matching_share", match.share());
+    json_.attribute("matching_counts", match.matching);
+    json_.attribute("counts", match.counts);
+    Objects("stale_functions", Top(match.stale, top_), [&](const StaleFunction& function) {
+      WriteName(function.name);
+      json_.attribute("counts", function.lost);
+      json_.attribute("reason", JsonText(function.reason));
+    });
+  }
+
+  const ProfileReport& report_;
+  const ProfileView& view_;
+  size_t top_;
+  llvm::json::OStream& json_;
+};
+
+}  // namespace
+
+std::string ProfileReportJson(const ProfileReport& report, size_t top) {
+  return WriteJson(2, [&](llvm::json::OStream& json) {
+    json.object([&] { JsonReport(report, top, json).Write(); });
+  });
+}
+
+}  // namespace fdo

@@ -1,0 +1,127 @@
+#include "report/profile_report.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "model/walk.h"
+#include "report/names.h"
+
+namespace fdo {
+namespace {
+
+class FunctionFinder {
+ public:
+  explicit FunctionFinder(const NamePattern& pattern) : pattern_(pattern) {}
+
+  // What is inlined in a match is shown with it, and so is not listed again.
+  void Search(FunctionContext& context, const FunctionProfile& function, bool inlined) {
+    if (Matches(context.function)) return found.push_back({context, inlined, &function});
+    const std::string name = context.function;
+    for (const auto& [call, callee] : function.inlinees) {
+      context.callers.push_back({name, call.location});
+      context.function = call.callee;
+      Search(context, callee, true);
+      context.callers.pop_back();
+    }
+  }
+
+  std::vector<FunctionDetail> found;
+
+ private:
+  bool Matches(const std::string& name) {
+    const auto [entry, added] = verdicts_.try_emplace(name);
+    if (added) entry->second = pattern_(name) || pattern_(Demangle(name));
+    return entry->second;
+  }
+
+  const NamePattern& pattern_;
+  std::unordered_map<std::string, bool> verdicts_;
+};
+
+std::string HotLocations(const ProfileSummary& summary) {
+  const CountThreshold hot = summary.Threshold(kHotCutoff);
+  return StrCat(Plural(hot.locations, "location"), " with counts from ", hot.min_count,
+                " up hold 99% of the sum");
+}
+
+}  // namespace
+
+ProfileReport ReportProfile(const ProfileView& view) {
+  ProfileReport report{.view = view, .summary = Summarize(view.profile)};
+  // A function's contexts are neighbours in the map.
+  for (const auto& [context, function] : view.profile.functions) {
+    if (report.functions.empty() || report.functions.back().name != context.function) {
+      report.functions.push_back({context.function});
+    }
+    AddTo(report.functions.back().total, function.total);
+    AddTo(report.functions.back().head, function.head);
+    AddTo(report.total, function.total);
+  }
+  std::ranges::stable_sort(report.functions, std::greater(), &HotFunction::total);
+  ForEachInstance(view.profile, [&](const std::string&, const FunctionProfile& function) {
+    report.inlined_calls += function.inlinees.size();
+  });
+  return report;
+}
+
+std::vector<FunctionDetail> FindFunctions(const SourceProfile& profile,
+                                          const NamePattern& pattern) {
+  FunctionFinder finder(pattern);
+  for (const auto& [context, function] : profile.functions) {
+    FunctionContext path = context;
+    finder.Search(path, function, false);
+  }
+  std::ranges::stable_sort(finder.found, std::greater(),
+                           [](const FunctionDetail& detail) { return detail.function->total; });
+  return std::move(finder.found);
+}
+
+std::vector<std::string> FlagNames(const ProfileTraits& traits) {
+  std::vector<std::string> names;
+  if (traits.context_sensitive) names.emplace_back("context-sensitive");
+  if (traits.pre_inlined) names.emplace_back("pre-inlined");
+  if (traits.flow_sensitive) names.emplace_back("flow-sensitive");
+  if (traits.md5_names) names.emplace_back("MD5 names");
+  if (traits.partial) names.emplace_back("partial");
+  return names;
+}
+
+std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport& report) {
+  const SourceProfile& profile = report.view.profile;
+  const ProfileSummary& summary = report.summary;
+  std::vector<std::pair<std::string, std::string>> rows = {
+      {"Format", report.view.format}, {"Keyed by", std::string(Describe(report.view.keys))}};
+  const auto add_if = [&](bool wanted, const char* label, const auto&... pieces) {
+    if (wanted) rows.emplace_back(label, StrCat(pieces...));
+  };
+  const std::vector<std::string> flags = FlagNames(profile.traits);
+  add_if(!flags.empty(), "Flags", Join(flags, ", "));
+  add_if(true, "Functions", report.functions.size());
+  add_if(profile.traits.context_sensitive, "Contexts", profile.functions.size());
+  add_if(report.inlined_calls > 0, "Inlined calls", report.inlined_calls);
+  add_if(true, "Total", report.total);
+  add_if(true, "Counts", summary.total, " in ", Plural(summary.locations, "location"),
+         "; the largest is ", summary.max_count);
+  add_if(summary.total > 0, "Hot", HotLocations(summary));
+  Count mispredicted = 0;
+  for (const auto& [place, count] : report.view.mispredictions) AddTo(mispredicted, count);
+  add_if(mispredicted > 0, "Mispredicted", mispredicted, " (", Percent(mispredicted, summary.total),
+         ")");
+  add_if(!profile.symbol_list.empty(), "Symbol list", Plural(profile.symbol_list.size(), "name"));
+  add_if(!profile.modules.empty(), "Modules", profile.modules.size());
+  if (const std::optional<BuildMatch>& match = report.match) {
+    add_if(true, "Build", Fixed(100 * match->share(), 1), "% of the counts match ", match->binary,
+           ": the profile is ", match->verdict());
+  }
+  return rows;
+}
+
+std::vector<std::pair<std::string, Count>> SortedTargets(const LocationCounts& counts) {
+  std::vector<std::pair<std::string, Count>> targets(counts.call_targets.begin(),
+                                                     counts.call_targets.end());
+  std::ranges::stable_sort(targets, std::greater(), &std::pair<std::string, Count>::second);
+  return targets;
+}
+
+}  // namespace fdo

@@ -1,0 +1,63 @@
+// What the text, JSON and HTML views of a profile show.
+
+#ifndef FDO_REPORT_PROFILE_REPORT_H_
+#define FDO_REPORT_PROFILE_REPORT_H_
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/name_pattern.h"
+#include "model/profile_view.h"
+#include "model/summary.h"
+#include "report/build_match.h"
+
+namespace fdo {
+
+// A top-level function, with all its contexts added.
+struct HotFunction {
+  std::string name;
+  Count total = 0;
+  Count head = 0;
+};
+
+// One profile of a function that the user asked about.
+struct FunctionDetail {
+  FunctionContext context;  // The callers are its calling context, or what it is inlined in.
+  bool inlined = false;
+  const FunctionProfile* function = nullptr;
+};
+
+// Refers to the view.
+struct ProfileReport {
+  const ProfileView& view;
+  ProfileSummary summary = {};
+  Count total = 0;  // Of the top-level totals; shares are of this.
+  size_t inlined_calls = 0;
+  std::vector<HotFunction> functions = {};  // Hottest first.
+  std::optional<std::vector<FunctionDetail>> details = {};
+  std::optional<BuildMatch> match = {};
+};
+
+ProfileReport ReportProfile(const ProfileView& view);
+
+// The profiles and inlined copies whose mangled or demangled name matches, hottest first.
+std::vector<FunctionDetail> FindFunctions(const SourceProfile& profile, const NamePattern& pattern);
+
+// Such as "partial" and "MD5 names".
+std::vector<std::string> FlagNames(const ProfileTraits& traits);
+
+// The summary as labelled lines.
+std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport& report);
+
+// Hottest first.
+std::vector<std::pair<std::string, Count>> SortedTargets(const LocationCounts& counts);
+
+// These list the `top` hottest functions, or all if that is 0.
+std::string ProfileReportText(const ProfileReport& report, size_t top, bool demangle);
+std::string ProfileReportJson(const ProfileReport& report, size_t top);
+
+}  // namespace fdo
+
+#endif  // FDO_REPORT_PROFILE_REPORT_H_

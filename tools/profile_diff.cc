@@ -1,0 +1,68 @@
+#include <gflags/gflags.h>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "model/versions.h"
+#include "profile_reader.h"
+#include "report/comparison_report.h"
+#include "tools/command_line.h"
+
+DEFINE_bool(compare_function, false,
+            "First list the functions that moved most, with their share in each profile");
+DEFINE_uint32(top, 20, "How many functions to list; 0 is all, as is the default with --json");
+DEFINE_bool(locations, false, "Print the overlap of the lines, probes or branches instead");
+DEFINE_bool(flatten, false,
+            "Count inlined code for the function it came from, to compare different builds");
+DEFINE_bool(demangle, true, "Print C++ and Rust names as in the source");
+DEFINE_bool(json, false, "Print JSON, with both overlaps and the functions");
+DEFINE_string(out, "-", "Where to write the result");
+DEFINE_string(gcov_version, "", "Accepted for older scripts; each file gives its version");
+DEFINE_int32(dump_cutoff_percent, 2, "Accepted for older scripts; see --top");
+
+namespace fdo {
+namespace {
+
+int Diff(const CommandLine& command, Diagnostics& diagnostics) {
+  const std::vector<std::string>& paths = command.arguments;
+  if (paths.size() != 2) Fail("give exactly two profiles; see profile_diff --help");
+  CheckOutput(FLAGS_out, paths);
+  ProfileView first = ReadProfile(MappedFile(paths[0]));
+  ProfileView second = ReadProfile(MappedFile(paths[1]));
+  const Comparison comparison =
+      CompareProfiles(std::move(first), std::move(second), FLAGS_flatten, diagnostics);
+  const std::optional<double>& locations = comparison.location_overlap;
+  if (FLAGS_locations && !locations) {
+    Fail(paths[0], " and ", paths[1], " are keyed differently; leave out --locations");
+  }
+  WarnOfMismatches(comparison.mismatched, "checksum", "their locations do not overlap",
+                   diagnostics);
+  if (FLAGS_json) {
+    WriteOutput(FLAGS_out, ComparisonJson(comparison, command.Has("top") ? FLAGS_top : 0));
+    return 0;
+  }
+  WriteOutput(
+      FLAGS_out,
+      StrCat(
+          FLAGS_compare_function ? MovedFunctionsText(comparison, FLAGS_top, FLAGS_demangle) : "",
+          Fixed(FLAGS_locations ? *locations : comparison.function_overlap, 4), '\n'));
+  if (locations) {
+    diagnostics.Note("functions overlap by ", Fixed(100 * comparison.function_overlap, 1),
+                     "% and locations by ", Fixed(100 * *locations, 1), '%');
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace fdo
+
+int main(int argc, char** argv) {
+  const fdo::Tool tool{
+      .name = "profile_diff",
+      .example = "profile_diff --compare_function last-week.afdo today.afdo",
+      .about =
+          "Prints how much two profiles overlap. The result is 1 if every function has the same\n"
+          "share in both, and 0 if they have none in common. The formats may differ.",
+      .flags = {"compare_function", "top", "locations", "flatten", "demangle", "json", "out"},
+      .takes_arguments = true};
+  fdo::RunTool(tool, argc, argv, fdo::Diff);
+}

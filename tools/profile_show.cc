@@ -1,0 +1,121 @@
+#include <gflags/gflags.h>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "perf/open_recording.h"
+#include "profile_matcher.h"
+#include "profile_reader.h"
+#include "report/profile_html.h"
+#include "report/recording_report.h"
+#include "tools/command_line.h"
+
+DEFINE_string(function, "",
+              "Show the counts of the functions whose mangled or demangled name has a match for "
+              "this regular expression");
+DEFINE_uint32(top, 20, "How many functions to list; 0 is all, as is the default with --json");
+DEFINE_bool(demangle, true, "Print C++ and Rust names as in the source");
+DEFINE_bool(json, false, "Print JSON");
+DEFINE_string(html, "", "Write a web page to this file. With --binary it has source lines");
+DEFINE_string(out, "-", "Where to write the text or JSON");
+DEFINE_string(binary, "", "Say how much of the profile matches this build");
+DEFINE_string(source_dir, "", "Where the sources are, if they have moved. Repeatable");
+DEFINE_string(debug_binary, "", "The file with the binary's debug info, if it is not found");
+DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
+DEFINE_string(dwp, "", "The split DWARF package, if it is not BINARY.dwp");
+
+namespace fdo {
+namespace {
+
+Binary OpenBinary(const CommandLine& command) {
+  BinaryOptions options{.paths = {FLAGS_binary},
+                        .debug_binaries = command.Values("debug_binary"),
+                        .debug_directories = command.Values("debug_dir"),
+                        .dwp = FLAGS_dwp};
+  options.debug_directories.push_back(BinaryOptions().debug_directories[0]);
+  return {options, 0};
+}
+
+void ShowRecording(MappedFile file, const CommandLine& command, Diagnostics& diagnostics) {
+  for (const char* flag : {"function", "html", "binary"}) {
+    if (!command.Has(flag)) continue;
+    Fail(file.path(), ": is a recording, and --", flag,
+         " needs a profile; convert it first, or leave the flag out");
+  }
+  const auto recording = OpenRecording(std::move(file), command.jobs, diagnostics);
+  const RecordingReport report = ReportRecording(*recording, command.jobs);
+  WriteOutput(FLAGS_out, FLAGS_json ? RecordingReportJson(report) : RecordingReportText(report));
+}
+
+void WritePage(const ProfileReport& report, const CommandLine& command, Diagnostics& diagnostics) {
+  SourceExcerpts sources(command.Values("source_dir"));
+  WriteOutput(FLAGS_html, ProfileReportHtml(report, sources));
+  if (const std::vector<std::string> missing = sources.Missing(); !missing.empty()) {
+    diagnostics.Note("did not find ", Plural(missing.size(), "source file"), ", such as ",
+                     Printable(missing[0]), "; name their directory with --source_dir");
+  }
+  diagnostics.Note(
+      "wrote ", FLAGS_html,
+      report.match || report.view.keys != KeyKind::kLines ? "" : "; add --binary for source lines");
+}
+
+void ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics& diagnostics) {
+  const ProfileView view = ReadProfile(file);
+  ProfileReport report = ReportProfile(view);
+  diagnostics.EndPhase("read the profile");
+  if (command.Has("function")) {
+    report.details = FindFunctions(view.profile, PartOfNamePattern(FLAGS_function, "--function"));
+    if (report.details->empty()) {
+      Fail(view.path, ": no function matches ", Quote(FLAGS_function),
+           view.profile.traits.md5_names ? ", as its names are MD5 hashes" : "",
+           "; list the names with --top=0");
+    }
+  }
+  if (!FLAGS_binary.empty()) {
+    report.match = MatchBuild(view, OpenBinary(command), command.jobs, diagnostics);
+  }
+  if (!FLAGS_html.empty()) WritePage(report, command, diagnostics);
+  if (FLAGS_json) {
+    WriteOutput(FLAGS_out, ProfileReportJson(report, command.Has("top") ? FLAGS_top : 0));
+  } else if (FLAGS_html.empty() || report.details || command.Has("out")) {
+    WriteOutput(FLAGS_out, ProfileReportText(report, FLAGS_top, FLAGS_demangle));
+  }
+  diagnostics.EndPhase("write the report");
+}
+
+int Show(const CommandLine& command, Diagnostics& diagnostics) {
+  if (command.arguments.size() != 1) {
+    Fail("give exactly one profile or recording; see profile_show --help");
+  }
+  const std::string& path = command.arguments[0];
+  if (command.Has("html") && FLAGS_html.empty()) Fail("--html needs the name of the page to write");
+  for (const std::string& output : {FLAGS_out, FLAGS_html}) {
+    if (!output.empty()) CheckOutput(output, {path, FLAGS_binary, FLAGS_debug_binary});
+  }
+  MappedFile file(RecordingFile(path));
+  if (!DetectProfileFormat(file.bytes()) && LooksLikeRecording(file.bytes())) {
+    ShowRecording(std::move(file), command, diagnostics);
+  } else {
+    ShowProfile(file, command, diagnostics);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace fdo
+
+int main(int argc, char** argv) {
+  const fdo::Tool tool{
+      .name = "profile_show",
+      .example =
+          "profile_show app.afdo\n"
+          "profile_show --binary=./app --html=app.html app.afdo\n"
+          "profile_show perf.data",
+      .about =
+          "Shows what a profile or a recording holds. It reads GCC, LLVM and BOLT profiles, and\n"
+          "says of a recording whether it will make a good profile.",
+      .flags = {"function", "top", "demangle", "json", "html", "out", "binary", "source_dir",
+                "debug_binary", "debug_dir", "dwp", "jobs", "timings"},
+      .aliases = {{"topn", "top"}, {"output", "out"}, {"o", "out"}},
+      .takes_arguments = true};
+  fdo::RunTool(tool, argc, argv, fdo::Show);
+}
