@@ -2,14 +2,11 @@
 
 #include <cstdio>
 
-#include "addr2line.h"
 #include "base/error.h"
 #include "base/output_file.h"
-#include "formats/gcc_profile.h"
 #include "formats/gcov_dump.h"
-#include "formats/gcov_modules.h"
 #include "formats/gcov_writer.h"
-#include "profile_creator.h"
+#include "gcov_creator.h"
 #include "sample_reader.h"
 #include "tools/recording_flags.h"
 
@@ -30,15 +27,12 @@ DEFINE_uint64(max_ggc_memory, 3 << 20, "The kilobytes that compiling a module gr
 namespace fdo {
 namespace {
 
-GccRequest RequestFromFlags(const CommandLine& command) {
-  GccRequest request;
-  if (command.Has("gcov_version")) request.version = ParseGcovVersion(FLAGS_gcov_version);
-  if (command.Has("gcc_version")) request.major = ParseGccMajor(FLAGS_gcc_version);
-  return request;
-}
-
-GccProfileOptions OptionsFromFlags(const CommandLine& command) {
-  GccProfileOptions options{.fit_inlining = FLAGS_fit_inlining, .jobs = command.jobs};
+GcovOptions OptionsFromFlags(const CommandLine& command) {
+  GcovOptions options{.fit_inlining = FLAGS_fit_inlining,
+                      .modules = {FLAGS_cutoff_percent, FLAGS_max_ggc_memory},
+                      .jobs = command.jobs};
+  if (command.Has("gcov_version")) options.request.version = ParseGcovVersion(FLAGS_gcov_version);
+  if (command.Has("gcc_version")) options.request.major = ParseGccMajor(FLAGS_gcc_version);
   if (command.Has("sample_threshold_frac")) {
     const bool is_share = FLAGS_sample_threshold_frac >= 0 && FLAGS_sample_threshold_frac < 1;
     if (!is_share) Fail("--sample_threshold_frac takes a share from 0 to below 1, such as 0.00001");
@@ -46,27 +40,6 @@ GccProfileOptions OptionsFromFlags(const CommandLine& command) {
   }
   if (FLAGS_cutoff_percent > 100) Fail("--cutoff_percent takes a number from 0 to 100");
   return options;
-}
-
-Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourceProfile& profile,
-                         int jobs, Diagnostics& diagnostics) {
-  Modules modules;
-  std::map<std::string, std::string> files;
-  for (const SampledBinary& one : sampled) {
-    Modules recorded = ReadRecordedModules(*one.binary);
-    if (recorded.empty()) continue;
-    modules.merge(recorded);
-    for (const SampledFunction& function :
-         Addr2line(*one.binary, one.symbols, one.samples.Addresses(),
-                   {.with_files = true, .jobs = jobs}, diagnostics)) {
-      for (const Scope& scope : function.source.scopes) {
-        files.emplace(GccName(LegacyDialect(), *scope.declaration), scope.declaration->file);
-      }
-    }
-  }
-  if (modules.empty()) return {};
-  return GroupModules(std::move(modules), profile, files,
-                      {FLAGS_cutoff_percent, FLAGS_max_ggc_memory});
 }
 
 // Older scripts expect the imports file beside every legacy profile, even when it is empty.
@@ -79,30 +52,14 @@ void Write(const SourceProfile& profile, GcovVersion version) {
 }
 
 int Convert(const CommandLine& command, Diagnostics& diagnostics) {
-  const GccRequest request = RequestFromFlags(command);
-  const GccProfileOptions options = OptionsFromFlags(command);
+  const GcovOptions options = OptionsFromFlags(command);
   const ReadOptions read = ReadOptionsFromFlags(command);
   const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
   CheckOutputAgainstFlags(FLAGS_gcov, command);
 
-  const std::vector<SampledBinary> sampled =
+  std::vector<SampledBinary> sampled =
       SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics);
-  const std::map<Compiler, Count> compilers = SampledCompilers(sampled);
-  const GccDialect dialect =
-      ChooseDialect(request, compilers, sampled[0].binary->path(), diagnostics);
-  SourceProfile profile =
-      CreateLineProfile(sampled, GccCountingPolicy(dialect, compilers), command.jobs, diagnostics);
-  std::vector<const SampledCode*> code;
-  code.reserve(sampled.size());
-  for (const SampledBinary& one : sampled) code.push_back(&one.code);
-  FitToGcc(dialect, code, options, profile);
-  if (profile.functions.empty()) {
-    Fail(FLAGS_gcov, ": no function has a large enough share; lower --sample_threshold_frac");
-  }
-  if (dialect.version == GcovVersion::kLegacy) {
-    profile.modules = FindModuleGroups(sampled, profile, command.jobs, diagnostics);
-  }
-  diagnostics.EndPhase("fit the profile to GCC");
+  const auto [dialect, profile] = CreateGccProfile(sampled, options, diagnostics);
 
   Write(profile, dialect.version);
   diagnostics.Note(

@@ -152,6 +152,11 @@ std::string GccName(const GccDialect& dialect, const Declaration& declaration) {
                 WithoutSuffixes(dialect, declaration.name));
 }
 
+std::optional<std::string> FunctionOfPart(std::string_view name) {
+  if (!name.ends_with(kSplitPartSuffix)) return std::nullopt;
+  return std::string(name.substr(0, name.size() - kSplitPartSuffix.size()));
+}
+
 CountingPolicy GccCountingPolicy(const GccDialect& dialect,
                                  const std::map<Compiler, Count>& compilers) {
   const auto position =

@@ -75,7 +75,10 @@ std::string Describe(const GccDialect& dialect);
 // The name that the release looks a function up by.
 std::string GccName(const GccDialect& dialect, const Declaration& declaration);
 
-// The profile that this policy gives still has to go through FitToGcc.
+// If `name` is that of a part which the policy kept apart, the name of the whole function.
+std::optional<std::string> FunctionOfPart(std::string_view name);
+
+// The profile that this policy gives still needs the passes of gcov_creator.h.
 CountingPolicy GccCountingPolicy(const GccDialect& dialect,
                                  const std::map<Compiler, Count>& compilers);
 

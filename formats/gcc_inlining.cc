@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "model/counting_policy.h"
+#include "formats/gcc_dialect.h"
 #include "model/merge.h"
 #include "model/scale.h"
 #include "model/walk.h"
@@ -68,7 +67,9 @@ Count CountCallsIn(std::string_view name, FunctionProfile& function) {
   std::vector<FunctionProfile> own_copies;
   for (auto entry = function.inlinees.begin(); entry != function.inlinees.end();) {
     auto& [call, callee] = *entry;
-    const Count entries = CountCallsIn(call.callee, callee);
+    const Count known = std::exchange(callee.head, 0);
+    const Count estimate = CountCallsIn(call.callee, callee);
+    const Count entries = known > 0 ? known : estimate;
     // The halves of a split function meet on its declaration's line, where no call was written.
     if (entries > 0 && (call.callee != name || call.location.offset != 0)) {
       AddTo(callee.head, entries);
@@ -85,11 +86,6 @@ Count CountCallsIn(std::string_view name, FunctionProfile& function) {
   const Count entries = FirstCount(function);
   for (const FunctionProfile& copy : own_copies) AddFunction(function, copy);
   return entries > 0 ? entries : FirstCount(function);
-}
-
-std::optional<std::string> FunctionOfPart(std::string_view name) {
-  if (!name.ends_with(kSplitPartSuffix)) return std::nullopt;
-  return std::string(name.substr(0, name.size() - kSplitPartSuffix.size()));
 }
 
 class PartJoiner {

@@ -15,9 +15,10 @@
 
 namespace fdo {
 
-// Gives each instance the head count that the other passes need, and gives its call a count of its
-// own in case the call stays. GCC shows a function inside itself where it has put the two halves of
-// a split function together again, or has unrolled a recursion; those instances join their parents.
+// Gives each instance that lacks one the head count that the other passes need, and gives its call
+// a count of its own in case the call stays. GCC shows a function inside itself where it has put
+// the two halves of a split function together again, or has unrolled a recursion; those instances
+// join their parents.
 void CountInlinedCalls(SourceProfile& profile);
 
 // GCC splits a function into a short header, which it inlines, and a part (f.part.0) for the rest.

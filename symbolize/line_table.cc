@@ -94,6 +94,25 @@ void LineTable::AppendSpans(AddressRange range, uint32_t declaration_line,
   }
 }
 
+std::vector<StatementMarker> LineTable::MarkersIn(std::span<const AddressRange> ranges) const {
+  std::vector<StatementMarker> markers;
+  bool tracked = false;
+  for (const AddressRange range : ranges) {
+    const auto later =
+        std::ranges::upper_bound(table_.Sequences, range.begin, {}, &Sequence::LowPC);
+    if (later == table_.Sequences.begin()) continue;
+    const std::span<const Row> rows(&table_.Rows[later[-1].FirstRowIndex],
+                                    later[-1].LastRowIndex - later[-1].FirstRowIndex);
+    for (auto row = std::ranges::lower_bound(rows, range.begin, {}, AddressOf);
+         row != rows.end() && AddressOf(*row) < range.end; ++row) {
+      if (row->IsStmt) markers.push_back({AddressOf(*row), row->Line, row->Column});
+      tracked |= !row->IsStmt;
+    }
+  }
+  if (!tracked) markers.clear();
+  return markers;
+}
+
 std::string FileNames::PathOf(llvm::DWARFUnit& unit, uint64_t file) {
   llvm::DWARFUnit* owner = unit.isDWOUnit() ? unit.getLinkedUnit() : &unit;
   if (owner == nullptr) return "";

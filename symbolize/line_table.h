@@ -6,6 +6,7 @@
 #include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,10 @@ class LineTable {
   // onto it, they are those of the function declared at `declaration_line`.
   void AppendSpans(AddressRange range, uint32_t declaration_line,
                    std::vector<SourceSpan>& spans) const;
+
+  // The markers in `ranges`. None if every row claims to begin a statement, as it does when GCC was
+  // not asked to track them.
+  std::vector<StatementMarker> MarkersIn(std::span<const AddressRange> ranges) const;
 
  private:
   llvm::DWARFDebugLine::LineTable table_;  // Its sequences are live, and sorted by address.

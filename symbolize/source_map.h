@@ -61,10 +61,18 @@ struct SourceSpan {
   uint32_t discriminator = 0;  // As the compiler packed it.
 };
 
+// Where a statement begins. GCC leaves these in place when it moves the statement's instructions.
+struct StatementMarker {
+  ElfAddress address = 0;
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
 struct SourceMap {
   std::shared_ptr<const SourceUnit> unit;
   std::vector<Scope> scopes;
-  std::vector<SourceSpan> spans;  // Sorted. They cover the function's ranges exactly.
+  std::vector<SourceSpan> spans;            // Sorted. They cover the function's ranges exactly.
+  std::vector<StatementMarker> statements;  // Empty unless GCC tracked them.
 
   const Declaration& declaration() const { return *scopes[kFunctionScope].declaration; }
 

@@ -130,6 +130,10 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
       table.AppendSpans(range, function.source.declaration().line, lines);
     }
     function.source.spans = AssignScopes(lines, inlined);
+    // Older releases do not mark the condition of a loop.
+    if (unit->compiler.family == Compiler::Family::kGcc && unit->compiler.major >= 11) {
+      function.source.statements = table.MarkersIn(function.function.ranges);
+    }
     function.source.unit = unit;
     decoded.functions.push_back(std::move(function));
   }

@@ -1,0 +1,106 @@
+#include "gcov_creator.h"
+
+#include "addr2line.h"
+#include "base/error.h"
+#include "formats/gcc_inlining.h"
+#include "formats/gcc_loops.h"
+#include "formats/gcc_names.h"
+#include "model/walk.h"
+#include "samples/statement_counts.h"
+
+namespace fdo {
+namespace {
+
+Count RecomputeAllTotals(SourceProfile& profile) {
+  Count sum = 0;
+  for (auto& [context, function] : profile.functions) AddTo(sum, RecomputeTotals(function));
+  return sum;
+}
+
+void DropRareFunctions(double least_total, SourceProfile& profile) {
+  std::erase_if(profile.functions, [&](const auto& entry) {
+    return static_cast<double>(entry.second.total) <= least_total;
+  });
+  if (!profile.functions.empty()) return;
+  Fail("--sample_threshold_frac leaves no function in the profile; lower it");
+}
+
+// Reads the debug info again, as nothing else needs file names.
+Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourceProfile& profile,
+                         const GcovOptions& options, Diagnostics& diagnostics) {
+  Modules modules;
+  std::map<std::string, std::string> files;
+  for (const SampledBinary& one : sampled) {
+    Modules recorded = ReadRecordedModules(*one.binary);
+    if (recorded.empty()) continue;
+    modules.merge(recorded);
+    for (const SampledFunction& function :
+         Addr2line(*one.binary, one.symbols, one.samples.Addresses(),
+                   {.with_files = true, .jobs = options.jobs}, diagnostics)) {
+      for (const Scope& scope : function.source.scopes) {
+        files.emplace(GccName(LegacyDialect(), *scope.declaration), scope.declaration->file);
+      }
+    }
+  }
+  if (modules.empty()) return {};
+  return GroupModules(std::move(modules), profile, files, options.modules);
+}
+
+SourceProfile CreateLegacyProfile(std::span<const SampledBinary> sampled,
+                                  const CountingPolicy& policy, const GcovOptions& options,
+                                  Diagnostics& diagnostics) {
+  SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
+  profile.modules = FindModuleGroups(sampled, profile, options, diagnostics);
+  const auto all = static_cast<double>(RecomputeAllTotals(profile));
+  DropRareFunctions(all * options.least_function_share.value_or(0), profile);
+  return profile;
+}
+
+SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const GccDialect& dialect,
+                                      const CountingPolicy& policy, const GcovOptions& options,
+                                      Diagnostics& diagnostics) {
+  std::vector<LoopLine> loop_lines;
+  NameFacts names;
+  for (SampledBinary& one : sampled) {
+    const auto lines =
+        CountStatements(one.code, dialect.one_count_a_line, options.jobs, one.counts);
+    loop_lines.insert(loop_lines.end(), lines.begin(), lines.end());
+    if (dialect.needs_matching_inlining) names.Learn(dialect, one.code);
+  }
+  diagnostics.EndPhase("count statements");
+  SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
+  const auto all = static_cast<double>(RecomputeAllTotals(profile));
+
+  SettleLoopLines(dialect, loop_lines, profile);
+  CountInlinedCalls(profile);
+  RejoinParts(profile);
+  if (dialect.needs_matching_inlining && options.fit_inlining) {
+    AddInstancesToTopLevel(names.ambiguous, options.jobs, profile);
+    CompleteInstances(profile);
+  }
+  RecomputeAllTotals(profile);
+  DropRareFunctions(all * options.least_function_share.value_or(dialect.least_function_share),
+                    profile);
+  RaiseHeads(dialect, profile);
+  SpellInstances(dialect, names, profile);
+  RecomputeAllTotals(profile);
+  return profile;
+}
+
+}  // namespace
+
+GccProfile CreateGccProfile(std::span<SampledBinary> sampled, const GcovOptions& options,
+                            Diagnostics& diagnostics) {
+  const std::map<Compiler, Count> compilers = SampledCompilers(sampled);
+  GccProfile result{
+      ChooseDialect(options.request, compilers, sampled[0].binary->path(), diagnostics)};
+  const CountingPolicy policy = GccCountingPolicy(result.dialect, compilers);
+  result.profile =
+      result.dialect.version == GcovVersion::kLegacy
+          ? CreateLegacyProfile(sampled, policy, options, diagnostics)
+          : CreateProfileForRelease(sampled, result.dialect, policy, options, diagnostics);
+  diagnostics.EndPhase("fit the profile to GCC");
+  return result;
+}
+
+}  // namespace fdo
