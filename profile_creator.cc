@@ -63,13 +63,13 @@ void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnos
 }
 
 SampledBinary Symbolize(const Binary& binary, SampleCounts samples, const ReadOptions& options,
-                        Diagnostics& diagnostics) {
+                        const FunctionFinder& find, Diagnostics& diagnostics) {
   SampledBinary sampled{&binary, SymbolMap(binary), std::move(samples)};
-  const std::vector<ElfAddress> addresses = sampled.samples.Addresses();
   diagnostics.EndPhase("read the symbols");
-  sampled.code = SampledCode(
-      Addr2line(binary, sampled.symbols, addresses, {.jobs = options.jobs}, diagnostics),
-      binary.elf(), options.jobs);
+  sampled.code = SampledCode(find ? find(sampled)
+                                  : Addr2line(binary, sampled.symbols, sampled.samples.Addresses(),
+                                              {.jobs = options.jobs}, diagnostics),
+                             binary.elf(), options.jobs);
   diagnostics.EndPhase("disassemble");
   sampled.counts = sampled.samples.has_branches()
                        ? CountExecutions(sampled.samples, sampled.code)
@@ -88,11 +88,12 @@ std::string PathsOf(std::span<const SampledBinary> sampled) {
 
 std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
                                             std::vector<SampleCounts> samples,
-                                            const ReadOptions& options, Diagnostics& diagnostics) {
+                                            const ReadOptions& options, Diagnostics& diagnostics,
+                                            const FunctionFinder& find) {
   std::vector<SampledBinary> sampled;
   for (size_t i = 0; i < binaries.size(); ++i) {
     if (samples[i].empty()) continue;
-    sampled.push_back(Symbolize(binaries[i], std::move(samples[i]), options, diagnostics));
+    sampled.push_back(Symbolize(binaries[i], std::move(samples[i]), options, find, diagnostics));
     ReportFit(sampled.back(), options, diagnostics);
   }
   if (std::ranges::all_of(sampled,

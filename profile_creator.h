@@ -3,6 +3,7 @@
 #ifndef FDO_PROFILE_CREATOR_H_
 #define FDO_PROFILE_CREATOR_H_
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -29,12 +30,16 @@ struct SampledBinary {
   ExecutionCounts counts;
 };
 
+// Gives the functions to disassemble and count, from the binary, its symbols and its samples.
+using FunctionFinder = std::function<std::vector<SampledFunction>(const SampledBinary& sampled)>;
+
 // Reads debug info and code for the sampled functions, and counts their instructions. `samples`
 // is what ReadSamples gave for `binaries`. Fails if the samples do not fit the code, or if no
-// sampled function has debug info.
+// sampled function has debug info. `find`, if given, takes the place of reading the debug info.
 std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
                                             std::vector<SampleCounts> samples,
-                                            const ReadOptions& options, Diagnostics& diagnostics);
+                                            const ReadOptions& options, Diagnostics& diagnostics,
+                                            const FunctionFinder& find = nullptr);
 
 // The compilers that built the sampled code, with the executed instructions that each accounts for.
 std::map<Compiler, Count> SampledCompilers(std::span<const SampledBinary> sampled);

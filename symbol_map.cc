@@ -25,13 +25,29 @@ uint8_t RankOf(const ElfSymbol& symbol) {
   return symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
 }
 
+// The name of the function that a part was split from; empty if `name` is not such a part.
+std::string_view ParentName(std::string_view name) {
+  size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return {};
+  if (ParseDecimal(name.substr(dot + 1))) {
+    name = name.substr(0, dot);
+    dot = name.rfind('.');
+    if (dot == std::string_view::npos) return {};
+  }
+  const std::string_view suffix = name.substr(dot);
+  return suffix == ".cold" || suffix == ".__part" || suffix == ".eh" ? name.substr(0, dot) : "";
+}
+
 std::vector<CodeSymbol> SortedCodeSymbols(const std::vector<ElfSymbol>& symbols,
                                           const ElfFile& elf) {
   std::vector<CodeSymbol> code;
   uint32_t file = 1;
   for (const ElfSymbol& symbol : symbols) {
     if (symbol.type == STT_FILE) ++file;
-    if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) continue;
+    // clang gives the parts of a split function a size but no type.
+    const bool is_part =
+        symbol.type == STT_NOTYPE && symbol.size != 0 && !ParentName(symbol.name).empty();
+    if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC && !is_part) continue;
     if (symbol.section == SHN_UNDEF || symbol.name.empty() || !elf.OffsetOf(symbol.address))
       continue;
     code.push_back({symbol.name.substr(0, symbol.name.find('@')),
@@ -54,19 +70,6 @@ ElfAddress EndOfUnsized(ElfAddress begin, ElfAddress next_function, const ElfFil
     }
   }
   return begin;
-}
-
-// The name of the function that a part was split from; empty if `name` is not such a part.
-std::string_view ParentName(std::string_view name) {
-  size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return {};
-  if (ParseDecimal(name.substr(dot + 1))) {
-    name = name.substr(0, dot);
-    dot = name.rfind('.');
-    if (dot == std::string_view::npos) return {};
-  }
-  const std::string_view suffix = name.substr(dot);
-  return suffix == ".cold" || suffix == ".__part" || suffix == ".eh" ? name.substr(0, dot) : "";
 }
 
 // Moves each part's range to its parent and leaves the part with no ranges.

@@ -85,6 +85,27 @@ class AddressSpaces::Replay {
         {change.time, process.windows != nullptr ? process.windows : &spaces_.snapshots_.front()});
   }
 
+  // Gives the samples that name no process the windows of the latest processes together.
+  void Pool(const ProcessChange& change) {
+    constexpr size_t kPooled = 64;
+    const Windows* latest = processes_[change.pid].windows;
+    if (latest == nullptr || (!pool_.empty() && *pool_.back() == *latest)) return;
+    std::erase_if(pool_, [&](const Windows* windows) { return *windows == *latest; });
+    if (pool_.size() == kPooled) pool_.erase(pool_.begin());
+    pool_.push_back(latest);
+    Windows all;
+    for (const Windows* windows : pool_) {
+      for (const Window& window : *windows) {
+        Unmap(all, {window.start, window.start + window.size});
+        all.insert(std::ranges::upper_bound(all, window.start, {}, &Window::start), window);
+      }
+    }
+    spaces_.epochs_[kUnknownPid].push_back(
+        {change.time, &spaces_.snapshots_.emplace_back(std::move(all))});
+  }
+
+  bool HasWindows(uint32_t pid) { return processes_[pid].windows != nullptr; }
+
  private:
   struct Anonymous {
     AddressRange range;
@@ -193,15 +214,47 @@ class AddressSpaces::Replay {
   const BinaryMatches& matches_;
   const CodeSpace& code_;
   std::unordered_map<uint32_t, Process> processes_;
+  std::vector<const Windows*> pool_;
 };
 
 AddressSpaces::AddressSpaces(const RecordingIndex& index, const BinaryMatches& matches,
-                             const CodeSpace& code) {
+                             const CodeSpace& code, std::span<const uint32_t> pids) {
   Replay replay(*this, index, matches, code);
-  for (const ProcessChange& change : index.changes) replay.Apply(change);
+  bool maps_files = false;
+  bool maps_binary = false;
+  for (const ProcessChange& change : index.changes) {
+    replay.Apply(change);
+    if (!index.is_text || change.kind != ProcessChange::Kind::kMap) continue;
+    const bool in_process = change.pid != kKernelPid;
+    maps_files |= in_process;
+    if (!matches.binary_of_object[change.object]) continue;
+    maps_binary |=
+        in_process ? replay.HasWindows(change.pid) : index.objects[change.object].in_kernel;
+    if (in_process && (pids.empty() || std::ranges::count(pids, change.pid) > 0))
+      replay.Pool(change);
+  }
+  if (index.is_text) {
+    epochs_.try_emplace(kUnknownPid, std::vector<Epoch>{{0, &snapshots_.front()}});
+    // Where other files are mapped, only ranges can show whether the samples are the binary's.
+    const bool checkable = std::ranges::any_of(index.events, &RecordedEvent::has_branch_stacks);
+    if (!maps_binary && (checkable || !maps_files) && code.binaries().size() == 1 &&
+        matches.binaries[0].other_build == nullptr) {
+      AssumeLinkAddresses(code);
+    }
+  }
   if (index.timed) return;
   // Position in the file may put a sample before its mapping, where nothing else could explain it.
   for (auto& [pid, epochs] : epochs_) epochs.front().from = 0;
+}
+
+void AddressSpaces::AssumeLinkAddresses(const CodeSpace& code) {
+  assumes_link_addresses_ = true;
+  std::vector<Epoch>& everywhere = epochs_[kKernelPid];
+  Windows windows = everywhere.empty() ? Windows() : *everywhere.back().windows;
+  for (const CodeSpace::Segment& segment : code.SegmentsOf(0)) {
+    Map(windows, {&segment, segment.elf.addresses.begin}, {0, kExternalAddress});
+  }
+  everywhere = {{0, &snapshots_.emplace_back(std::move(windows))}};
 }
 
 AddressSpaces::Period AddressSpaces::Find(uint32_t pid, uint64_t time) const {

@@ -7,6 +7,7 @@
 #define FDO_PERF_ADDRESS_SPACES_H_
 
 #include <deque>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -39,7 +40,13 @@ class AddressSpaces {
     bool Holds(uint64_t time) const { return time >= from && time < until; }
   };
 
-  AddressSpaces(const RecordingIndex& index, const BinaryMatches& matches, const CodeSpace& code);
+  // In text, a sample that names no process may be from any of `pids`, or if that is empty from
+  // any.
+  AddressSpaces(const RecordingIndex& index, const BinaryMatches& matches, const CodeSpace& code,
+                std::span<const uint32_t> pids = {});
+
+  // Whether text had no mapping of the one binary, which was then taken to run where it was linked.
+  bool assumes_link_addresses() const { return assumes_link_addresses_; }
 
   // The kernel's windows are under kKernelPid, and apply to every process.
   Period Find(uint32_t pid, uint64_t time) const;
@@ -51,6 +58,9 @@ class AddressSpaces {
     const Windows* windows;
   };
 
+  void AssumeLinkAddresses(const CodeSpace& code);
+
+  bool assumes_link_addresses_ = false;
   std::deque<Windows> snapshots_{1};  // The first is empty. Children share their parent's.
   std::unordered_map<uint32_t, std::vector<Epoch>> epochs_;
 };

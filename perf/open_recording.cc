@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "perf/perf_data_reader.h"
 #include "perf/perf_header.h"
+#include "perf/perf_script.h"
 #include "samples/text_samples.h"
 #include "symbolize/elf_file.h"
 
@@ -27,6 +28,10 @@ namespace {
     if (bytes.starts_with(magic)) {
       Fail(path, ": is a compressed file; decompress it, or pipe it in with --profile=-");
     }
+  }
+  if (bytes.starts_with("[") && bytes.substr(0, 1 << 20).find("->") != std::string_view::npos) {
+    Fail(path, ": has calling contexts in llvm-profgen's unsymbolized form; give it to ",
+         "create_llvm_prof with --unsymbolized_profile");
   }
   Fail(path,
        ": is not a perf.data file, perf script output or a text sample file; name what "
@@ -66,10 +71,13 @@ std::vector<std::string> ListRecordings(const std::vector<std::string>& paths,
   return files;
 }
 
-bool LooksLikeRecording(std::string_view bytes) { return LooksLikePerfData(bytes); }
+bool LooksLikeRecording(std::string_view bytes) {
+  return LooksLikePerfData(bytes) || (LooksLikePerfScript(bytes) && !LooksLikeTextSamples(bytes));
+}
 
 std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics) {
   if (LooksLikePerfData(file.bytes())) return OpenPerfData(std::move(file), jobs, diagnostics);
+  if (LooksLikePerfScript(file.bytes())) return OpenPerfScript(std::move(file), jobs, diagnostics);
   FailForeign(file);
 }
 

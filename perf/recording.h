@@ -75,7 +75,10 @@ struct RecordingIndex {
   std::vector<ProcessChange> changes;  // In order of time.
   // Without timestamps, positions in the file stand in for times, and are only roughly in order.
   bool timed = true;
-  uint64_t samples = 0;  // Of all events, and of none that we know.
+  // perf script text may leave out the mappings, and the process of each sample.
+  bool is_text = false;
+  std::string call_chain_defect;  // Why the call chains cannot be used, and the cure; or empty.
+  uint64_t samples = 0;           // Of all events, and of none that we know.
   uint64_t lost_samples = 0;
   uint64_t lost_records = 0;
   TraceKind undecoded_trace = TraceKind::kNone;

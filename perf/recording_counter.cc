@@ -66,16 +66,18 @@ struct alignas(64) Worker {
 
 class CountingPass {
  public:
-  CountingPass(const EventChoice& choice, const ReadOptions& options)
+  CountingPass(const RecordingIndex& index, const EventChoice& choice, const ReadOptions& options)
       : choice_(choice),
         pids_(options.pids),
+        mappings_choose_process_(index.is_text),
         uses_branches_(choice.gives_ranges() && options.use_branches != false) {}
 
   void Visit(const RawSample& raw, Worker& worker) const {
     SampleTally& tally = worker.tally;
     AddTo(tally.read, raw.repeats);
     if (!choice_.chosen[raw.event]) return AddTo(tally.other_events, raw.repeats);
-    if (!pids_.empty() && std::ranges::find(pids_, raw.pid) == pids_.end()) {
+    if (!pids_.empty() && std::ranges::find(pids_, raw.pid) == pids_.end() &&
+        !(raw.pid == kUnknownPid && mappings_choose_process_)) {
       return AddTo(tally.other_processes, raw.repeats);
     }
     if (!worker.translator.Enter(raw)) return;
@@ -96,6 +98,7 @@ class CountingPass {
  private:
   const EventChoice& choice_;
   const std::vector<uint32_t>& pids_;
+  bool mappings_choose_process_;
   bool uses_branches_;
 };
 
@@ -125,14 +128,23 @@ CountedRecording CountRecording(const Recording& recording, const CodeSpace& cod
   for (const std::string& defect : index.defects) diagnostics.Warn(index.path, ": ", defect);
   const EventChoice choice = ChooseAndExplain(index, code, options, diagnostics);
   const BinaryMatches matches = MatchBinaries(index, code, options);
-  const AddressSpaces spaces(index, matches, code);
+  const AddressSpaces spaces(index, matches, code, options.pids);
+  if (spaces.assumes_link_addresses()) {
+    diagnostics.Warn(index.path, ": has no mapping of ", code.binaries()[0].path(),
+                     ", so it is taken to have run at its link-time addresses; run perf script "
+                     "with --show-mmap-events, or give its name there with --profiled_binary_name");
+  }
   diagnostics.EndPhase("index the recording");
 
   std::vector<Worker> workers;
   workers.reserve(options.jobs);
   for (int i = 0; i < options.jobs; ++i)
     workers.push_back({SampleTranslator(spaces), make_counter(code), {}});
-  const CountingPass pass(choice, options);
+  if (!index.call_chain_defect.empty() &&
+      (workers[0].counter->needs_call_chains() || options.use_branches == false)) {
+    Fail(index.path, ": ", index.call_chain_defect);
+  }
+  const CountingPass pass(index, choice, options);
   recording.ForEachSample(
       [&](const RawSample& raw, int worker) { pass.Visit(raw, workers[worker]); });
   diagnostics.EndPhase("count samples");
@@ -162,6 +174,9 @@ std::string ExplainNoSamples(const Recording& recording, const CodeSpace& code,
   const bool ran = std::ranges::any_of(
       matches.binaries, [](const BinaryMatch& match) { return !match.paths.empty(); });
   std::string text = StrCat(index.path, ": has no samples in ", Join(names, " or "), "; ");
+  if (index.is_text && index.objects.empty()) {
+    return text + "it has no mappings, so run perf script with --show-mmap-events";
+  }
   if (!options.pids.empty()) text += "check --pid, or ";
   text += ran ? "it ran, so record a longer run, sample more often, or name one of the files that "
                 "got samples:"

@@ -6,14 +6,6 @@
 namespace fdo {
 namespace {
 
-bool EndsRange(const Instruction& instruction, bool code_patches_itself) {
-  if (code_patches_itself) return instruction.flow == Flow::kReturn;
-  // 32-bit code finds its own address with a call to the next instruction, which is not recorded.
-  if (instruction.flow == Flow::kCall && instruction.target == instruction.end()) return false;
-  // A jump table can lead to the next instruction, which a software tracer does not see as a jump.
-  return instruction.always_branches() && instruction.flow != Flow::kIndirectJump;
-}
-
 auto Ends(const BranchCount& branch) { return std::pair(branch.from, branch.to); }
 
 // Sums of many ranges can pass 2^64 on the way to a saturated count.
@@ -49,6 +41,14 @@ void RemoveDuplicates(const RangeCount& impossible, std::vector<BranchCount>& br
 }
 
 }  // namespace
+
+bool EndsRange(const Instruction& instruction, bool code_patches_itself) {
+  if (code_patches_itself) return instruction.flow == Flow::kReturn;
+  // 32-bit code finds its own address with a call to the next instruction, which is not recorded.
+  if (instruction.flow == Flow::kCall && instruction.target == instruction.end()) return false;
+  // A jump table can lead to the next instruction, which a software tracer does not see as a jump.
+  return instruction.always_branches() && instruction.flow != Flow::kIndirectJump;
+}
 
 RangeChecker::RangeChecker(const SampledCode& code) : code_(code) {
   barriers_.reserve(code.functions().size());

@@ -34,6 +34,9 @@ struct InstructionRun {
   size_t last;  // Included.
 };
 
+// Whether no range can continue past `instruction`.
+bool EndsRange(const Instruction& instruction, bool code_patches_itself);
+
 // Tests ranges against the code.
 class RangeChecker {
  public:

@@ -11,14 +11,8 @@ namespace {
 constexpr std::string_view kTrailerStart = "#! fdo-tools 1";
 constexpr std::string_view kTrailerEnd = "#! end";
 
-struct Entry {
-  uint64_t first = 0;
-  uint64_t second = 0;
-  Count count = 0;
-};
-
 // "FIRST<arrow>SECOND:COUNT", or "FIRST:COUNT" if there is no arrow.
-std::optional<Entry> ParseEntry(std::string_view line, std::string_view arrow) {
+std::optional<TextEntry> ParseEntry(std::string_view line, std::string_view arrow) {
   const size_t colon = line.find(':');
   if (colon == std::string_view::npos) return std::nullopt;
   const std::string_view addresses = line.substr(0, colon);
@@ -29,40 +23,13 @@ std::optional<Entry> ParseEntry(std::string_view line, std::string_view arrow) {
       arrow.empty() ? first : ParseHex(Trim(addresses.substr(split + arrow.size())));
   const auto count = ParseDecimal(Trim(line.substr(colon + 1)));
   if (!first || !second || !count) return std::nullopt;
-  return Entry{*first, *second, *count};
+  return TextEntry{*first, *second, *count};
 }
 
 std::optional<std::string_view> NextContent(LineReader& lines) {
   const std::optional<std::string_view> line = lines.Next();
   if (!line) return std::nullopt;
   return Trim(line->substr(0, line->find('#')));
-}
-
-std::vector<Entry> ParseBlock(LineReader& lines, std::string_view what, std::string_view arrow) {
-  const std::optional<std::string_view> header = NextContent(lines);
-  if (!header)
-    lines.FailHere("the block of ", what, " is missing; the file is cut off, so make it again");
-  const std::optional<uint64_t> size = ParseDecimal(*header);
-  if (!size) {
-    lines.FailHere("expected the number of ", what, ", not ", Quote(*header),
-                   "; each block must start with its number of lines");
-  }
-  std::vector<Entry> entries;
-  while (entries.size() < *size) {
-    const std::optional<std::string_view> line = NextContent(lines);
-    if (!line) {
-      lines.FailHere("found ", entries.size(), " of ", *size, ' ', what,
-                     "; the file is cut off, so make it again");
-    }
-    const std::optional<Entry> entry = ParseEntry(*line, arrow);
-    if (!entry) {
-      lines.FailHere("expected ", arrow.empty() ? "ADDRESS" : StrCat("FROM", arrow, "TO"),
-                     ":COUNT, with hexadecimal addresses and a decimal count, not ", Quote(*line),
-                     "; correct it or the number of ", what, " above");
-    }
-    entries.push_back(*entry);
-  }
-  return entries;
 }
 
 // Whether just one more block follows, and holds branches.
@@ -82,7 +49,7 @@ void ParseTrailer(std::string_view text, const std::string& path, TextSamples& s
     const std::string_view key = TakeWord(line);
     const std::string_view value = TakeWord(line);
     const std::optional<uint64_t> source = ParseHex(value);
-    const std::optional<Entry> branch = ParseEntry(value, "->");
+    const std::optional<TextEntry> branch = ParseEntry(value, "->");
     if (key == "build_id") {
       samples.build_id = value;
       for (char& digit : samples.build_id)
@@ -100,6 +67,34 @@ void ParseTrailer(std::string_view text, const std::string& path, TextSamples& s
 
 }  // namespace
 
+std::vector<TextEntry> ParseTextBlock(LineReader& lines, std::string_view what,
+                                      std::string_view arrow) {
+  const std::optional<std::string_view> header = NextContent(lines);
+  if (!header)
+    lines.FailHere("the block of ", what, " is missing; the file is cut off, so make it again");
+  const std::optional<uint64_t> size = ParseDecimal(*header);
+  if (!size) {
+    lines.FailHere("expected the number of ", what, ", not ", Quote(*header),
+                   "; each block must start with its number of lines");
+  }
+  std::vector<TextEntry> entries;
+  while (entries.size() < *size) {
+    const std::optional<std::string_view> line = NextContent(lines);
+    if (!line) {
+      lines.FailHere("found ", entries.size(), " of ", *size, ' ', what,
+                     "; the file is cut off, so make it again");
+    }
+    const std::optional<TextEntry> entry = ParseEntry(*line, arrow);
+    if (!entry) {
+      lines.FailHere("expected ", arrow.empty() ? "ADDRESS" : StrCat("FROM", arrow, "TO"),
+                     ":COUNT, with hexadecimal addresses and a decimal count, not ", Quote(*line),
+                     "; correct it or the number of ", what, " above");
+    }
+    entries.push_back(*entry);
+  }
+  return entries;
+}
+
 bool LooksLikeTextSamples(std::string_view text) {
   LineReader lines(text, "");
   const std::optional<std::string_view> first = NextContent(lines);
@@ -115,16 +110,16 @@ TextSamples ParseTextSamples(std::string_view text, const std::string& path) {
   LineReader lines(text, path);
   TextSamples samples;
   SampleCounts& counts = samples.counts;
-  for (const Entry& entry : ParseBlock(lines, "ranges", "-")) {
+  for (const TextEntry& entry : ParseTextBlock(lines, "ranges", "-")) {
     counts.ranges.push_back({entry.first, entry.second, entry.count});
   }
   samples.from_llvm_profgen = OnlyBranchesFollow(lines);
   if (!samples.from_llvm_profgen) {
-    for (const Entry& entry : ParseBlock(lines, "plain samples", "")) {
+    for (const TextEntry& entry : ParseTextBlock(lines, "plain samples", "")) {
       counts.hits.push_back({entry.first, entry.count});
     }
   }
-  for (const Entry& entry : ParseBlock(lines, "branches", "->")) {
+  for (const TextEntry& entry : ParseTextBlock(lines, "branches", "->")) {
     counts.branches.push_back({entry.first, entry.second, entry.count});
   }
   ParseTrailer(lines.rest(), path, samples);

@@ -8,7 +8,9 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/line_reader.h"
 #include "samples/sample_counts.h"
 #include "symbolize/elf_file.h"
 
@@ -25,6 +27,16 @@ struct TextSamples {
   // the page on which the code starts.
   bool from_llvm_profgen = false;
 };
+
+struct TextEntry {
+  uint64_t first = 0;
+  uint64_t second = 0;
+  Count count = 0;
+};
+
+// A number, and that many lines of "FIRST<arrow>SECOND:COUNT". `what` names them in messages.
+std::vector<TextEntry> ParseTextBlock(LineReader& lines, std::string_view what,
+                                      std::string_view arrow);
 
 // Whether the first line that holds anything is a lone number, and the next is no perf sample.
 bool LooksLikeTextSamples(std::string_view text);

@@ -1,0 +1,74 @@
+// The passes from recordings to a profile for clang. Call chains in the samples give it calling
+// contexts, and pseudo probes in the binary take the place of lines. The two are independent.
+
+#ifndef FDO_LLVM_PROFILE_CREATOR_H_
+#define FDO_LLVM_PROFILE_CREATOR_H_
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "context/context_samples.h"
+#include "context/pre_inliner.h"
+#include "context/unsymbolized.h"
+#include "model/summary.h"
+#include "profile_creator.h"
+
+namespace fdo {
+
+struct ContextOptions {
+  size_t longest_recursion = kUnlimited;
+  size_t longest_tail_calls = kUnlimited;
+  size_t callers = kUnlimited;  // Inlined ones included.
+  size_t unwound_callers = kUnlimited;
+  bool pre_inline = true;
+  bool sizes_from_code = true;
+  PreInlinerOptions pre_inliner;
+  bool merge_cold = false;
+  size_t cold_callers = 0;
+  bool nest = true;
+};
+
+// A count that is given replaces the one that its cutoff leads to.
+struct ThresholdOptions {
+  uint32_t hot_cutoff = kHotCutoff;
+  uint32_t cold_cutoff = kColdCutoff;
+  std::optional<Count> hot_count;
+  std::optional<Count> cold_count;
+};
+
+struct LlvmProfileOptions {
+  ReadOptions read;
+  std::vector<std::string> unsymbolized_paths;  // Read instead of the recordings.
+  AddressBase address_base = AddressBase::kCode;
+  bool use_call_chains = true;
+  bool use_probes = true;
+  std::optional<bool> flow_sensitive;  // Unset: as the binary says.
+  bool list_symbols = false;
+  bool list_unsampled_functions = false;  // With counts of 0, in a profile without contexts.
+  bool totals_are_sums = false;
+  bool trim_cold = false;
+  ThresholdOptions thresholds;
+  ContextOptions contexts;
+};
+
+ContextSamples ReadContextSamples(std::span<const Binary> binaries,
+                                  const LlvmProfileOptions& options, Diagnostics& diagnostics);
+
+// As SymbolizeSamples, but from the symbol table alone.
+std::vector<SampledBinary> DisassembleSamples(std::span<const Binary> binaries,
+                                              ContextSamples samples, const ReadOptions& options,
+                                              Diagnostics& diagnostics);
+
+// Fails if the profile would be empty.
+SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples samples,
+                                const LlvmProfileOptions& options, Diagnostics& diagnostics);
+
+// For one binary.
+std::string CreateUnsymbolizedProfile(std::span<const Binary> binaries, ContextSamples samples,
+                                      const LlvmProfileOptions& options, Diagnostics& diagnostics);
+
+}  // namespace fdo
+
+#endif  // FDO_LLVM_PROFILE_CREATOR_H_

@@ -1,0 +1,19 @@
+// The flags that shape a profile for clang. They keep llvm-profgen's names and defaults.
+
+#ifndef FDO_TOOLS_LLVM_PROFILE_FLAGS_H_
+#define FDO_TOOLS_LLVM_PROFILE_FLAGS_H_
+
+#include "llvm_profile_creator.h"
+#include "tools/command_line.h"
+
+namespace fdo {
+
+LlvmProfileOptions LlvmProfileOptionsFromFlags(const CommandLine& command);
+
+// Does nothing unless a flag asks for the density.
+void ReportDensity(const SourceProfile& profile, const CommandLine& command,
+                   Diagnostics& diagnostics);
+
+}  // namespace fdo
+
+#endif  // FDO_TOOLS_LLVM_PROFILE_FLAGS_H_
