@@ -71,7 +71,7 @@ class LineMatcher {
   }
 
  private:
-  // A call that the compiler merged from several lines.
+  // Code that the compiler merged from several lines.
   static constexpr uint32_t kAnyLine = UINT32_MAX;
 
   struct BuiltFunction {
@@ -129,12 +129,12 @@ class LineMatcher {
       built.has_namesakes |= built.position.line != declaration.line;
       if (!scopes.empty()) {
         scopes[scope.parent]->calls[key].insert(offset(scope.parent, scope.call_line));
-        scopes[scope.parent]->lines.insert(source.LineOffset(scope.parent, scope.call_line));
+        scopes[scope.parent]->lines.insert(offset(scope.parent, scope.call_line));
       }
       scopes.push_back(&built);
     }
     for (const SourceSpan& span : source.spans) {
-      scopes[span.scope]->lines.insert(source.LineOffset(span.scope, span.line));
+      scopes[span.scope]->lines.insert(offset(span.scope, span.line));
     }
     for (const Instruction& instruction : function.instructions) {
       if (instruction.flow == Flow::kNext) continue;
@@ -160,7 +160,7 @@ class LineMatcher {
     BuiltFunction& built = found->second;
     const auto check = [&](uint32_t line, const std::string& callee, Count count) {
       const auto sites = built.calls.find(ProfileKey(callee));
-      if (count == 0 || sites == built.calls.end() || IsLineZero(built, line)) return;
+      if (count == 0 || sites == built.calls.end() || IsOutside(built, line)) return;
       if (sites->second.contains(line) || sites->second.contains(kAnyLine)) return;
       if (built.indirect_calls.contains(line)) return;
       built.first_moved_call = std::min(built.first_moved_call, line);
@@ -173,8 +173,14 @@ class LineMatcher {
     }
   }
 
-  static bool IsLineZero(const BuiltFunction& built, uint32_t offset) {
-    return ((built.position.line + offset) & 0xffff) == 0;
+  // Code with no line, or from another file, has an offset that changes whenever the function
+  // moves as a whole. It is far from the function's lines, and says nothing about them.
+  static bool IsOutside(const BuiltFunction& built, uint32_t offset) {
+    constexpr uint32_t kFar = 1000;
+    if (((built.position.line + offset) & 0xffff) == 0) return true;
+    const auto after = built.lines.upper_bound(offset);
+    const uint32_t nearest = after == built.lines.begin() ? 0 : *std::prev(after);
+    return offset - nearest > kFar || offset >= 0x8000;
   }
 
   void Match(const std::string& name, const FunctionProfile& function, Losses& losses) const {
@@ -182,7 +188,7 @@ class LineMatcher {
     const auto fault_at = [&](Location location, bool needs_code) -> std::string_view {
       if (found == built_.end()) return kMissing;
       const BuiltFunction& built = found->second;
-      if (IsLineZero(built, location.offset)) return "";
+      if (IsOutside(built, location.offset)) return "";
       const bool fits = location.offset < built.first_moved_call &&
                         (!needs_code || built.lines.contains(location.offset));
       if (fits) return "";
