@@ -21,37 +21,49 @@ BranchLog::BranchLog(const std::string& path, const std::vector<std::string>& co
     : writer_(path, {.call_chains = call_graph, .command_line = WithToolName(command)}),
       call_graph_(call_graph) {}
 
-void BranchLog::NoteRegions(ThreadId thread, const std::vector<MemoryRegion>& regions) {
-  std::vector<PerfDataWriter::Mapping> now;
+std::shared_ptr<const ProcessCode> BranchLog::DescribeCode(ThreadId thread,
+                                                           const Regions& regions) {
+  ProcessCode code{std::string(Split(ReadProcFile(thread.pid, "comm"), '\n')[0]), {}};
   for (const MemoryRegion& region : regions) {
     if (!region.executable || IsKernelAddress(region.addresses.begin)) continue;
-    now.push_back({region.addresses.begin, region.addresses.size(), region.offset,
-                   region.path.empty() ? "//anon" : region.path, BuildIdOf(thread.tid, region)});
+    code.mappings.push_back({region.addresses.begin, region.addresses.size(), region.offset,
+                             region.path.empty() ? "//anon" : region.path,
+                             BuildIdOf(thread.tid, region)});
   }
-  std::vector<PerfDataWriter::Mapping>& known = mappings_[thread.pid];
-  if (now.empty() || now == known) return;
-  // perf has no record for an unmapping. An exec clears them all, and also names the process.
-  const auto remains = [&](const auto& mapping) { return std::ranges::count(now, mapping) != 0; };
-  if (known.empty() || !remains(known.front())) {
-    writer_.AddExec(thread.pid, Split(ReadProcFile(thread.pid, "comm"), '\n')[0]);
-    known.clear();
+  std::shared_ptr<const ProcessCode> shared = described_[thread.pid].lock();
+  if (shared == nullptr || *shared != code) {
+    described_[thread.pid] = shared = std::make_shared<const ProcessCode>(std::move(code));
   }
-  for (const PerfDataWriter::Mapping& mapping : now) {
-    if (std::ranges::count(known, mapping) == 0) writer_.AddMapping(thread.pid, mapping);
-  }
-  known = std::move(now);
+  return shared;
 }
 
-void BranchLog::AddStack(ThreadId thread, std::vector<RawBranch> oldest_first,
-                         const CallStack& callers) {
-  std::ranges::reverse(oldest_first);
+void BranchLog::UseCode(pid_t pid, const std::shared_ptr<const ProcessCode>& code) {
+  std::shared_ptr<const ProcessCode>& known = written_[pid];
+  if (code == known || code->mappings.empty()) return;
+  const auto has = [](const ProcessCode& where, const PerfDataWriter::Mapping& mapping) {
+    const auto found = std::ranges::lower_bound(where.mappings, mapping.start, {},
+                                                &PerfDataWriter::Mapping::start);
+    return found != where.mappings.end() && *found == mapping;
+  };
+  // The lowest mapping is the program itself.
+  const bool is_new_image = known == nullptr || !has(*code, known->mappings.front());
+  if (is_new_image) writer_.AddExec(pid, code->name);
+  for (const PerfDataWriter::Mapping& mapping : code->mappings) {
+    if (is_new_image || !has(*known, mapping)) writer_.AddMapping(pid, mapping);
+  }
+  known = code;
+}
+
+void BranchLog::AddStack(ThreadId thread, std::chrono::steady_clock::time_point time,
+                         const BranchStack& stack) {
+  const RawBranch& newest = stack.branches.back();
   PerfDataWriter::Sample sample{static_cast<uint32_t>(thread.pid),
-                                static_cast<uint32_t>(thread.tid), 0, std::move(oldest_first)};
-  const RawBranch& newest = sample.branches.front();
-  sample.ip = IsKernelAddress(newest.to) ? newest.from : newest.to;
-  if (call_graph_) sample.call_chain = callers.ChainFrom(sample.ip);
-  writer_.AdvanceTime(
-      std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+                                static_cast<uint32_t>(thread.tid),
+                                IsKernelAddress(newest.to) ? newest.from : newest.to,
+                                {stack.branches.rbegin(), stack.branches.rend()},
+                                stack.callers};
+  if (call_graph_) sample.call_chain.insert(sample.call_chain.begin(), sample.ip);
+  writer_.AdvanceTime(std::chrono::nanoseconds(time.time_since_epoch()).count());
   writer_.AddSample(sample);
   ++stacks_;
 }

@@ -5,15 +5,28 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "perf/perf_data_writer.h"
-#include "record/call_stack.h"
 #include "record/proc.h"
 
 namespace fdo {
+
+// The code that a process had mapped at some moment.
+struct ProcessCode {
+  std::string name;
+  std::vector<PerfDataWriter::Mapping> mappings;
+
+  friend bool operator==(const ProcessCode&, const ProcessCode&) = default;
+};
+
+struct BranchStack {
+  std::vector<RawBranch> branches;           // Oldest first.
+  std::vector<RuntimeAddress> callers = {};  // After the newest branch; innermost first.
+};
 
 class BranchLog {
  public:
@@ -22,11 +35,14 @@ class BranchLog {
   bool wants_call_chains() const { return call_graph_; }
   uint64_t stacks() const { return stacks_; }
 
-  // Writes what is new among the process's mappings of code.
-  void NoteRegions(ThreadId thread, const std::vector<MemoryRegion>& regions);
+  // Call it while the process lives, as its files may be gone later.
+  std::shared_ptr<const ProcessCode> DescribeCode(ThreadId thread, const Regions& regions);
 
-  // `callers` are those after the newest branch.
-  void AddStack(ThreadId thread, std::vector<RawBranch> oldest_first, const CallStack& callers);
+  // Sets the code that the process's following stacks ran in.
+  void UseCode(pid_t pid, const std::shared_ptr<const ProcessCode>& code);
+
+  void AddStack(ThreadId thread, std::chrono::steady_clock::time_point time,
+                const BranchStack& stack);
 
   void Finish() { writer_.Finish(); }
 
@@ -36,7 +52,8 @@ class BranchLog {
   PerfDataWriter writer_;
   bool call_graph_;
   uint64_t stacks_ = 0;
-  std::unordered_map<pid_t, std::vector<PerfDataWriter::Mapping>> mappings_;
+  std::unordered_map<pid_t, std::weak_ptr<const ProcessCode>> described_;
+  std::unordered_map<pid_t, std::shared_ptr<const ProcessCode>> written_;
   std::map<std::pair<std::string, uint64_t>, std::string> build_ids_;  // By path and inode.
 };
 

@@ -12,7 +12,7 @@ namespace fdo {
 
 class CallStack {
  public:
-  static constexpr size_t kDeepestChain = 127;  // As in perf.
+  static constexpr size_t kDeepestChain = 126;  // With the leaf, as deep as in perf.
 
   struct Frame {
     RuntimeAddress slot;  // Where the return address lies.
@@ -30,8 +30,9 @@ class CallStack {
     if (call) frames_.push_back({branch.stack_pointer, branch.from + branch.size});
   }
 
-  std::vector<RuntimeAddress> ChainFrom(RuntimeAddress leaf) const {
-    std::vector<RuntimeAddress> chain{leaf};
+  // Innermost first.
+  std::vector<RuntimeAddress> ReturnAddresses() const {
+    std::vector<RuntimeAddress> chain;
     for (size_t i = frames_.size(); i > 0 && chain.size() < kDeepestChain; --i) {
       chain.push_back(frames_[i - 1].return_address);
     }

@@ -119,7 +119,7 @@ void Program::Start(const std::vector<std::string>& command, const std::string& 
   ThreadEvent event{pid_};
   while (waitpid(pid_, &event.status, 0) == pid_ && !event.ended()) {
     if (event.ptrace_event() == PTRACE_EVENT_EXEC) return;
-    Resume(PTRACE_CONT, pid_, event.ptrace_event() == 0 ? event.signal() : 0);
+    Resume(PTRACE_CONT, pid_, event.signal_to_deliver());
   }
   Fail(command[0],
        ": cannot run: ", ErrnoText(WIFEXITED(event.status) ? WEXITSTATUS(event.status) : EINTR),
@@ -127,18 +127,39 @@ void Program::Start(const std::vector<std::string>& command, const std::string& 
 }
 
 std::optional<ThreadEvent> Program::Wait(Clock::time_point deadline) {
-  while (true) {
-    ThreadEvent event;
-    event.tid = waitpid(-1, &event.status, WNOHANG | __WALL);
-    if (event.tid == pid_ && event.ended() && !ended_) {
-      ended_ = true;
-      *shared_status_ = event.status;
-    }
-    if (event.tid > 0) return event;
-    const Clock::duration left = deadline - Clock::now();
-    AwaitSignal(std::max(left, Clock::duration::zero()));
-    if (Clock::now() >= deadline) return std::nullopt;
+  do {
+    if (const std::optional<ThreadEvent> event = Poll()) return event;
+    AwaitSignal(std::max(deadline - Clock::now(), Clock::duration::zero()));
+  } while (Clock::now() < deadline);
+  return Poll();
+}
+
+void Program::WaitForEnd() {
+  while (!ended_ && !abandoned()) {
+    const std::optional<ThreadEvent> event = Wait(Clock::now() + std::chrono::seconds(1));
+    if (event && !event->ended()) Resume(PTRACE_DETACH, event->tid, event->signal_to_deliver());
   }
+}
+
+std::optional<ThreadEvent> Program::Poll() {
+  constexpr int kChanges = WEXITED | WSTOPPED | WCONTINUED | WNOHANG | __WALL;
+  while (true) {
+    siginfo_t change{};
+    if (waitid(P_ALL, 0, &change, kChanges) != 0 || change.si_pid == 0) return std::nullopt;
+    if (change.si_code == CLD_TRAPPED) return {{change.si_pid, W_STOPCODE(change.si_status)}};
+    if (change.si_pid == pid_ && !ended_) MirrorJobControl(change);
+    if (change.si_code == CLD_STOPPED || change.si_code == CLD_CONTINUED) continue;
+    const int status = change.si_code == CLD_EXITED ? change.si_status << 8 : change.si_status;
+    if (change.si_pid == pid_ && !std::exchange(ended_, true)) *shared_status_ = status;
+    return {{change.si_pid, status}};
+  }
+}
+
+// A program that suspends itself must give the terminal back to the shell, which watches only us.
+void Program::MirrorJobControl(const siginfo_t& change) {
+  const bool suspended = change.si_code == CLD_STOPPED && change.si_status == SIGTSTP;
+  if (std::exchange(stopped_front_, suspended) == suspended || abandoned()) return;
+  kill(front_, suspended ? SIGTSTP : SIGCONT);
 }
 
 // What is sent to the whole process group, as Ctrl-C is, reaches the program by itself. It also
@@ -150,12 +171,12 @@ void Program::AwaitSignal(Clock::duration timeout) {
   siginfo_t info{};
   for (; sigtimedwait(&all, &info, &limit) > 0; limit = {}) {
     if (info.si_signo != RelaySignal() || info.si_pid != front_) {
-      sigaddset(&sent_to_group_, info.si_signo);
-    } else if (sigismember(&sent_to_group_, info.si_value.sival_int) == 1) {
-      sigdelset(&sent_to_group_, info.si_value.sival_int);
-    } else if (!ended_) {
-      kill(pid_, info.si_value.sival_int);
+      sent_to_group_[info.si_signo] = Clock::now();
+      continue;
     }
+    const auto original = sent_to_group_.extract(info.si_value.sival_int);
+    const bool is_copy = original && Clock::now() - original.mapped() < std::chrono::seconds(1);
+    if (!is_copy && !ended_) kill(pid_, info.si_value.sival_int);
   }
 }
 

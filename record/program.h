@@ -9,6 +9,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,9 +35,14 @@ class Program {
   // The next stop or end of a traced thread or a child. Nothing once `deadline` has passed.
   std::optional<ThreadEvent> Wait(Clock::time_point deadline);
 
+  // For when recording has failed. Lets go of any thread that still stops.
+  void WaitForEnd();
+
  private:
   void SplitOffTracer();
   void Start(const std::vector<std::string>& command, const std::string& instead);
+  std::optional<ThreadEvent> Poll();
+  void MirrorJobControl(const siginfo_t& change);
   void AwaitSignal(Clock::duration timeout);
 
   pid_t front_ = getpid();
@@ -45,7 +51,8 @@ class Program {
   int* shared_status_ = nullptr;  // The program's, for the first process to end with.
   sigset_t original_mask_{};
   sighandler_t original_child_action_ = SIG_DFL;
-  sigset_t sent_to_group_{};
+  std::map<int, Clock::time_point> sent_to_group_;
+  bool stopped_front_ = false;
 };
 
 }  // namespace fdo

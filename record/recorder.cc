@@ -3,16 +3,45 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "record/every_branch.h"
+#include "record/perf_advice.h"
+#include "record/sampler.h"
 
 namespace fdo {
+namespace {
+
+void CheckOptions(const RecordOptions& options) {
+  if (options.output == "-" || options.output == "/dev/stdout") {
+    Fail("standard output belongs to the program; name a file with --out");
+  }
+  CheckOutput(options.output, options.command);
+  if (!options.every_branch && access("/proc/thread-self/children", R_OK) != 0) {
+    Fail("/proc does not list child processes here (CONFIG_PROC_CHILDREN); mount it, or use: ",
+         PerfCommand(options));
+  }
+}
+
+}  // namespace
 
 void RecordBranches(const RecordOptions& options, Diagnostics& diagnostics) {
-  CheckOutput(options.output, options.command);
-  Program program(options.command, "perf record");
+  CheckOptions(options);
   BranchLog log(options.output, options.command, options.call_graph);
-  RecordEveryBranch(program, log, diagnostics);
+  Program program(options.command, PerfCommand(options));
+  try {
+    if (options.every_branch) {
+      RecordEveryBranch(program, log, diagnostics);
+    } else {
+      SampleBranches(program, options.overhead, log, diagnostics);
+    }
+  } catch (const std::exception&) {
+    program.WaitForEnd();
+    throw;
+  }
+  if (program.abandoned()) _exit(1);
   log.Finish();
   diagnostics.Note("wrote ", Plural(log.stacks(), "branch stack"), " to ", options.output);
+  if (HasBranchHardware()) {
+    diagnostics.Note("this machine has branch hardware, which is cheaper: ", PerfCommand(options));
+  }
 }
 
 }  // namespace fdo

@@ -3,6 +3,7 @@
 #ifndef FDO_RECORD_RECORDER_H_
 #define FDO_RECORD_RECORDER_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct RecordOptions {
   std::string output;
   bool call_graph = false;
   bool every_branch = false;
+  std::optional<double> overhead;  // As a fraction of the program's time.
 };
 
 // Runs the command and writes the recording. It returns in a child of the calling process; once

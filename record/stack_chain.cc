@@ -28,7 +28,9 @@ void StackChain::Add(const TakenBranch& branch) {
 }
 
 void StackChain::Flush() {
-  if (!stack_.empty()) log_.AddStack(thread_, std::exchange(stack_, {}), position_.callers);
+  if (stack_.empty()) return;
+  log_.AddStack(thread_, std::chrono::steady_clock::now(),
+                {std::exchange(stack_, {}), position_.callers.ReturnAddresses()});
 }
 
 void StackChain::StartAt(RuntimeAddress address, CallStack callers) {

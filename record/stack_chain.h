@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "record/branch_log.h"
+#include "record/call_stack.h"
 
 namespace fdo {
 
@@ -27,8 +28,6 @@ class StackChain {
 
   void EnterSignalHandler(RuntimeAddress handler);
   void LeaveSignalHandler();
-
-  const CallStack& callers() const { return position_.callers; }
 
  private:
   struct Position {

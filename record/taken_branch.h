@@ -15,8 +15,6 @@ struct TakenBranch {
   uint32_t register_hash = 0;        // Tells one passage from another.
   X86Kind kind = X86Kind::kJump;
   uint8_t size = 0;  // Of the instruction.
-
-  bool is_jump() const { return kind != X86Kind::kCall && kind != X86Kind::kReturn; }
 };
 
 }  // namespace fdo

@@ -59,6 +59,8 @@ struct ThreadEvent {
   int signal() const { return WSTOPSIG(status); }
   int ptrace_event() const { return status >> 16; }
   bool at_system_call() const { return signal() == (SIGTRAP | 0x80); }
+  // Zero unless the thread has stopped on its way to take a signal.
+  int signal_to_deliver() const { return ptrace_event() == 0 && !at_system_call() ? signal() : 0; }
   bool is_job_control_stop() const {
     return ptrace_event() == PTRACE_EVENT_STOP && signal() != SIGTRAP;
   }

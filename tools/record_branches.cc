@@ -5,6 +5,9 @@
 #include "tools/command_line.h"
 
 DEFINE_string(out, "perf.data", "The recording to write");
+DEFINE_double(overhead, 0,
+              "The time that sampling may add, in percent. By default 50, and ever less once a "
+              "long run has given 2,000 samples");
 DEFINE_bool(call_graph, false,
             "Add call chains, for context profiles. Build with -fno-omit-frame-pointer");
 DEFINE_bool(every_branch, false,
@@ -16,10 +19,18 @@ namespace {
 
 int Record(const CommandLine& command, Diagnostics& diagnostics) {
   if (command.arguments.empty()) Fail("no program to run; name it after --, with its arguments");
+  std::optional<double> overhead;
+  if (command.Has("overhead")) {
+    if (!(FLAGS_overhead >= 0.1 && FLAGS_overhead <= 1000))
+      Fail("--overhead is out of range; give a percentage from 0.1 to 1000");
+    if (FLAGS_every_branch) Fail("--every_branch does not sample; leave out it or --overhead");
+    overhead = FLAGS_overhead / 100;
+  }
   RecordBranches({.command = command.arguments,
                   .output = FLAGS_out,
                   .call_graph = FLAGS_call_graph,
-                  .every_branch = FLAGS_every_branch},
+                  .every_branch = FLAGS_every_branch,
+                  .overhead = overhead},
                  diagnostics);
   return 0;
 }
@@ -35,7 +46,7 @@ int main(int argc, char** argv) {
           "Records a program's branches with no branch hardware. It runs an unmodified x86-64\n"
           "program with its threads and children, writes an ordinary perf.data with branch\n"
           "stacks, and exits as the program did.",
-      .flags = {"out", "call_graph", "every_branch"},
+      .flags = {"out", "overhead", "call_graph", "every_branch"},
       .aliases = {{"o", "out"}, {"output", "out"}, {"g", "call_graph"}},
       .takes_arguments = true,
       .arguments_are_a_command = true};

@@ -1,0 +1,65 @@
+#include "record/burst.h"
+
+#include <algorithm>
+
+namespace fdo {
+namespace {
+
+constexpr size_t kStackDepth = 32;
+
+// Where the burst's stack number `index` starts. With call chains, the one before it should end
+// inside a function, because unwinders distrust a newest target at a function's entry or exit.
+size_t StartOfStack(const Burst& burst, size_t index) {
+  const size_t earliest = std::min(index * kStackDepth, burst.branches.size());
+  if (!burst.callers || index == 0) return earliest;
+  for (size_t at = earliest; at < std::min(earliest + kStackDepth, burst.branches.size()); ++at) {
+    if (burst.branches[at - 1].kind == X86Kind::kConditionalJump) return at;
+  }
+  return earliest;
+}
+
+}  // namespace
+
+std::optional<double> Burst::speed() const {
+  if (timed_branches == 0 || timed.count() <= 0) return std::nullopt;
+  return static_cast<double>(timed_branches) / timed.count();
+}
+
+void Burst::Distribute(double executed, size_t count, std::mt19937_64& random,
+                       StackPool& pool) const {
+  const size_t stacks = (branches.size() + kStackDepth - 1) / kStackDepth;
+  count = std::min(count, stacks);
+  CallStack live = callers.value_or(CallStack());
+  size_t followed = 0;
+  for (size_t i = 0; i < count; ++i) {
+    // At random within its share, so as not to fall in step with a loop.
+    const size_t first = i * stacks / count;
+    const size_t share = (i + 1) * stacks / count - first;
+    const size_t index = first + random() % share;
+    const size_t end = StartOfStack(*this, index + 1);
+    BranchStack stack;
+    stack.branches.reserve(kStackDepth);
+    for (size_t at = StartOfStack(*this, index); at < end; ++at) {
+      stack.branches.push_back({branches[at].from, branches[at].to, 0});
+    }
+    if (stack.branches.size() < 2) continue;
+    for (; callers && followed < end; ++followed) live.Follow(branches[followed]);
+    stack.callers = live.ReturnAddresses();
+    pool.Add(origin, std::move(stack), executed * share / branches.size());
+  }
+}
+
+std::optional<size_t> FindPassage(std::span<const TakenBranch> branches,
+                                  std::span<const TakenBranch> passage) {
+  const auto same = [](const TakenBranch& a, const TakenBranch& b) {
+    return a.register_hash == b.register_hash && a.from == b.from && a.to == b.to;
+  };
+  const auto found = std::ranges::search(branches, passage, same);
+  if (found.empty()) return std::nullopt;
+  // Where the registers repeat, the first match says nothing about how far the thread has come.
+  const size_t index = found.begin() - branches.begin();
+  if (!std::ranges::search(branches.subspan(index + 1), passage, same).empty()) return std::nullopt;
+  return index;
+}
+
+}  // namespace fdo

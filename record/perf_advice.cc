@@ -1,0 +1,45 @@
+#include "record/perf_advice.h"
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "base/file_descriptor.h"
+
+namespace fdo {
+namespace {
+
+std::string ShellWord(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("+,-./:=@_").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : Printable(word)) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + '\'';
+}
+
+}  // namespace
+
+bool HasBranchHardware() {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_HARDWARE;
+  event.config = PERF_COUNT_HW_CPU_CYCLES;
+  event.sample_period = 1'000'000;
+  event.sample_type = PERF_SAMPLE_BRANCH_STACK;
+  event.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
+  event.disabled = event.exclude_kernel = event.exclude_hv = 1;
+  return FileDescriptor(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0)).valid();
+}
+
+std::string PerfCommand(const RecordOptions& options) {
+  std::string command =
+      StrCat("perf record ", HasBranchHardware() ? "-b -e cycles:u" : "-e cpu-clock:u",
+             options.call_graph ? " -g" : "", " -o ", ShellWord(options.output), " --");
+  for (const std::string& word : options.command) StrAppend(command, ' ', ShellWord(word));
+  return command;
+}
+
+}  // namespace fdo

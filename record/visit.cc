@@ -1,0 +1,188 @@
+#include "record/visit.h"
+
+#include <thread>
+
+namespace fdo {
+namespace {
+
+using namespace std::chrono_literals;
+
+  const char* v = getenv(n);
+  return v ? atol(v) : d;
+}
+constexpr size_t kBurstLength = 1 << 16;
+constexpr size_t kShortestUsefulBurst = 256;
+constexpr int kMostSystemCalls = 16;
+
+// What stopping and resuming adds to a thread's CPU time, and the least that can be told from it.
+constexpr auto kCostOfStop = 3us;
+constexpr auto kShortestTiming = 15us;
+constexpr auto kTimedRun = 20us;
+constexpr int kMostTimings = 4;
+
+// A traced exec ignores set-user-ID, and a traced thread cannot be traced by the program.
+bool MustRunUntraced(uint64_t call) {
+  return call == SYS_execve || call == SYS_execveat || call == SYS_ptrace || call == SYS_exit ||
+         call == SYS_exit_group;
+}
+
+}  // namespace
+
+bool Visit::Attach(pid_t tid) {
+  return Ptrace(PTRACE_SEIZE, tid, nullptr, uint64_t{PTRACE_O_TRACESYSGOOD});
+}
+
+Visit::Visit(ThreadId thread, Emulator& emulator, BranchLog& log, std::vector<TakenBranch> storage)
+    : thread_(thread), emulator_(emulator), log_(log) {
+  burst_.branches = std::move(storage);
+  burst_.branches.clear();
+  Ptrace(PTRACE_INTERRUPT, thread_.tid);
+}
+
+bool Visit::Handle(const ThreadEvent& event) {
+  const int signal = event.signal_to_deliver();
+  if (transfer_) {
+    if (transfer_->Continue(event)) return true;
+    Resume(PTRACE_DETACH, thread_.tid, signal);
+    return false;
+  }
+  const std::optional<Registers> registers = GetRegisters(thread_.tid);
+  if (!registers) return true;
+  if (event.at_system_call()) {
+    return state_ == State::kInCall ? LeaveCall(*registers) : EnterCall(*registers);
+  }
+  if (signal != 0 ? !IgnoresSignal(thread_.tid, signal) : event.is_job_control_stop()) {
+    Resume(PTRACE_DETACH, thread_.tid, signal);
+    return false;
+  }
+  if (signal == 0 && !abandoned_) {
+    if (state_ == State::kArriving && Arrive(*registers)) return true;
+    if (state_ == State::kTiming && FinishTiming(*registers)) return true;
+  }
+  return Leave(*registers, signal);
+}
+
+void Visit::Abandon() {
+  if (std::exchange(abandoned_, true) || state_ != State::kBeforeCall) return;
+  Ptrace(PTRACE_INTERRUPT, thread_.tid);
+}
+
+bool Visit::Arrive(const Registers& registers) {
+  if (InSystemCall(registers)) return false;  // Time in the kernel is not the program's code.
+  regions_ = std::make_shared<const Regions>(ReadRegions(thread_.tid));
+  burst_.origin = std::make_shared<const StackOrigin>(StackOrigin{
+      thread_, std::chrono::steady_clock::now(), log_.DescribeCode(thread_, *regions_)});
+  return Predict(registers);
+}
+
+// Returns whether it has resumed the thread.
+bool Visit::Predict(const Registers& registers) {
+  if (!emulator_.Start(thread_.tid, registers, regions_)) return false;
+  Emulator::Stop stop = Emulator::Stop::kLimit;
+  if (log_.wants_call_chains() && !burst_.callers) stop = SeedCallers();
+  reached_ = burst_.branches.size();
+  if (stop == Emulator::Stop::kLimit) stop = emulator_.Run(kBurstLength, burst_.branches);
+  cpu_time_ = CpuTime(thread_.tid);
+  if (stop == Emulator::Stop::kSystemCall) {
+    expected_call_ = emulator_.registers().rip + 2;
+    state_ = State::kBeforeCall;
+    Resume(PTRACE_SYSCALL, thread_.tid);
+    return true;
+  }
+  cut_short_ = stop != Emulator::Stop::kLimit && burst_.branches.size() < kShortestUsefulBurst;
+  return !cut_short_ && RunTimed();
+}
+
+// Frame pointers are incomplete in a prologue or an epilogue, but not just after a call or return.
+Emulator::Stop Visit::SeedCallers() {
+  constexpr size_t kLongestSearch = 32;
+  std::vector<TakenBranch> skipped;
+  for (size_t i = 0; i < kLongestSearch; ++i) {
+    if (const auto stop = emulator_.Run(1, skipped); stop != Emulator::Stop::kLimit) return stop;
+    if (!skipped.empty() && skipped.back().kind >= X86Kind::kCall) break;
+  }
+  burst_.callers = emulator_.WalkStack(!skipped.empty() && skipped.back().kind == X86Kind::kCall);
+  return Emulator::Stop::kLimit;
+}
+
+bool Visit::EnterCall(const Registers& registers) {
+  // A thread that races with others, or reads the clock, may have gone another way.
+  if (registers.rip == expected_call_ && !abandoned_) {
+    NoteTime(burst_.branches.size() - reached_);
+  } else {
+    calls_ = kMostSystemCalls;
+  }
+  if (MustRunUntraced(registers.orig_rax)) {
+    Resume(PTRACE_DETACH, thread_.tid);
+    return false;
+  }
+  // Detaching here would interrupt any other call, with nobody left to repair it.
+  state_ = State::kInCall;
+  Resume(PTRACE_SYSCALL, thread_.tid);
+  return true;
+}
+
+bool Visit::LeaveCall(const Registers& registers) {
+  const bool goes_on = ++calls_ < kMostSystemCalls && !abandoned_ &&
+                       burst_.branches.size() < kBurstLength / 2 &&
+                       registers.rip == expected_call_ && !WillRestartSystemCall(registers) &&
+                       static_cast<int64_t>(registers.rax) != -EINTR;
+  if (goes_on && Predict(registers)) return true;
+  // Repairs are made from the stop that an interrupt brings.
+  state_ = State::kLeaving;
+  Ptrace(PTRACE_INTERRUPT, thread_.tid);
+  Resume(PTRACE_CONT, thread_.tid);
+  return true;
+}
+
+bool Visit::RunTimed() {
+  state_ = State::kTiming;
+  Resume(PTRACE_CONT, thread_.tid);
+    auto e = std::chrono::steady_clock::now() + kTimedRun * (1 << timings_++);
+    while (std::chrono::steady_clock::now() < e) {
+    }
+  } else
+    std::this_thread::sleep_for(kTimedRun * (1 << timings_++));
+  Ptrace(PTRACE_INTERRUPT, thread_.tid);
+  return true;
+}
+
+// Returns whether it has resumed the thread, for another try.
+bool Visit::FinishTiming(const Registers& registers) {
+  constexpr size_t kPassageLength = 64;
+  std::vector<TakenBranch> passage;
+  // After a system call the thread has not moved yet, or is past the prediction and needs repair.
+  const bool moved = !InSystemCall(registers);
+  if (!moved && registers.rip != expected_call_) return false;
+  if (!emulator_.Start(thread_.tid, registers, regions_)) return false;
+  emulator_.Run(kPassageLength, passage);
+  const auto ahead = std::span(burst_.branches).subspan(reached_);
+  const std::optional<size_t> progress = FindPassage(ahead, passage);
+    fprintf(stderr, "T %d %ld %ld\n", timings_, progress ? (long)*progress : -1,
+            (CpuTime(thread_.tid) - cpu_time_).count());
+  if (!progress) return false;
+  reached_ += *progress;
+  NoteTime(*progress);
+  return moved && !burst_.speed() && timings_ < kMostTimings && RunTimed();
+}
+
+void Visit::NoteTime(size_t branches) {
+  const std::chrono::nanoseconds now = CpuTime(thread_.tid);
+  const std::chrono::nanoseconds spent = now - std::exchange(cpu_time_, now);
+  if (spent < kShortestTiming || branches < kShortestUsefulBurst) return;
+  burst_.timed += spent - kCostOfStop;
+  burst_.timed_branches += branches;
+}
+
+bool Visit::Leave(Registers registers, int signal) {
+  RestartIfInterrupted(thread_.tid, registers);
+  transfer_ = UnfinishedTransfer::Detect(thread_.tid, registers);
+  if (transfer_) {
+    transfer_->Start();
+  } else {
+    Resume(PTRACE_DETACH, thread_.tid, signal);
+  }
+  return transfer_.has_value();
+}
+
+}  // namespace fdo
