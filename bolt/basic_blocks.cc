@@ -123,6 +123,7 @@ std::vector<FunctionBlocks> FindBlocks(const DecodedCode& code, const FunctionTa
   std::vector<FunctionBlocks> blocks(functions.size());
   LabelFinder labels(code);
   for (const ElfAddress symbol : table.inner_symbols()) labels.Add(nullptr, symbol);
+  for (const ElfAddress handler : code.fault_handlers()) labels.Add(nullptr, handler);
   for (size_t i = 0; i < functions.size(); ++i) {
     if (functions[i].has_invalid_code) continue;
     for (const ElfAddress target : cases[i]) labels.Add(&functions[i], target);

@@ -5,6 +5,7 @@
 
 #include "base/byte_cursor.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "symbolize/disassembler.h"
 
 namespace fdo {
@@ -55,6 +56,26 @@ void Decode(const Disassembler& disassembler, const ElfFile& elf, const Function
   function.instructions = scratch;
 }
 
+struct KernelSite {
+  ElfAddress address;
+  ElfAddress target;
+};
+
+// Each entry starts with the distances to an instruction and to where it may lead.
+std::vector<KernelSite> ReadKernelTable(const ElfFile& kernel, const FunctionTable& symbols,
+                                        std::string_view name, size_t entry_size) {
+  const AddressRange table = symbols.Between(StrCat("__start_", name), StrCat("__stop_", name));
+  const std::string_view entries = kernel.BytesAt(table);
+  const auto address_at = [&](size_t at) {
+    return table.begin + at + static_cast<int32_t>(Load<uint32_t>(&entries[at]));
+  };
+  std::vector<KernelSite> sites;
+  if (entries.size() % entry_size != 0) return sites;  // An old kernel's layout.
+  for (size_t at = 0; at < entries.size(); at += entry_size)
+    sites.push_back({address_at(at), address_at(at + 4)});
+  return sites;
+}
+
 }  // namespace
 
 const Instruction* DecodedFunction::InstructionAt(ElfAddress address) const {
@@ -82,26 +103,22 @@ DecodedCode::DecodedCode(const Binary& binary, const FunctionTable& table,
     Decode(*disassembler, binary.elf(), table, scratch, functions_[i]);
   });
   if (binary.elf().is_kernel_code() && !binary.elf().relocatable()) {
-    ApplyStaticKeys(binary.elf(), table.Between("__start___jump_table", "__stop___jump_table"));
+    ReadKernelTables(binary.elf(), table);
   }
 }
 
-// The kernel switches these instructions between a jump and a no-op as it runs, so BOLT treats them
-// as conditional. An entry is the distances to the instruction and to its target, and then the key.
-void DecodedCode::ApplyStaticKeys(const ElfFile& kernel, AddressRange table) {
-  constexpr size_t kEntrySize = 16;
-  const std::string_view entries = kernel.BytesAt(table);
-  const auto address_at = [&](size_t at) {
-    return table.begin + at + static_cast<int32_t>(Load<uint32_t>(&entries[at]));
-  };
-  for (size_t at = 0; at + kEntrySize <= entries.size(); at += kEntrySize) {
-    const auto* entry = by_address_.Find(address_at(at));
-    if (entry == nullptr) continue;
-    DecodedFunction& function = functions_[entry->value];
-    const Instruction* site = function.InstructionAt(address_at(at));
+void DecodedCode::ReadKernelTables(const ElfFile& kernel, const FunctionTable& table) {
+  // The kernel switches a static key's instruction between a jump and a no-op as it runs, so BOLT
+  // treats it as conditional.
+  for (const auto& [address, target] : ReadKernelTable(kernel, table, "__jump_table", 16)) {
+    const DecodedFunction* function = Find(address);
+    const Instruction* site = function == nullptr ? nullptr : function->InstructionAt(address);
     if (site == nullptr) continue;
-    function.instructions[site - function.instructions.data()] = {
-        site->address, address_at(at + 4), site->size, Flow::kConditionalJump};
+    functions_[IndexOf(*function)].instructions[site - function->instructions.data()] = {
+        address, target, site->size, Flow::kConditionalJump};
+  }
+  for (const KernelSite& fault : ReadKernelTable(kernel, table, "__ex_table", 12)) {
+    fault_handlers_.push_back(fault.target);
   }
 }
 

@@ -43,12 +43,16 @@ class DecodedCode {
     return entry == nullptr ? nullptr : &functions_[entry->value];
   }
 
+  // Where the kernel resumes after a fault in code that touches user memory.
+  const std::vector<ElfAddress>& fault_handlers() const { return fault_handlers_; }
+
  private:
-  void ApplyStaticKeys(const ElfFile& kernel, AddressRange table);
+  void ReadKernelTables(const ElfFile& kernel, const FunctionTable& table);
 
   SymbolMap symbols_;
   std::vector<DecodedFunction> functions_;
   IntervalMap<size_t> by_address_;
+  std::vector<ElfAddress> fault_handlers_;
 };
 
 }  // namespace fdo
