@@ -7,6 +7,7 @@
 #include "perf/address_spaces.h"
 #include "perf/census.h"
 #include "perf/event_choice.h"
+#include "perf/kernel_checks.h"
 #include "perf/sample_translator.h"
 
 namespace fdo {
@@ -157,8 +158,9 @@ CountedRecording CountRecording(const Recording& recording, const CodeSpace& cod
   // Newer kernels report the same loss in both ways.
   result.tally.lost = std::max(index.lost_records, index.lost_samples);
   for (size_t i = 0; i < result.counts.size(); ++i) {
-    CheckMatch(index, code.binaries()[i], matches.binaries[i], !result.counts[i].empty(),
-               diagnostics);
+    const Binary& binary = code.binaries()[i];
+    CheckMatch(index, binary, matches.binaries[i], !result.counts[i].empty(), diagnostics);
+    if (!options.ignore_build_id) CheckModuleRelease(index, binary.elf(), matches.binaries[i]);
   }
   diagnostics.EndPhase("sort counts");
   return result;
@@ -177,6 +179,8 @@ std::string ExplainNoSamples(const Recording& recording, const CodeSpace& code,
   if (index.is_text && index.objects.empty()) {
     return text + "it has no mappings, so run perf script with --show-mmap-events";
   }
+  const std::string kernel_cause = code.IsKernelCode(0) ? WhyNoKernelSamples(index) : "";
+  if (!kernel_cause.empty()) return text + kernel_cause;
   if (!options.pids.empty()) text += "check --pid, or ";
   text += ran ? "it ran, so record a longer run, sample more often, or name one of the files that "
                 "got samples:"

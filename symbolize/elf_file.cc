@@ -36,6 +36,12 @@ void CheckIsElf(const MappedFile& file) {
   if (file.path().find(".ko.") != std::string::npos) {
     Fail(file.path(), ": is not an ELF binary; if it is a compressed module, decompress it first");
   }
+  if (const std::string_view name = BaseName(file.path());
+      name.starts_with("vmlinuz") || name == "bzImage" || name == "Image" || name == "Image.gz") {
+    Fail(file.path(),
+         ": is a boot image, not an ELF binary; name the vmlinux of the same build, which is in "
+         "the kernel's build directory or debug package");
+  }
   Fail(file.path(), ": is not an ELF binary; name the program or library that was recorded");
 }
 
