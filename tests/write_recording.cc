@@ -96,9 +96,10 @@ class Script {
     return bias;
   }
 
-  // A stack ends only where control leaves the program, so that no range is lost between two.
+  // A stack ends where control leaves the program if it can, so that no range is lost between two.
   void Trace(const ElfFile& program, const MappedFile& log) {
     constexpr size_t kShortestStack = 40;  // perf2bolt distrusts stacks of exactly 32.
+    constexpr size_t kLongestStack = 1000;
     const uint64_t bias = MapProgram(program, log.bytes());
     const Disassembler disassembler(program.architecture());
     std::vector<RawBranch> stack;
@@ -114,7 +115,7 @@ class Script {
       const RuntimeAddress pc = Number(Split(line, '/').at(1));
       const bool inside = program.OffsetOf(pc - bias).has_value();
       if (last != 0 && pc != next && (inside || next != 0)) stack.push_back({last, pc, 0});
-      if (!inside && stack.size() >= kShortestStack) flush();
+      if (stack.size() >= (inside ? kLongestStack : kShortestStack)) flush();
       last = pc;
       next = inside ? disassembler.Decode(program.BytesAt({pc - bias, kExternalAddress}), pc).end()
                     : 0;
