@@ -7,9 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-  const char* v = getenv(n);
-  return v ? atol(v) : d;
-}
 constexpr size_t kBurstLength = 1 << 16;
 constexpr size_t kShortestUsefulBurst = 256;
 constexpr int kMostSystemCalls = 16;
@@ -138,11 +135,7 @@ bool Visit::LeaveCall(const Registers& registers) {
 bool Visit::RunTimed() {
   state_ = State::kTiming;
   Resume(PTRACE_CONT, thread_.tid);
-    auto e = std::chrono::steady_clock::now() + kTimedRun * (1 << timings_++);
-    while (std::chrono::steady_clock::now() < e) {
-    }
-  } else
-    std::this_thread::sleep_for(kTimedRun * (1 << timings_++));
+  std::this_thread::sleep_for(kTimedRun * (1 << timings_++));
   Ptrace(PTRACE_INTERRUPT, thread_.tid);
   return true;
 }
@@ -158,8 +151,8 @@ bool Visit::FinishTiming(const Registers& registers) {
   emulator_.Run(kPassageLength, passage);
   const auto ahead = std::span(burst_.branches).subspan(reached_);
   const std::optional<size_t> progress = FindPassage(ahead, passage);
-    fprintf(stderr, "T %d %ld %ld\n", timings_, progress ? (long)*progress : -1,
-            (CpuTime(thread_.tid) - cpu_time_).count());
+  fprintf(stderr, "T %d %ld %ld\n", timings_, progress ? (long)*progress : -1,
+          (CpuTime(thread_.tid) - cpu_time_).count());
   if (!progress) return false;
   reached_ += *progress;
   NoteTime(*progress);
