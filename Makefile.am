@@ -102,7 +102,11 @@ TESTS = unit_tests $(SCRIPT_TESTS)
 
 check_PROGRAMS += unit_tests
 unit_tests_LDADD = $(LDADD) -lgtest_main -lgtest
-unit_tests_SOURCES = tests/unit/base_test.cc tests/unit/scratch_directory.h
+unit_tests_SOURCES = \
+  tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h \
+  tests/unit/base_test.cc \
+  tests/unit/samples_test.cc \
+  tests/unit/scratch_directory.h
 
 check_PROGRAMS += reshape_recording
 reshape_recording_SOURCES = \
