@@ -39,8 +39,8 @@ void ReportMissingSplitFiles(const DebugInfo& info, const std::vector<DecodedUni
 
 void ReportBareLineTables(const Binary& binary, const std::vector<DecodedUnit>& units,
                           Diagnostics& diagnostics) {
-  const auto bare = std::ranges::find_if(
-      units, [](const DecodedUnit& unit) { return !unit.bare_unit.empty(); });
+  const auto bare =
+      std::ranges::find_if(units, [](const DecodedUnit& unit) { return !unit.bare_unit.empty(); });
   if (bare == units.end()) return;
   diagnostics.Warn(binary.path(), ": clang built ", Printable(bare->bare_unit),
                    " with line tables alone, so where each function starts is a guess and some "
@@ -63,8 +63,10 @@ std::vector<SampledFunction> Addr2line(const Binary& binary, const SymbolMap& sy
   diagnostics.EndPhase("find the sampled units");
 
   std::vector<DecodedUnit> units(sampled.size());
+  // A program of a few large units would leave workers idle, so they split those units.
+  const int jobs_each = std::max<int>(options.jobs / std::max<size_t>(sampled.size(), 1), 1);
   ParallelFor(options.jobs, sampled.size(), [&](size_t i, int worker) {
-    units[i] = DecodeUnit(readers[worker], sampled[i], live, options.with_files);
+    units[i] = DecodeUnit(readers[worker], sampled[i], live, options.with_files, jobs_each);
     readers[worker].FreeUnits();
     diagnostics.Progress("reading debug info", i + 1, sampled.size());
   });

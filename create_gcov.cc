@@ -67,7 +67,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
       profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",
       FLAGS_gcov, " in ", Describe(dialect));
   diagnostics.EndPhase("write the profile");
-  return 0;
+  ExitWithSuccess(diagnostics);
 }
 
 }  // namespace

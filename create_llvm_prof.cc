@@ -64,7 +64,10 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   if (FLAGS_out.empty() && !shows_code) {
     Fail("no output was named; name the profile to write with --out");
   }
-  const LlvmWriteOptions write{ParseLlvmFormat(FLAGS_format), FLAGS_compress, FLAGS_use_md5};
+  const LlvmWriteOptions write{.format = ParseLlvmFormat(FLAGS_format),
+                               .compress = FLAGS_compress,
+                               .use_md5 = FLAGS_use_md5,
+                               .jobs = command.jobs};
   LlvmProfileOptions options = LlvmProfileOptionsFromFlags(command);
   options.use_call_chains &= !FLAGS_out.empty();
   const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
@@ -89,7 +92,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
       CreateLlvmProfile(binaries, std::move(samples), options, diagnostics);
   ReportDensity(profile, command, diagnostics);
   WriteProfile(profile, write, diagnostics);
-  return 0;
+  ExitWithSuccess(diagnostics);
 }
 
 }  // namespace

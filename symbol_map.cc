@@ -27,15 +27,14 @@ uint8_t RankOf(const ElfSymbol& symbol) {
 
 // The name of the function that a part was split from; empty if `name` is not such a part.
 std::string_view ParentName(std::string_view name) {
-  size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) return {};
-  if (ParseDecimal(name.substr(dot + 1))) {
-    name = name.substr(0, dot);
-    dot = name.rfind('.');
-    if (dot == std::string_view::npos) return {};
+  const size_t before_number = name.find_last_not_of("0123456789");
+  if (before_number < name.size() - 1 && name[before_number] == '.') {
+    name = name.substr(0, before_number);
   }
-  const std::string_view suffix = name.substr(dot);
-  return suffix == ".cold" || suffix == ".__part" || suffix == ".eh" ? name.substr(0, dot) : "";
+  for (const std::string_view suffix : {".cold", ".__part", ".eh"}) {
+    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
+  }
+  return {};
 }
 
 std::vector<CodeSymbol> SortedCodeSymbols(const std::vector<ElfSymbol>& symbols,

@@ -47,7 +47,10 @@ std::string Plural(uint64_t count, std::string_view noun) {
 }
 
 std::string Join(const std::vector<std::string>& pieces, std::string_view separator) {
+  size_t size = 0;
+  for (const std::string& piece : pieces) size += piece.size() + separator.size();
   std::string out;
+  out.reserve(size);
   for (const std::string& piece : pieces) {
     StrAppend(out, &piece == pieces.data() ? "" : separator, piece);
   }

@@ -60,7 +60,7 @@ std::string SerializeLlvmProfile(const SourceProfile& profile, const LlvmWriteOp
                                  Diagnostics& diagnostics) {
   CheckKindFits(profile.traits, options);
   if (options.format != LlvmFormat::kExtBinary) WarnOfLosses(profile, options, diagnostics);
-  return options.format == LlvmFormat::kText ? SerializeLlvmText(profile)
+  return options.format == LlvmFormat::kText ? SerializeLlvmText(profile, options.jobs)
                                              : SerializeLlvmBinary(profile, options);
 }
 

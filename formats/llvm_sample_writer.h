@@ -21,6 +21,7 @@ struct LlvmWriteOptions {
   bool compress = false;
   bool use_md5 = false;
   bool split_layout = false;  // Functions with and without inlinees go to separate sections.
+  int jobs = 1;
 };
 
 // "text", "binary" or "extbinary".

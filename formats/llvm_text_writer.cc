@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "model/labels.h"
 
 namespace fdo {
@@ -23,17 +24,22 @@ class TextWriter {
  public:
   explicit TextWriter(const SourceProfile& profile) : profile_(profile), traits_(profile.traits) {}
 
-  std::string Write() && {
+  std::string Write(int jobs) const {
     const auto hottest_first = [&](const auto& a, const auto& b) {
       if (a.second.total != b.second.total) return a.second.total > b.second.total;
       return ContextBefore(a.first, b.first);
     };
-    for (const auto* entry : Sorted(profile_.functions, hottest_first)) {
-      WriteContext(entry->first);
-      StrAppend(out_, ':', entry->second.total, ':', entry->second.head, '\n');
-      WriteBody(entry->second, 1);
-    }
-    return std::move(out_);
+    const auto functions = Sorted(profile_.functions, hottest_first);
+    std::vector<std::string> texts(functions.size());
+    ParallelFor(jobs, functions.size(), [&](size_t i, int) {
+      const auto& [context, function] = *functions[i];
+      TextWriter own(profile_);
+      own.WriteContext(context);
+      StrAppend(own.out_, ':', function.total, ':', function.head, '\n');
+      own.WriteBody(function, 1);
+      texts[i] = std::move(own.out_);
+    });
+    return Join(texts, "");
   }
 
  private:
@@ -113,6 +119,8 @@ class TextWriter {
 
 }  // namespace
 
-std::string SerializeLlvmText(const SourceProfile& profile) { return TextWriter(profile).Write(); }
+std::string SerializeLlvmText(const SourceProfile& profile, int jobs) {
+  return TextWriter(profile).Write(jobs);
+}
 
 }  // namespace fdo

@@ -37,6 +37,7 @@ std::string LlvmName(const Declaration& declaration, bool inlined) {
   if (!inlined && (name.starts_with("__cxx_global_var_init") || name.starts_with("__tls_init"))) {
     return "";
   }
+  if (name.find('.') == std::string_view::npos) return declaration.name;
   for (const std::string_view suffix : {".llvm.", ".part."}) {
     const size_t at = name.rfind(suffix);
     if (at != std::string_view::npos && at + suffix.size() == name.rfind('.') + 1) {

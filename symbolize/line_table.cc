@@ -39,6 +39,9 @@ LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const
   if (!start) return;
   uint64_t offset = *start;
   llvm::DWARFDataExtractor data = LineDataOf(unit);
+  // A row takes four bytes or more, as a rule. Growing by doubling costs a tenth of the parse.
+  uint64_t header = offset;
+  table_.Rows.reserve(std::min<uint64_t>(data.getInitialLength(&header).first, data.size()) / 4);
   std::string problem;
   const auto note = [&](llvm::Error error) { problem = llvm::toString(std::move(error)); };
   if (llvm::Error error = table_.parse(data, &offset, unit.getContext(), &unit, note)) {
@@ -94,19 +97,27 @@ void LineTable::AppendSpans(AddressRange range, uint32_t declaration_line,
   }
 }
 
+std::span<const Row> LineTable::RowsFrom(ElfAddress address) const {
+  const auto later = std::ranges::upper_bound(table_.Sequences, address, {}, &Sequence::LowPC);
+  if (later == table_.Sequences.begin()) return {};
+  const std::span<const Row> rows(&table_.Rows[later[-1].FirstRowIndex],
+                                  later[-1].LastRowIndex - later[-1].FirstRowIndex);
+  return {std::ranges::lower_bound(rows, address, {}, AddressOf), rows.end()};
+}
+
+uint32_t LineTable::FirstLineAt(ElfAddress address) const {
+  const std::span<const Row> rows = RowsFrom(address);
+  return !rows.empty() && AddressOf(rows[0]) == address && !rows[0].EndSequence ? rows[0].Line : 0;
+}
+
 std::vector<StatementMarker> LineTable::MarkersIn(std::span<const AddressRange> ranges) const {
   std::vector<StatementMarker> markers;
   bool tracked = false;
   for (const AddressRange range : ranges) {
-    const auto later =
-        std::ranges::upper_bound(table_.Sequences, range.begin, {}, &Sequence::LowPC);
-    if (later == table_.Sequences.begin()) continue;
-    const std::span<const Row> rows(&table_.Rows[later[-1].FirstRowIndex],
-                                    later[-1].LastRowIndex - later[-1].FirstRowIndex);
-    for (auto row = std::ranges::lower_bound(rows, range.begin, {}, AddressOf);
-         row != rows.end() && AddressOf(*row) < range.end; ++row) {
-      if (row->IsStmt) markers.push_back({AddressOf(*row), row->Line, row->Column});
-      tracked |= !row->IsStmt;
+    for (const Row& row : RowsFrom(range.begin)) {
+      if (AddressOf(row) >= range.end) break;
+      if (row.IsStmt) markers.push_back({AddressOf(row), row.Line, row.Column});
+      tracked |= !row.IsStmt;
     }
   }
   if (!tracked) markers.clear();

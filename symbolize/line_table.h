@@ -29,7 +29,14 @@ class LineTable {
   // not asked to track them.
   std::vector<StatementMarker> MarkersIn(std::span<const AddressRange> ranges) const;
 
+  // The line of the first row at `address`, which at a function's entry opens the function. 0 if
+  // there is no such row.
+  uint32_t FirstLineAt(ElfAddress address) const;
+
  private:
+  // Those of the last sequence that starts at or before `address`, from that address on.
+  std::span<const llvm::DWARFDebugLine::Row> RowsFrom(ElfAddress address) const;
+
   llvm::DWARFDebugLine::LineTable table_;  // Its sequences are live, and sorted by address.
 };
 

@@ -4,6 +4,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "symbolize/function_finder.h"
 
@@ -57,6 +58,22 @@ std::vector<SourceSpan> AssignScopes(const std::vector<SourceSpan>& lines,
   return spans;
 }
 
+SampledFunction WithLines(FoundFunction found, const LineTable& table,
+                          const std::shared_ptr<const SourceUnit>& unit) {
+  const std::vector<AddressRange>& ranges = found.sampled.function.ranges;
+  SourceMap& source = found.sampled.source;
+  std::vector<SourceSpan> lines;
+  for (const AddressRange range : ranges)
+    table.AppendSpans(range, source.declaration().line, lines);
+  source.spans = AssignScopes(lines, found.inlined);
+  source.unit = unit;
+  // Older releases do not mark the condition of a loop.
+  if (unit->compiler.family == Compiler::Family::kGcc && unit->compiler.major >= 11) {
+    source.statements = table.MarkersIn(ranges);
+  }
+  return std::move(found.sampled);
+}
+
 // clang's bare line tables have no entry for a function into which nothing was inlined.
 void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFunctions& found) {
   for (const Function* symbol : symbols.HotFunctions(found.unclaimed)) {
@@ -69,7 +86,8 @@ void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFu
 
 // A function with no declared line is taken to start at the line of its entry or, where it was
 // inlined, at its lowest line.
-void EstimateMissingLines(const std::vector<SampledFunction>& functions, SourceUnit& unit) {
+void EstimateMissingLines(const std::vector<SampledFunction>& functions, const LineTable& table,
+                          SourceUnit& unit) {
   std::unordered_map<const Declaration*, uint32_t> lowest;
   for (const auto& [function, source, instructions] : functions) {
     const auto see = [&, &scopes = source.scopes](ScopeId scope, uint32_t line) {
@@ -79,10 +97,9 @@ void EstimateMissingLines(const std::vector<SampledFunction>& functions, SourceU
     };
     for (const SourceSpan& span : source.spans) see(span.scope, span.line);
     for (const Scope& scope : source.scopes) see(scope.parent, scope.call_line);
-    const SourceSpan& entry = source.SpanAt(function.entry);
-    if (source.declaration().line == 0 && entry.scope == kFunctionScope && entry.line != 0) {
-      lowest[&source.declaration()] = entry.line;
-    }
+    if (source.declaration().line != 0) continue;
+    if (const uint32_t line = table.FirstLineAt(function.entry))
+      lowest[&source.declaration()] = line;
   }
   for (Declaration& declaration : unit.declarations) {
     if (const auto found = lowest.find(&declaration); found != lowest.end()) {
@@ -94,7 +111,7 @@ void EstimateMissingLines(const std::vector<SampledFunction>& functions, SourceU
 }  // namespace
 
 DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const LiveCode& live,
-                       bool with_files) {
+                       bool with_files, int jobs) {
   const DwarfSections& sections = reader.info().sections;
   llvm::DWARFUnit& skeleton = reader.UnitAt(sampled.offset);
   llvm::DWARFUnit* full = reader.FullUnit(skeleton);
@@ -111,7 +128,12 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
   const auto unit = std::make_shared<SourceUnit>();
   unit->compiler = CompilerOf(text_of(dwarf::DW_AT_producer));
   Declarations declarations(reader, with_files, unit->declarations);
-  FoundFunctions found = FindFunctions(*full, sampled.addresses, sections, live, declarations);
+  FoundFunctions found;
+  std::optional<LineTable> table;
+  ParallelFor(jobs, 2, [&](size_t task, int) {
+    if (task == 0) table.emplace(skeleton, sections, live);
+    if (task == 1) found = FindFunctions(*full, sampled.addresses, sections, live, declarations);
+  });
   sections.Release(DwarfSections::kInfo, sampled.offset, sampled.offset + sampled.size);
 
   DecodedUnit decoded;
@@ -121,25 +143,13 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
     decoded.bare_unit = text_of(dwarf::DW_AT_name);
     AddFunctionsFromSymbols(live.symbols(), *unit, found);
   }
-  if (found.functions.empty()) return {};
-  const LineTable table(skeleton, sections, live);
-  std::vector<SourceSpan> lines;
-  for (auto& [function, inlined] : found.functions) {
-    lines.clear();
-    for (const AddressRange range : function.function.ranges) {
-      table.AppendSpans(range, function.source.declaration().line, lines);
-    }
-    function.source.spans = AssignScopes(lines, inlined);
-    // Older releases do not mark the condition of a loop.
-    if (unit->compiler.family == Compiler::Family::kGcc && unit->compiler.major >= 11) {
-      function.source.statements = table.MarkersIn(function.function.ranges);
-    }
-    function.source.unit = unit;
-    decoded.functions.push_back(std::move(function));
-  }
+  decoded.functions.resize(found.functions.size());
+  ParallelFor(jobs, found.functions.size(), [&](size_t i, int) {
+    decoded.functions[i] = WithLines(std::move(found.functions[i]), *table, unit);
+  });
   // To clang, a generated function really is at line 0. GCC has a line for every function.
   if (bare || unit->compiler.family == Compiler::Family::kGcc) {
-    EstimateMissingLines(decoded.functions, *unit);
+    EstimateMissingLines(decoded.functions, *table, *unit);
   }
   return decoded;
 }

@@ -19,7 +19,7 @@ struct DecodedUnit {
 };
 
 DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const LiveCode& live,
-                       bool with_files);
+                       bool with_files, int jobs);
 
 }  // namespace fdo
 

@@ -53,6 +53,9 @@ printf '1000000000000\n10-20:1\n' >claims.txt
 refused 'claims.txt.*1 of 1000000000000 ranges' --binary=app --profile=claims.txt
 refused 'unknown flag' --binary=app --profile=app.data --colour
 
+converts_right -binary app -gcov_version 2 -profile=app.data --use_discriminator_encoding
+expect_match out.err 'gcov_version has no effect'
+
 good=(create_llvm_prof --binary=app --profile=app.data)
 expect_refusal 'nowhere/out.*No such file' "${good[@]}" --out=nowhere/out
 expect_refusal 'No space left' "${good[@]}" --out=/dev/full

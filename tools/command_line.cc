@@ -2,6 +2,7 @@
 
 #include <gflags/gflags.h>
 #include <glog/logging.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,6 +24,21 @@ namespace fdo {
 namespace {
 
 constexpr uint32_t kMaxJobs = 256;
+
+// Every tool of autofdo takes these, so its scripts may pass them to any. True for a switch.
+const std::map<std::string, bool> kAutofdoFlags = {{"debug_dump", true},
+                                                   {"demangle_symbol_names", true},
+                                                   {"disassemble_arm_branches", true},
+                                                   {"dump_cutoff_percent", false},
+                                                   {"focus_binary_re", false},
+                                                   {"gcov_version", false},
+                                                   {"sample_threshold_frac", false},
+                                                   {"strip_dup_backedge_stride_limit", false},
+                                                   {"suffix_elision_policy", false},
+                                                   {"use_discriminator_encoding", true},
+                                                   {"use_discriminator_multiply_factor", true},
+                                                   {"use_fs_discriminator", true},
+                                                   {"use_lbr", true}};
 
 std::string HelpFor(const std::string& name) {
   constexpr size_t kColumn = 28;
@@ -67,8 +83,8 @@ std::string Help(const Tool& tool) {
 
 class FlagParser {
  public:
-  FlagParser(const Tool& tool, int argc, char** argv)
-      : tool_(tool), words_(argv + 1, argv + argc) {}
+  FlagParser(const Tool& tool, int argc, char** argv, Diagnostics& diagnostics)
+      : tool_(tool), words_(argv + 1, argv + argc), diagnostics_(diagnostics) {}
 
   CommandLine Parse() {
     bool flags_ended = false;
@@ -105,6 +121,10 @@ class FlagParser {
     std::optional<std::string> value;
     if (equals != std::string::npos) value = word.substr(equals + 1);
     gflags::CommandLineFlagInfo flag;
+    if (!Find(name, flag) && kAutofdoFlags.contains(name)) {
+      if (!value && !kAutofdoFlags.at(name) && next_ < words_.size()) ++next_;
+      return diagnostics_.Warn(spelling, " has no effect here; leave it out");
+    }
     if (!Find(name, flag)) {
       const bool negated = name.starts_with("no") && !value &&
                            Find(name.substr(name.starts_with("no_") ? 3 : 2), flag);
@@ -133,6 +153,7 @@ class FlagParser {
 
   const Tool& tool_;
   std::vector<std::string> words_;
+  Diagnostics& diagnostics_;
   size_t next_ = 0;
   CommandLine result_;
 };
@@ -154,7 +175,25 @@ void TurnSignalsIntoErrors() {
   });
 }
 
+// Workers allocate and free blocks of megabytes. By default each goes back to the kernel, and the
+// next one is faulted in page by page.
+void KeepFreedMemory() {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+#endif
+}
+
+[[noreturn]] void Exit(int status, Diagnostics& diagnostics) {
+  diagnostics.Flush();
+  if (FLAGS_timings) diagnostics.PrintTimings();
+  std::exit(status);
+}
+
 }  // namespace
+
+void ExitWithSuccess(Diagnostics& diagnostics) { Exit(0, diagnostics); }
 
 bool CommandLine::Has(const std::string& flag) const {
   // --flagfile sets flags behind the parser's back.
@@ -174,16 +213,14 @@ void RunTool(const Tool& tool, int argc, char** argv,
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(argv[0]);
   TurnSignalsIntoErrors();
+  KeepFreedMemory();
   for (const auto& [flag, value] : tool.defaults) {
     gflags::SetCommandLineOptionWithMode(flag.c_str(), value.c_str(), gflags::SET_FLAGS_DEFAULT);
   }
   Diagnostics diagnostics(tool.name);
   std::string message;
   try {
-    const int status = body(FlagParser(tool, argc, argv).Parse(), diagnostics);
-    diagnostics.Flush();
-    if (FLAGS_timings) diagnostics.PrintTimings();
-    std::exit(status);
+    Exit(body(FlagParser(tool, argc, argv, diagnostics).Parse(), diagnostics), diagnostics);
   } catch (const std::bad_alloc&) {
     message = "out of memory; try a lower --jobs or a larger machine";
   } catch (const std::exception& error) {

@@ -41,6 +41,10 @@ struct CommandLine {
 [[noreturn]] void RunTool(const Tool& tool, int argc, char** argv,
                           const std::function<int(const CommandLine&, Diagnostics&)>& body);
 
+// Ends a run as returning 0 from its body does, but leaves it to the kernel to free what the body
+// holds. Taking a large profile apart would be a serial step of its own.
+[[noreturn]] void ExitWithSuccess(Diagnostics& diagnostics);
+
 }  // namespace fdo
 
 #endif  // FDO_TOOLS_COMMAND_LINE_H_
