@@ -10,7 +10,7 @@
 namespace fdo {
 
 // Fails on a name that a reader would take for something else.
-std::string SerializeLlvmText(const SourceProfile& profile, int jobs);
+std::string SerializeLlvmText(const SourceProfile& profile, int jobs = 1);
 
 }  // namespace fdo
 

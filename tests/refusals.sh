@@ -71,7 +71,8 @@ clang-19 -O2 -gline-tables-only -fno-unroll-loops "$known" "$known_main" -o line
 record lines
 convert --binary=lines --profile=lines.data
 expect_equal "$(grep -c 'warning: .*add -fdebug-info-for-profiling' out.err)" 1 'such warnings'
-expect_match out.prof '^ 2: 400 often:300 seldom:100$'
+# With no prologue, the function's first line is its loop's, one above the call.
+expect_match out.prof '^ 1: 400 often:300 seldom:100$'
 builds_right proper "${clang[@]}" -gline-tables-only
 expect_no_match out.err fdebug-info-for-profiling
 
