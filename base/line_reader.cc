@@ -10,6 +10,12 @@ LineReader::LineReader(std::string_view text, std::string path)
   if (rest_.starts_with("\xff\xfe") || rest_.starts_with("\xfe\xff")) {
     Fail(path_, ": the text is UTF-16; save it as UTF-8");
   }
+  // A NUL means binary data, in which a caller is only looking for a text format.
+  const std::string_view start = Trim(rest_.substr(0, 4096));
+  if (start.find('\n') == std::string_view::npos && start.find('\r') != std::string_view::npos &&
+      start.find('\0') == std::string_view::npos && !path_.empty()) {
+    Fail(path_, ": the lines end in a carriage return alone; save the file with LF or CRLF");
+  }
 }
 
 std::optional<std::string_view> LineReader::Next() {

@@ -3,9 +3,12 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/ProfileData/InstrProfReader.h>
 #include <llvm/ProfileData/InstrProfWriter.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 #include <sys/mman.h>
 
 #include <array>
+#include <exception>
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -82,6 +85,22 @@ void CheckWrite(llvm::Error error) {
        "; one of the inputs is damaged, so merge them one by one to find it");
 }
 
+// LLVM measures a function's value data before it checks it, so a damaged length makes it read
+// unmapped memory.
+void SurviveFaults(const std::string& path, const std::function<void()>& read) {
+  llvm::CrashRecoveryContext::Enable();
+  std::exception_ptr failure;
+  const bool survived = llvm::CrashRecoveryContext().RunSafely([&] {
+    try {
+      read();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+  if (!survived) Fail(path, ": a length is wrong; the file is damaged, so copy or make it again");
+}
+
 // LLVM takes no byte order mark and no stray blanks.
 std::string CleanText(std::string_view bytes, const std::string& path) {
   std::string text;
@@ -138,6 +157,8 @@ struct InstrumentedProfile::Contents {
     }
     versions.push_back(std::move(version));
   }
+
+  void Read(std::string_view bytes, const std::string& path);
 };
 
 InstrumentedProfile::InstrumentedProfile() : contents_(std::make_unique<Contents>()) {}
@@ -153,32 +174,36 @@ InstrumentedProfile::InstrumentedProfile(std::string_view bytes, const std::stri
   } else if (!LooksLikeRawCounters(bytes)) {
     bytes = text = CleanText(bytes, path);
   }
+  SurviveFaults(path, [&] { contents_->Read(bytes, path); });
+}
+
+void InstrumentedProfile::Contents::Read(std::string_view bytes, const std::string& path) {
   auto created = llvm::InstrProfReader::create(
       llvm::MemoryBuffer::getMemBuffer(bytes, path, /*RequiresNullTerminator=*/false));
   CheckRead(created.takeError(), path);
   llvm::InstrProfReader& reader = **created;
-  contents_->kind = reader.getProfileKind();
+  kind = reader.getProfileKind();
   for (llvm::NamedInstrProfRecord& record : reader) {
     if (record.Counts.empty()) {
       Fail(path, ": a function has no counters; the file is damaged, so copy or make it again");
     }
     const llvm::StringRef name = record.Name;
     const uint64_t hash = record.Hash;
-    contents_->Add(name, {hash, std::move(record)});
+    Add(name, {hash, std::move(record)});
   }
   CheckRead(reader.getError(), path);
 
   for (const auto& name : reader.getSymtab().getVTableNames()) {
-    contents_->vtable_names.emplace(name.getKey());
+    vtable_names.emplace(name.getKey());
   }
   if (reader.hasTemporalProfile()) {
-    Traces traces{reader.getTemporalProfTraces(), 0};
-    traces.seen = reader.getTemporalProfTraceStreamSize();
-    if (!traces.kept.empty()) contents_->traces.push_back(std::move(traces));
+    Traces read{reader.getTemporalProfTraces(), 0};
+    read.seen = reader.getTemporalProfTraceStreamSize();
+    if (!read.kept.empty()) traces.push_back(std::move(read));
   }
-  std::vector<llvm::object::BuildID> build_ids;
-  CheckRead(reader.readBinaryIds(build_ids), path);
-  contents_->build_ids.insert(build_ids.begin(), build_ids.end());
+  std::vector<llvm::object::BuildID> ids;
+  CheckRead(reader.readBinaryIds(ids), path);
+  build_ids.insert(ids.begin(), ids.end());
 }
 
 std::string InstrumentedProfile::kind() const {

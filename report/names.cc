@@ -16,7 +16,12 @@ std::string Demangle(std::string_view name) {
   const std::string_view mangled = name.substr(begin, end - begin);
   if (!mangled.starts_with("_Z") && !mangled.starts_with("_R")) return std::string(name);
   if (mangled.size() > kLongest) return std::string(name);
-  return StrCat(name.substr(0, begin), llvm::demangle(mangled), name.substr(end));
+  std::string suffix(name.substr(end));
+  constexpr std::string_view kUnique = ".__uniq.";
+  if (suffix.starts_with(kUnique)) {
+    suffix.erase(0, suffix.find_first_not_of("0123456789", kUnique.size()));
+  }
+  return StrCat(name.substr(0, begin), llvm::demangle(mangled), suffix);
 }
 
 }  // namespace fdo

@@ -9,7 +9,7 @@
 namespace fdo {
 
 // Keeps what profiles put around a mangled name: "file.cc;" before it, and "/1", "@PLT" or
-// ".part.0" after it. Any other name stays as it is.
+// ".part.0" after it, but not the long hash of ".__uniq.N". Any other name stays as it is.
 std::string Demangle(std::string_view name);
 
 }  // namespace fdo

@@ -75,3 +75,8 @@ for whole in short.raw long.indexed; do
     expect_refusal 'part: ' profile_merger --out=ours part
   done
 done
+
+# The file ends with work()'s two call targets. Before them stands its number of call sites.
+cp short.raw damaged
+printf '\177' | dd of=damaged bs=1 conv=notrunc status=none seek=$(($(stat -c %s damaged) - 41))
+expect_refusal 'damaged: .*damaged' profile_merger --out=ours damaged

@@ -333,6 +333,7 @@ TEST(Names, DemanglingKeepsWhatSurroundsTheName) {
   EXPECT_EQ(Demangle("_ZN1a1bEi"), "a::b(int)");
   EXPECT_EQ(Demangle("x.cc;_ZL1fv"), "x.cc;f()");
   EXPECT_EQ(Demangle("_Z1fv.part.0/1"), "f().part.0/1");
+  EXPECT_EQ(Demangle("_ZL1fv.__uniq.301367686987"), "f()");
   EXPECT_EQ(Demangle("i"), "i");
 }
 
