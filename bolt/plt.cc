@@ -83,7 +83,9 @@ std::vector<PltStub> FindPltStubs(const ElfFile& elf) {
     headers.push_back(
         {section.addresses.begin, section.index, StrCat("__BOLT_PSEUDO_", section.name)});
   }
-  std::vector<PltStub> named = stubs.empty() ? std::vector<PltStub>() : NameStubs(stubs, elf);
+  // BOLT finds relocations through the dynamic section, so it names no stub of a static program.
+  const bool has_names = !stubs.empty() && elf.FindSection(".dynamic") != nullptr;
+  std::vector<PltStub> named = has_names ? NameStubs(stubs, elf) : std::vector<PltStub>();
   named.insert(named.end(), headers.begin(), headers.end());
   return named;
 }

@@ -68,9 +68,7 @@ class FdataParser {
       }
       ParseCounts();
     }
-    if (profile_.empty() && profile_.traits == BranchTraits()) {
-      Fail(path_, ": the profile is empty; create it again or leave it out");
-    }
+    if (profile_.empty()) Fail(path_, ": the profile is empty; create it again or leave it out");
     profile_.Normalize();
     return std::move(profile_);
   }

@@ -39,9 +39,19 @@ check_build() {
 }
 
 check_build gcc-pie gcc -fPIE -pie
-check_build gcc-fixed gcc -fno-pie -no-pie -fcf-protection -Wl,-z,ibtplt
+check_build gcc-fixed gcc -fno-pie -no-pie -fcf-protection -Wl,-z,ibtplt -DWITH_IFUNC
 check_build clang-pie clang-19 -fPIE -pie -fuse-ld=lld
 expect_equal "$(edge_count gcc-pie.fdata has_cold_part has_cold_part.cold/1)" 6 "jumps to the cold part"
+
+# A static program has the C library in it, with its aliases, assembly and unnamed stubs. Where
+# perf2bolt gives up on a function we have more edges, and QEMU shows `rep` as a jump to itself.
+gcc -O2 -static "${sources[@]}" -o static
+record static
+create_fdata static -p static.data -o static.fdata
+perf2bolt static -p static.data -o static.theirs
+expect_match static.theirs '^1 __libc_start_main'
+missing=$(awk '$2 != $5 || $3 "" != $6 ""' static.theirs | grep -vxFf static.fdata || true)
+expect_equal "$missing" "" "perf2bolt's edges that differ in the static program"
 
 # perf2bolt's command line, any number of threads, and text samples.
 create_fdata gcc-pie -p gcc-pie.data -o - --jobs=5 | cmp - gcc-pie.fdata

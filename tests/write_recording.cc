@@ -23,6 +23,12 @@ constexpr uint32_t kPid = 1;
 
 uint64_t Number(std::string_view word) { return ParseHex(word).value(); }
 
+// LLVM takes x86's lock prefix for an instruction, and the CPU does not.
+size_t SizeOf(std::string_view code, const Disassembler& disassembler) {
+  const size_t size = disassembler.Decode(code, 0).size;
+  return size == 1 && code[0] == '\xf0' ? 1 + disassembler.Decode(code.substr(1), 0).size : size;
+}
+
 class Script {
  public:
   explicit Script(const std::string& path) : writer_(path, {}) {}
@@ -117,8 +123,7 @@ class Script {
       if (last != 0 && pc != next && (inside || next != 0)) stack.push_back({last, pc, 0});
       if (stack.size() >= (inside ? kLongestStack : kShortestStack)) flush();
       last = pc;
-      next = inside ? disassembler.Decode(program.BytesAt({pc - bias, kExternalAddress}), pc).end()
-                    : 0;
+      next = inside ? pc + SizeOf(program.BytesAt({pc - bias, kExternalAddress}), disassembler) : 0;
     }
     flush();
   }

@@ -3,7 +3,7 @@
 set -euo pipefail
 mkdir -p "$1"
 {
-  printf '\5\0\0\0\100\0\0\0\1\0\0\0BOLT\0\0\0\0'
+  printf '\5\0\0\0\76\0\0\0\1\0\0\0BOLT\0\0\0\0'
   # A function with an unmoved block and branch, a moved block and a second entry point.
   printf '\1\200\40HASHHASH\3\1\3\2\2\0HASHHASH\0\4\2\67HASHHASH\2\6'
   # Its cold fragment.

@@ -59,6 +59,23 @@ NOINLINE void joins(int x) {
   sink += 2;
 }
 
+// A block ends in an instruction with a prefix.
+NOINLINE void locks(int x) {
+  if (__builtin_expect(x % 4 != 0, 1)) __sync_fetch_and_add(&sink, 3);
+  sink += 1;
+}
+
+static NOINLINE int choice(int x) { return x + 1; }
+
+// The linker gives an indirect function a PLT stub that no dynamic symbol names. It is optional
+// because the program does not run once llvm-bolt 22 has moved it.
+#ifdef WITH_IFUNC
+static int (*choose(void))(int) { return choice; }
+int chosen(int x) __attribute__((ifunc("choose")));
+#else
+#define chosen choice
+#endif
+
 NOINLINE void recurse(int depth) {
   if (__builtin_expect(depth > 0, 1)) recurse(depth - 1);
   sink += depth;
@@ -73,6 +90,7 @@ int main(void) {
     if (i % 2 == 0) sum += other_file(i);
     cases(kCases[i % 4]);
     joins(i);
+    locks(chosen(i));
     recurse(2);
     sum += sink;
   }

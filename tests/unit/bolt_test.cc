@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "base/byte_cursor.h"
 #include "base/error.h"
+#include "bolt/address_translation.h"
 #include "formats/fdata.h"
 
 namespace fdo {
@@ -45,6 +47,7 @@ TEST(Fdata, ReadsFilesAsEditorsSaveThem) {
 TEST(Fdata, RefusesDamage) {
   for (const auto& [text, message] : std::initializer_list<std::pair<const char*, const char*>>{
            {"", "in: the profile is empty"},
+           {"no_lbr\n", "in: the profile is empty"},
            {"1 f 0 1 g 0 0 5\n1 f 4 1 g 0 0 12", "in:2: the last line has no newline"},
            {"1 f 0 1 g 0 5\n", "in:1: expected a decimal count but found the end"},
            {"1 f 0 1 g 0 0 -5\n", "in:1: expected a decimal count"},
@@ -67,6 +70,42 @@ TEST(BranchProfile, SaturatesAtTheLargestCountThatBoltReads) {
   BranchProfile sum = ParseFdata("no_lbr\n1 f 0 9223372036854775800\n", "in");
   EXPECT_TRUE(AddProfile(sum, ParseFdata("no_lbr\n1 f 0 8\n1 g 0 4\n", "in"), Count{1} << 62));
   EXPECT_EQ(SerializeFdata(sum), "no_lbr\n1 f 0 9223372036854775807\n1 g 0 9223372036854775807\n");
+}
+
+std::string NoteOf(std::string_view table) {
+  std::string note;
+  for (const size_t word : {size_t{5}, table.size(), size_t{1}})
+    AppendInteger<uint32_t>(note, word);
+  return StrCat(note, std::string_view("BOLT\0\0\0\0", 8), table);
+}
+
+using std::string_view_literals::operator""sv;
+
+// At 0x1000: a block and a branch at 4 that stayed, then at 6 the block from 0x20. At 0x1046: a
+// cold fragment with the block from 6.
+constexpr std::string_view kTable =
+    "\1\200\40HASHHASH\3\1\3\2\2\0HASHHASH\0\4\2\67HASHHASH\2\6"
+    "\1\100\0\6\1\1\0\0HASHHASH\1"sv;
+
+TEST(AddressTranslation, GivesOriginalOffsets) {
+  const AddressTranslation translation(NoteOf(kTable), "app");
+  const TranslatedFragment* main = translation.FragmentAt(0x1000);
+  const TranslatedFragment* cold = translation.FragmentAt(0x1046);
+  ASSERT_TRUE(main != nullptr && cold != nullptr);
+  EXPECT_EQ(main->OriginalSource(3), 0U);
+  EXPECT_EQ(main->OriginalSource(4), 4U);
+  EXPECT_EQ(main->OriginalSource(9), 0x20U);
+  EXPECT_EQ(main->OriginalTarget(9), 0x23U);
+  EXPECT_EQ(cold->function, 0x1000U);
+  EXPECT_EQ(cold->OriginalTarget(0), 6U);
+  EXPECT_EQ(translation.FragmentAt(0x1004), nullptr);
+}
+
+TEST(AddressTranslation, RefusesATableOfAnyOtherLength) {
+  for (size_t size = 0; size < kTable.size(); ++size) {
+    EXPECT_THROW(AddressTranslation(NoteOf(kTable.substr(0, size)), "app"), Error) << size;
+  }
+  EXPECT_THROW(AddressTranslation(NoteOf(StrCat(kTable, '\1')), "app"), Error);
 }
 
 }  // namespace
