@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "formats/gcov_dump.h"
+#include "formats/gcov_reader.h"
 #include "formats/gcov_writer.h"
 #include "gcov_creator.h"
 #include "sample_reader.h"
@@ -44,11 +45,13 @@ GcovOptions OptionsFromFlags(const CommandLine& command) {
 
 // Older scripts expect the imports file beside every legacy profile, even when it is empty.
 void Write(const SourceProfile& profile, GcovVersion version) {
+  const std::string bytes = SerializeGcov(profile, version);
   OutputFile output(FLAGS_gcov);
-  output.Append(SerializeGcov(profile, version));
+  output.Append(bytes);
   if (version == GcovVersion::kLegacy) WriteImportsBeside(FLAGS_gcov, profile.modules);
   output.Commit();
-  if (FLAGS_debug_dump) std::fputs(DumpFunctions(profile).c_str(), stderr);
+  if (FLAGS_debug_dump)
+    std::fputs(DumpGcovText(ReadGcov(bytes, FLAGS_gcov).profile).c_str(), stderr);
 }
 
 int Convert(const CommandLine& command, Diagnostics& diagnostics) {

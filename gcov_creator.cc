@@ -11,9 +11,10 @@
 namespace fdo {
 namespace {
 
-Count RecomputeAllTotals(SourceProfile& profile) {
-  Count sum = 0;
-  for (auto& [context, function] : profile.functions) AddTo(sum, RecomputeTotals(function));
+double SumOfTotals(const SourceProfile& profile) {
+  double sum = 0;
+  for (const auto& [context, function] : profile.functions)
+    sum += static_cast<double>(function.total);
   return sum;
 }
 
@@ -51,7 +52,7 @@ SourceProfile CreateLegacyProfile(std::span<const SampledBinary> sampled,
                                   Diagnostics& diagnostics) {
   SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
   profile.modules = FindModuleGroups(sampled, profile, options, diagnostics);
-  const auto all = static_cast<double>(RecomputeAllTotals(profile));
+  const auto all = SumOfTotals(profile);
   DropRareFunctions(all * options.least_function_share.value_or(0), profile);
   return profile;
 }
@@ -69,21 +70,22 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   }
   diagnostics.EndPhase("count statements");
   SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
-  const auto all = static_cast<double>(RecomputeAllTotals(profile));
+  const auto all = SumOfTotals(profile);
 
   SettleLoopLines(dialect, loop_lines, profile);
-  CountInlinedCalls(profile);
+  CountInlinedCalls(options.jobs, profile);
   RejoinParts(profile);
+  if (dialect.one_instance_a_key) OutlineColderRivals(profile);
   if (dialect.needs_matching_inlining && options.fit_inlining) {
     AddInstancesToTopLevel(names.ambiguous, options.jobs, profile);
     CompleteInstances(profile);
   }
-  RecomputeAllTotals(profile);
+  ForEachFunction(profile, options.jobs,
+                  [](const std::string&, FunctionProfile& function) { RecomputeTotals(function); });
   DropRareFunctions(all * options.least_function_share.value_or(dialect.least_function_share),
                     profile);
   RaiseHeads(dialect, profile);
-  SpellInstances(dialect, names, profile);
-  RecomputeAllTotals(profile);
+  SpellInstances(dialect, names, options.jobs, profile);
   return profile;
 }
 

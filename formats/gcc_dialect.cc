@@ -95,7 +95,10 @@ GccDialect LegacyDialect() {
 
 GccDialect DialectOfGcc(uint32_t major) {
   if (major >= 16) {
-    return {.version = GcovVersion::k3, .major = major, .keeps_call_discriminators = true};
+    return {.version = GcovVersion::k3,
+            .major = major,
+            .keeps_call_discriminators = true,
+            .one_instance_a_key = true};
   }
   return {.version = major >= 12 ? GcovVersion::k2 : GcovVersion::k1,
           .major = major,
@@ -162,7 +165,12 @@ CountingPolicy GccCountingPolicy(const GccDialect& dialect,
   const auto position =
       MainGccRelease(compilers).value_or(0) >= 16 ? UnpackDiscriminator : WholeDiscriminator;
   return {
-      .position = position,
+      .position =
+          [=](uint32_t bits) {
+            DiscriminatorFields fields = position(bits);
+            if (dialect.one_count_a_line) fields.key = 0;
+            return fields;
+          },
       .call_site =
           [=](uint32_t bits) { return dialect.keeps_call_discriminators ? position(bits).key : 0; },
       .name = [=](const Declaration& declaration, bool) { return GccName(dialect, declaration); },

@@ -38,6 +38,8 @@ struct GccDialect {
   // It drops the counts of a call that it does not inline again, and takes a call that it newly
   // inlines never to run.
   bool needs_matching_inlining = false;
+  // Given more than one instance or list of targets for a call, it does not pick the hottest.
+  bool one_instance_a_key = false;
   // It scales a function's counts until the first block agrees with the head count.
   bool scales_body_to_head = false;
   // It takes any count above 1 to be hot, and leaves a function with no profile as it is. The

@@ -67,6 +67,8 @@ Count CountCallsIn(std::string_view name, FunctionProfile& function) {
   std::vector<FunctionProfile> own_copies;
   for (auto entry = function.inlinees.begin(); entry != function.inlinees.end();) {
     auto& [call, callee] = *entry;
+    // Its own zeros are enough to tell GCC that it never ran.
+    if (callee.total == 0 && !callee.body.empty()) callee.inlinees.clear();
     const Count known = std::exchange(callee.head, 0);
     const Count estimate = CountCallsIn(call.callee, callee);
     const Count entries = known > 0 ? known : estimate;
@@ -88,6 +90,36 @@ Count CountCallsIn(std::string_view name, FunctionProfile& function) {
   return entries > 0 ? entries : FirstCount(function);
 }
 
+// Turns the instances that `chosen(caller, call)` picks back into calls, and moves their counts to
+// the top level of `outlined`.
+template <class Chosen>
+void Outline(FunctionProfile& function, const Chosen& chosen, SourceProfile& outlined) {
+  for (auto next = function.inlinees.begin(); next != function.inlinees.end();) {
+    const auto entry = next++;
+    auto& [call, callee] = *entry;
+    Outline(callee, chosen, outlined);
+    if (!chosen(function, call)) continue;
+    LocationCounts& position = function.body[call.location];
+    if (callee.head > 0) AddTo(position.call_targets[call.callee], callee.head);
+    AddFunction(outlined.functions[{call.callee}], callee);
+    function.inlinees.erase(entry);
+  }
+}
+
+bool HasHotterRival(const FunctionProfile& caller, const InlinedCall& call) {
+  const Count entries = caller.inlinees.at(call).head;
+  if (const auto position = caller.body.find(call.location); position != caller.body.end()) {
+    for (const auto& [target, calls] : position->second.call_targets) {
+      if (target != call.callee && calls > entries) return true;
+    }
+  }
+  for (auto rival = caller.inlinees.lower_bound({call.location, ""});
+       rival != caller.inlinees.end() && rival->first.location == call.location; ++rival) {
+    if (rival->second.head > entries) return true;
+  }
+  return false;
+}
+
 class PartJoiner {
  public:
   explicit PartJoiner(SourceProfile& profile) : profile_(profile) {}
@@ -95,8 +127,12 @@ class PartJoiner {
   void Run() {
     TakeParts();
     SourceProfile headers;
-    for (auto& [context, function] : profile_.functions) OutlineHeaders(function, headers);
-    for (auto& [name, part] : parts_) OutlineHeaders(part.counts, headers);
+    const auto is_large = [&](const FunctionProfile&, const InlinedCall& call) {
+      const auto part = parts_.find(call.callee);
+      return part != parts_.end() && !part->second.small;
+    };
+    for (auto& [context, function] : profile_.functions) Outline(function, is_large, headers);
+    for (auto& [name, part] : parts_) Outline(part.counts, is_large, headers);
     AddProfile(profile_, headers);
     for (auto& [context, function] : profile_.functions) Join(context.function, function);
     for (const auto& [name, part] : parts_) AddUnclaimedCounts(name, part);
@@ -122,25 +158,10 @@ class PartJoiner {
     }
   }
 
-  // Turns the instances of large functions back into calls.
-  void OutlineHeaders(FunctionProfile& function, SourceProfile& headers) {
-    for (auto entry = function.inlinees.begin(); entry != function.inlinees.end();) {
-      auto& [call, callee] = *entry;
-      OutlineHeaders(callee, headers);
-      const auto part = parts_.find(call.callee);
-      if (part == parts_.end() || part->second.small) {
-        ++entry;
-        continue;
-      }
-      LocationCounts& position = function.body[call.location];
-      if (callee.head > 0) AddTo(position.call_targets[call.callee], callee.head);
-      AddFunction(headers.functions[{call.callee}], callee);
-      entry = function.inlinees.erase(entry);
-    }
-  }
-
   void Join(const std::string& name, FunctionProfile& function) {
-    for (auto& [call, callee] : function.inlinees) Join(call.callee, callee);
+    for (auto& [call, callee] : function.inlinees) {
+      if (callee.total > 0) Join(call.callee, callee);
+    }
     const auto part = joining_.size() < kDeepestJoin ? parts_.find(name) : parts_.end();
     Count calls = 0;
     for (auto& [location, counts] : function.body) {
@@ -249,13 +270,24 @@ class InstanceCompleter {
 
 }  // namespace
 
-void CountInlinedCalls(SourceProfile& profile) {
-  for (auto& [context, function] : profile.functions) {
-    CountCallsIn(FunctionOfPart(context.function).value_or(context.function), function);
-  }
+void CountInlinedCalls(int jobs, SourceProfile& profile) {
+  ForEachFunction(profile, jobs, [](const std::string& name, FunctionProfile& function) {
+    CountCallsIn(FunctionOfPart(name).value_or(name), function);
+  });
 }
 
 void RejoinParts(SourceProfile& profile) { PartJoiner(profile).Run(); }
+
+void OutlineColderRivals(SourceProfile& profile) {
+  SourceProfile outlined;
+  for (auto& [context, function] : profile.functions) Outline(function, HasHotterRival, outlined);
+  AddProfile(profile, outlined);
+  ForEachInstance(profile, [](const std::string&, FunctionProfile& function) {
+    for (const auto& [call, callee] : function.inlinees) {
+      if (callee.head > 0) function.body[call.location].call_targets.clear();
+    }
+  });
+}
 
 void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous, int jobs,
                             SourceProfile& profile) {

@@ -19,11 +19,15 @@ namespace fdo {
 // a count of its own in case the call stays. GCC shows a function inside itself where it has put
 // the two halves of a split function together again, or has unrolled a recursion; those instances
 // join their parents.
-void CountInlinedCalls(SourceProfile& profile);
+void CountInlinedCalls(int jobs, SourceProfile& profile);
 
 // GCC splits a function into a short header, which it inlines, and a part (f.part.0) for the rest.
 // Shares out each part's counts among the copies of its header, by their calls to it.
 void RejoinParts(SourceProfile& profile);
+
+// Where a call has instances of several targets, or one beside a list of others, leaves either the
+// hottest instance or the list.
+void OutlineColderRivals(SourceProfile& profile);
 
 // Adds the instances of each function, except the `ambiguous` ones, to its top-level profile. That
 // serves the calls that GCC leaves, and tells it what to inline into the function beforehand.

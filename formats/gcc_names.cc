@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/merge.h"
+#include "model/walk.h"
 
 namespace fdo {
 namespace {
@@ -27,33 +28,35 @@ class InstanceSpeller {
       : dialect_(dialect), names_(names) {}
 
   void Spell(FunctionProfile& function) const {
-    std::map<InlinedCall, FunctionProfile> spelled;
+    std::vector<decltype(function.inlinees)::node_type> renamed;
     std::vector<InlinedCall> stubs;
-    while (!function.inlinees.empty()) {
-      auto node = function.inlinees.extract(function.inlinees.begin());
-      Spell(node.mapped());
-      if (node.mapped().total >= kLeastHotCount) ListStubs(function, node.key(), stubs);
-      const auto unified = names_.unified.find(node.key().callee);
-      if (unified != names_.unified.end()) node.key().callee = unified->second;
-      const auto result = spelled.insert(std::move(node));
+    for (auto next = function.inlinees.begin(); next != function.inlinees.end();) {
+      const auto entry = next++;
+      Spell(entry->second);
+      const auto found = names_.unified.find(entry->first.callee);
+      const std::string_view unified = found == names_.unified.end() ? "" : found->second;
+      if (entry->second.total >= kLeastHotCount) ListStubs(function, entry->first, unified, stubs);
+      if (unified.empty()) continue;
+      renamed.emplace_back(function.inlinees.extract(entry)).key().callee = unified;
+    }
+    for (auto& node : renamed) {
+      const auto result = function.inlinees.insert(std::move(node));
       if (!result.inserted) AddFunction(result.position->second, result.node.mapped());
     }
     for (InlinedCall& call : stubs) {
-      const auto [stub, added] = spelled.try_emplace(std::move(call));
+      const auto [stub, added] = function.inlinees.try_emplace(std::move(call));
       if (added) stub->second.body[{}].count = kLeastHotCount;
     }
-    function.inlinees = std::move(spelled);
   }
 
  private:
-  void ListStubs(const FunctionProfile& caller, const InlinedCall& call,
+  void ListStubs(const FunctionProfile& caller, const InlinedCall& call, std::string_view unified,
                  std::vector<InlinedCall>& stubs) const {
-    const auto unified = names_.unified.find(call.callee);
-    if (unified == names_.unified.end() && !dialect_.hides_call_discriminators) return;
+    if (unified.empty() && !dialect_.hides_call_discriminators) return;
     std::vector<std::string> names = {call.callee};
     // A call to the complete object's variant (1) shows as one to the base's (2), its alias.
-    if (unified != names_.unified.end()) {
-      const size_t digit = *VariantDigit(call.callee, unified->second);
+    if (!unified.empty()) {
+      const size_t digit = *VariantDigit(call.callee, unified);
       if (call.callee[digit] == '2') names.emplace_back(call.callee)[digit] = '1';
     }
     const uint32_t last = LastDiscriminator(caller, call.location.offset);
@@ -97,10 +100,12 @@ void NameFacts::Learn(const GccDialect& dialect, const SampledCode& code) {
   }
 }
 
-void SpellInstances(const GccDialect& dialect, const NameFacts& names, SourceProfile& profile) {
+void SpellInstances(const GccDialect& dialect, const NameFacts& names, int jobs,
+                    SourceProfile& profile) {
   if (names.unified.empty() && !dialect.hides_call_discriminators) return;
   const InstanceSpeller speller(dialect, names);
-  for (auto& [context, function] : profile.functions) speller.Spell(function);
+  ForEachFunction(profile, jobs,
+                  [&](const std::string&, FunctionProfile& function) { speller.Spell(function); });
 }
 
 }  // namespace fdo

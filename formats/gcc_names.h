@@ -28,7 +28,8 @@ struct NameFacts {
 
 // Spells each instance as the release looks for its counts. Where the release decides on inlining
 // by another name or key, this adds a stub there: an instance that is hot and says nothing else.
-void SpellInstances(const GccDialect& dialect, const NameFacts& names, SourceProfile& profile);
+void SpellInstances(const GccDialect& dialect, const NameFacts& names, int jobs,
+                    SourceProfile& profile);
 
 }  // namespace fdo
 

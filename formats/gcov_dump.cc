@@ -42,9 +42,16 @@ void AppendBody(std::string& out, const FunctionProfile& function, int depth) {
   }
 }
 
+void AppendModule(std::string& out, const std::string& name, const Module& module) {
+  StrAppend(out, Printable(name), module.exported ? " exported" : "", '(', module.memory_kb, "KB)");
+  if (!module.auxiliaries.empty()) out += " (";
+  for (const std::string& auxiliary : module.auxiliaries) StrAppend(out, Printable(auxiliary), ' ');
+  out += module.auxiliaries.empty() ? "\n" : " )\n";
+}
+
 }  // namespace
 
-std::string DumpFunctions(const SourceProfile& profile) {
+std::string DumpGcovText(const SourceProfile& profile) {
   std::string out;
   const auto total = [](const FunctionProfile& function) { return function.total; };
   for (const auto* entry : HottestFirst(profile.functions, total)) {
@@ -54,6 +61,7 @@ std::string DumpFunctions(const SourceProfile& profile) {
               '\n');
     AppendBody(out, function, 1);
   }
+  for (const auto& [name, module] : profile.modules) AppendModule(out, name, module);
   return out;
 }
 

@@ -9,8 +9,8 @@
 
 namespace fdo {
 
-// Hottest function first. Functions whose total is zero are left out.
-std::string DumpFunctions(const SourceProfile& profile);
+// The functions, hottest first and without those whose total is zero, and then the modules.
+std::string DumpGcovText(const SourceProfile& profile);
 
 }  // namespace fdo
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <filesystem>
 #include <set>
-#include <tuple>
 #include <vector>
 
 #include "base/byte_cursor.h"
@@ -32,23 +31,8 @@ void ForEachRecord(const Binary& binary, std::string_view kind, Read read) {
   while (!in.at_end()) read(string(), in, string);
 }
 
-// The last of a pair of opposite flags counts.
-bool IsOn(const Module& module, std::string_view on, std::string_view off, bool by_default) {
-  bool value = by_default;
-  for (const std::string& argument : module.options.back()) {
-    if (argument == on || argument == off) value = argument == on;
-  }
-  return value;
-}
-
-// What modules must agree on to be compiled together. The language's high bits flag inline asm.
-auto Semantics(const Module& module) {
-  return std::tuple(module.language & 0xffff, IsOn(module, "-fexceptions", "-fno-exceptions", true),
-                    IsOn(module, "-frtti", "-fno-rtti", true),
-                    IsOn(module, "-fsized-delete", "-fno-sized-delete", false),
-                    IsOn(module, "-fstrict-aliasing", "-fno-strict-aliasing", true),
-                    IsOn(module, "-fsigned-char", "-funsigned-char", true));
-}
+// The high bits say whether the module has inline assembly.
+uint32_t LanguageOf(const Module& module) { return module.language & 0xffff; }
 
 // Calls between functions, in which the hottest can be replaced by the callee's own calls, as
 // inlining it would.
@@ -182,7 +166,7 @@ class ModuleGrouper {
   // The callee's group joins the caller's module and every module that imports that one.
   bool TryToJoin(const Entry* caller, const Entry* callee) {
     if (callee == nullptr || caller == callee) return true;
-    if (caller == nullptr || Semantics(caller->second) != Semantics(callee->second)) return false;
+    if (caller == nullptr || LanguageOf(caller->second) != LanguageOf(callee->second)) return false;
     std::set<std::string> imports = callee->second.auxiliaries;
     imports.insert(callee->first);
     std::set<std::string> primaries = importers_[caller->first];

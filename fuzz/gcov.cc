@@ -9,7 +9,7 @@
 
 void fdo::FuzzOne(std::string_view bytes) {
   const GcovFile input = ReadGcov(bytes, "input");
-  DumpFunctions(input.profile);
+  DumpGcovText(input.profile);
   const auto rewrite = [&](const std::string& file) noexcept {
     return SerializeGcov(ReadGcov(file, "output").profile, input.version);
   };

@@ -4,7 +4,9 @@
 #define FDO_MODEL_WALK_H_
 
 #include <string>
+#include <vector>
 
+#include "base/parallel.h"
 #include "model/source_profile.h"
 
 namespace fdo {
@@ -21,6 +23,16 @@ void ForEachInstance(Profile& profile, const Visit& visit) {
   for (auto& [context, function] : profile.functions) {
     ForEachInstance(context.function, function, visit);
   }
+}
+
+// Calls `visit(name, function)` for each top-level function, on up to `jobs` threads.
+template <class Visit>
+void ForEachFunction(SourceProfile& profile, int jobs, const Visit& visit) {
+  std::vector<decltype(profile.functions)::value_type*> entries;
+  entries.reserve(profile.functions.size());
+  for (auto& entry : profile.functions) entries.push_back(&entry);
+  ParallelFor(jobs, entries.size(),
+              [&](size_t i, int) { visit(entries[i]->first.function, entries[i]->second); });
 }
 
 // Calls `visit(count)` for every total, head, body count and call count.

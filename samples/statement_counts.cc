@@ -1,6 +1,7 @@
 #include "samples/statement_counts.h"
 
 #include <algorithm>
+#include <bitset>
 #include <span>
 #include <tuple>
 
@@ -130,15 +131,27 @@ class StatementCounter {
         pieces_.back().count = std::max(pieces_.back().count, counts_[i]);
       }
     }
+    DropLinesThatNeverRan();
     std::ranges::sort(pieces_, {},
                       [](const Piece& piece) { return std::pair(piece.line, piece.first); });
   }
+
+  // Most lines never ran, and sorting them would take most of the time.
+  void DropLinesThatNeverRan() {
+    for (const Piece& piece : pieces_) {
+      if (piece.count > 0) may_have_run_.set(piece.line % may_have_run_.size());
+    }
+    std::erase_if(pieces_, [&](const Piece& piece) { return !MayHaveRun(piece.line); });
+  }
+
+  bool MayHaveRun(uint32_t line) const { return may_have_run_[line % may_have_run_.size()]; }
 
   // A marker names no scope, so it takes that of the nearest instruction of its line. This leaves
   // the pieces sorted by statement.
   std::vector<Marker> CountMarkers() {
     std::vector<Marker> markers;
     for (const StatementMarker& marker : function_.source.statements) {
+      if (!MayHaveRun(marker.line)) continue;
       const std::optional<size_t> at = function_.InstructionAt(marker.address);
       const auto line = std::ranges::equal_range(pieces_, marker.line, {}, &Piece::line);
       if (!at || line.empty()) continue;
@@ -220,6 +233,7 @@ class StatementCounter {
   const FlowGraph graph_;
   const Reachability reach_;
   const std::vector<BlockId> loops_;
+  std::bitset<1 << 14> may_have_run_;
   std::vector<Piece> pieces_;
   std::vector<BlockId> copies_;
 };

@@ -13,7 +13,7 @@ for job; do
     example) needed+=(clang-19) ;;
     test)
       needed+=(libgtest-dev clang-19 lld-19 llvm-19 binutils dwz jq linux-perf parallel qemu-user)
-      wanted+=(gcc-11 g++-11 llvm-22 bolt-22)
+      wanted+=(autofdo gcc-11 g++-11 llvm-22 bolt-22)
       ;;
     lint) needed+=(clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev llvm-22-dev shellcheck) ;;
     bench) needed+=(bolt-22 hyperfine jq linux-perf llvm-22 time) ;;

@@ -26,15 +26,18 @@ namespace {
 constexpr uint32_t kMaxJobs = 256;
 
 // Every tool of autofdo takes these, so its scripts may pass them to any. True for a switch.
-const std::map<std::string, bool> kAutofdoFlags = {{"debug_dump", true},
+const std::map<std::string, bool> kAutofdoFlags = {{"cutoff_percent", false},
+                                                   {"debug_dump", true},
                                                    {"demangle_symbol_names", true},
                                                    {"disassemble_arm_branches", true},
                                                    {"dump_cutoff_percent", false},
                                                    {"focus_binary_re", false},
                                                    {"gcov_version", false},
+                                                   {"max_ggc_memory", false},
                                                    {"sample_threshold_frac", false},
                                                    {"strip_dup_backedge_stride_limit", false},
                                                    {"suffix_elision_policy", false},
+                                                   {"use_base_only_in_fs_discriminator", true},
                                                    {"use_discriminator_encoding", true},
                                                    {"use_discriminator_multiply_factor", true},
                                                    {"use_fs_discriminator", true},
@@ -121,8 +124,9 @@ class FlagParser {
     std::optional<std::string> value;
     if (equals != std::string::npos) value = word.substr(equals + 1);
     gflags::CommandLineFlagInfo flag;
-    if (!Find(name, flag) && kAutofdoFlags.contains(name)) {
-      if (!value && !kAutofdoFlags.at(name) && next_ < words_.size()) ++next_;
+    const std::string base = name.substr(name.starts_with("no") ? 2 : 0);
+    if (!Find(base, flag) && kAutofdoFlags.contains(base)) {
+      if (!value && !kAutofdoFlags.at(base) && next_ < words_.size()) ++next_;
       return diagnostics_.Warn(spelling, " has no effect here; leave it out");
     }
     if (!Find(name, flag)) {

@@ -18,7 +18,7 @@ int DumpGcov(const CommandLine& command, Diagnostics& diagnostics) {
   CheckOutput(FLAGS_out, command.arguments);
   const MappedFile input(command.arguments[0]);
   const auto [version, profile] = ReadGcov(input.bytes(), input.path());
-  WriteOutput(FLAGS_out, DumpFunctions(profile));
+  WriteOutput(FLAGS_out, DumpGcovText(profile));
   diagnostics.Note(input.path(), ": ", Describe(version), ", ",
                    Plural(profile.functions.size(), "function"),
                    profile.modules.empty() ? "" : ", " + Plural(profile.modules.size(), "module"));
