@@ -189,6 +189,7 @@ void WriteCounters(ProfileSum& sum, const std::string& output, const MergeOption
   const bool as_text = options.format.empty() ? !sum.had_binary_counters : options.format == "text";
   const size_t functions = sum.counters.function_count();
   WarnOfOverflow(sum.counters.overflowed(), diagnostics);
+  if (!options.keep_vtable_names) sum.counters.DropVtableNames();
   WriteOutput(output, std::move(sum.counters).Serialize(as_text, options.sparse));
   diagnostics.Note("merged ", Plural(functions, "function"), " into ",
                    output == "-" ? "standard output" : output, " as ", sum.kind->description,

@@ -7,7 +7,6 @@
 #include <unordered_map>
 
 #include "addr2line.h"
-#include "base/byte_cursor.h"
 #include "base/error.h"
 #include "model/counting_policy.h"
 #include "model/merge.h"
@@ -16,6 +15,7 @@
 #include "model/walk.h"
 #include "report/names.h"
 #include "symbol_map.h"
+#include "symbolize/pseudo_probes.h"
 
 namespace fdo {
 namespace {
@@ -221,17 +221,15 @@ class LineMatcher {
 };
 
 void MatchProbes(const ProfileView& view, const Binary& binary, Losses& losses) {
-  const std::string_view section = binary.SectionBytes(".pseudo_probe_desc");
-  if (section.empty()) {
+  const ProbeSections sections = FindProbeSections(binary);
+  if (sections.descriptors.empty()) {
     Fail(binary.path(), ": has no pseudo probes, but ", view.path,
          " is keyed by them; build it with -fpseudo-probe-for-profiling");
   }
   std::map<std::string, std::set<uint64_t>> checksums;  // By MD5 name.
-  for (ByteCursor in(section, binary.path(), binary.elf().byte_order()); !in.at_end();) {
-    std::set<uint64_t>& known = checksums[StrCat(in.U64())];
-    known.insert(in.U64());
-    in.Skip(in.Uleb128());
-  }
+  ForEachProbeDescriptor(sections, [&](uint64_t guid, uint64_t checksum, std::string_view) {
+    checksums[StrCat(guid)].insert(checksum);
+  });
   ForEachInstance(view.profile, [&](const std::string& name, const FunctionProfile& function) {
     if ((function.attributes & kDuplicatedIntoBase) != 0) return;
     const auto found = checksums.find(Md5Name(name));

@@ -30,6 +30,7 @@ DEFINE_int32(inline_instances_at_same_loc_cutoff, 0,
              "Keep this many of each location's hottest inlinees");
 DEFINE_double(sample_threshold_frac, 0, "Remove functions with at most this share of the total");
 DEFINE_bool(sparse, false, "Leave instrumented functions that never ran out");
+DEFINE_bool(keep_vtable_symbols, false, "Keep the names of vtables in an instrumented profile");
 
 // For scripts that were written for other tools.
 DEFINE_bool(merge_special_syms, true, "false: empty the profiles of C++ static initializers");
@@ -42,6 +43,7 @@ namespace {
 
 std::vector<WeightedInput> InputsFromFlags(const CommandLine& command) {
   std::vector<WeightedInput> inputs;
+  inputs.reserve(command.arguments.size());
   for (const std::string& text : command.arguments) inputs.push_back(ParseInputArgument(text));
   for (const std::string& text : command.Values("weighted_input")) {
     inputs.push_back(ParseWeightFirst(text));
@@ -56,7 +58,7 @@ std::vector<WeightedInput> InputsFromFlags(const CommandLine& command) {
 }
 
 ShapeOptions ShapeFromFlags() {
-  if (!(FLAGS_sample_threshold_frac >= 0 && FLAGS_sample_threshold_frac < 1)) {
+  if (FLAGS_sample_threshold_frac < 0 || FLAGS_sample_threshold_frac >= 1) {
     Fail("--sample_threshold_frac takes a share from 0 to below 1");
   }
   const auto limit = [](int flag) { return static_cast<size_t>(std::max(flag, 0)); };
@@ -89,6 +91,7 @@ MergeOptions OptionsFromFlags(const CommandLine& command) {
       .flow_sensitive = if_given("use_fs_discriminator", FLAGS_use_fs_discriminator),
       .use_md5 = FLAGS_use_md5,
       .sparse = FLAGS_sparse,
+      .keep_vtable_names = FLAGS_keep_vtable_symbols,
       .shape = ShapeFromFlags(),
       .normalize = FLAGS_normalize,
       .skip_bad_inputs = FLAGS_skip_bad_inputs,
@@ -143,6 +146,7 @@ int main(int argc, char** argv) {
                 "inline_instances_at_same_loc_cutoff",
                 "sample_threshold_frac",
                 "sparse",
+                "keep_vtable_symbols",
                 "jobs",
                 "timings"},
       .aliases = {{"out", "output_file"},

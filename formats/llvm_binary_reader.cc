@@ -106,7 +106,8 @@ class BinaryReader {
       if (offset > bytes_.size() || size > bytes_.size() - offset) {
         table.FailDamaged("a section that ends after the file does is listed");
       }
-      if ((listed_bytes += size) > bytes_.size()) table.FailDamaged("sections overlap");
+      listed_bytes += size;
+      if (listed_bytes > bytes_.size()) table.FailDamaged("sections overlap");
       NoteFlags(type, flags);
       if (size == 0) continue;
       const std::string label = StrCat(path_, ", section ", i + 1);

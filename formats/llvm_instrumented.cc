@@ -230,6 +230,8 @@ Count InstrumentedProfile::SumOfCounters() const {
 
 bool InstrumentedProfile::overflowed() const { return contents_->overflowed; }
 
+void InstrumentedProfile::DropVtableNames() { contents_->vtable_names.clear(); }
+
 void InstrumentedProfile::ScaleBy(Scale scale) {
   if (!scale.changes_counts()) return;
   // LLVM multiplies in 64 bits before it divides, so the fraction has to be short.

@@ -31,6 +31,7 @@ class InstrumentedProfile {
   Count SumOfCounters() const;
   bool overflowed() const;
 
+  void DropVtableNames();
   void ScaleBy(Scale scale);
   void Add(InstrumentedProfile other);
 

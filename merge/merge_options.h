@@ -32,6 +32,7 @@ struct MergeOptions {
   std::optional<bool> flow_sensitive = {};
   bool use_md5 = false;
   bool sparse = false;
+  bool keep_vtable_names = false;
   ShapeOptions shape = {};
   // The flags behind the fields above that were given and that only sample profiles obey.
   std::vector<std::string> sample_flags = {};

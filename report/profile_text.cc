@@ -69,6 +69,7 @@ class TextReport {
     if (has_head) StrAppend(out_, ", entries ", function.head);
     if (function.checksum != 0) StrAppend(out_, ", checksum ", function.checksum);
     std::vector<std::string> callers;
+    callers.reserve(detail.context.callers.size());
     for (const CallerFrame& caller : detail.context.callers) {
       callers.push_back(StrCat(Name(caller.function), ':', LocationLabel(caller.call_site)));
     }

@@ -164,6 +164,17 @@ IntervalMap<bool> ExtentOf(const SampledCode& code) {
 
 uint64_t GuidOf(std::string_view name) { return llvm::MD5Hash(name); }
 
+void ForEachProbeDescriptor(
+    const ProbeSections& sections,
+    const std::function<void(uint64_t guid, uint64_t checksum, std::string_view name)>& visit) {
+  ByteCursor cursor(sections.descriptors, sections.source, sections.byte_order);
+  while (!cursor.at_end()) {
+    const uint64_t guid = cursor.U64();
+    const uint64_t checksum = cursor.U64();
+    visit(guid, checksum, cursor.Bytes(cursor.Uleb128()));
+  }
+}
+
 ProbeSections FindProbeSections(const Binary& binary) {
   ProbeSections sections{.descriptors = binary.SectionBytes(".pseudo_probe_desc")};
   for (const ElfFile* file : {&binary.elf(), &binary.debug_elf()}) {
@@ -199,15 +210,12 @@ PseudoProbes::PseudoProbes(const ProbeSections& sections, std::span<const ElfSym
 void PseudoProbes::Describe(const ProbeSections& sections) {
   std::unordered_map<uint64_t, std::pair<std::string_view, uint64_t>> descriptors;
   for (const ProbeScope& scope : scopes_) descriptors[scope.guid];
-  ByteCursor cursor(sections.descriptors, sections.source, sections.byte_order);
-  while (!cursor.at_end()) {
-    const auto wanted = descriptors.find(cursor.U64());
-    const uint64_t checksum = cursor.U64();
-    const std::string_view name = cursor.Bytes(cursor.Uleb128());
+  ForEachProbeDescriptor(sections, [&](uint64_t guid, uint64_t checksum, std::string_view name) {
+    const auto wanted = descriptors.find(guid);
     if (wanted != descriptors.end() && wanted->second.first.empty()) {
       wanted->second = {name, checksum};
     }
-  }
+  });
   undescribed_functions_ =
       std::ranges::count_if(descriptors, [](const auto& one) { return one.second.first.empty(); });
   for (ProbeScope& scope : scopes_) {

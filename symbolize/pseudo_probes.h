@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,6 +54,11 @@ struct ProbeSections {
 
 // The binary has probes unless `probes` is empty.
 ProbeSections FindProbeSections(const Binary& binary);
+
+// Visits the descriptor of every function that was compiled with probes.
+void ForEachProbeDescriptor(
+    const ProbeSections& sections,
+    const std::function<void(uint64_t guid, uint64_t checksum, std::string_view name)>& visit);
 
 // The names last as long as the sections.
 class PseudoProbes {

@@ -238,7 +238,7 @@ TEST_F(MergeTest, FdataIsCommutativeAndAssociative) {
 }
 
 TEST_F(MergeTest, CountersAreCommutativeAndAssociative) {
-  std::mt19937_64 random(8);
+  std::mt19937_64 random(8);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   ExpectAlgebra([&] {
     std::string text = ":ir\n";
     for (const char* name : {"f", "g"}) {
