@@ -63,12 +63,15 @@ Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
     machine_.log_end = log_.data() + std::min(limit, log_.size());
     stop = RunUntilLogIsFull();
     filled = machine_.log == machine_.log_end;
-    for (const Machine::LogEntry& entry : std::span(log_.data(), machine_.log)) {
-      const Site& site = translator_.site(entry.site);
-      branches.push_back({site.address, entry.target, entry.stack_pointer, entry.register_hash,
-                          site.kind, site.size});
-    }
-    limit -= machine_.log - log_.data();
+    const size_t count = machine_.log - log_.data();
+    branches.resize(branches.size() + count);
+    std::transform(log_.data(), machine_.log, branches.end() - count,
+                   [&](const Machine::LogEntry& entry) {
+                     const Site& site = translator_.site(entry.site);
+                     return TakenBranch{site.address,        entry.target, entry.stack_pointer,
+                                        entry.register_hash, site.kind,    site.size};
+                   });
+    limit -= count;
   }
   machine_.registers[kRsp] = machine_.stack_pointer;
   for (int i = 0; i < 16; ++i) registers_.*kRegisterFields[i] = machine_.registers[i];
