@@ -56,6 +56,11 @@ FDO_REQUIRE_LIBRARY([glog], [libgoogle-glog-dev], [glog/logging.h],
 FDO_FAST_LINKER
 FDO_LLVM
 
+AC_CACHE_CHECK([whether record_branches supports this architecture], [fdo_cv_recorder],
+  [AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [[static_assert(__x86_64__ && __LP64__);]])],
+                     [fdo_cv_recorder=yes], [fdo_cv_recorder=no])])
+AM_CONDITIONAL([RECORDER], [test "$fdo_cv_recorder" = yes])
+
 AC_CHECK_HEADER([gtest/gtest.h], [have_gtest=yes],
   [AC_MSG_WARN(['make check' will need GoogleTest; install the Debian package libgtest-dev])])
 AM_CONDITIONAL([HAVE_GTEST], [test "$have_gtest" = yes])

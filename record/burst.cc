@@ -20,11 +20,6 @@ size_t StartOfStack(const Burst& burst, size_t index) {
 
 }  // namespace
 
-std::optional<double> Burst::speed() const {
-  if (timed_branches == 0 || timed.count() <= 0) return std::nullopt;
-  return static_cast<double>(timed_branches) / timed.count();
-}
-
 void Burst::Distribute(double executed, size_t count, std::mt19937_64& random,
                        StackPool& pool) const {
   const size_t stacks = (branches.size() + kStackDepth - 1) / kStackDepth;
@@ -49,17 +44,20 @@ void Burst::Distribute(double executed, size_t count, std::mt19937_64& random,
   }
 }
 
-std::optional<size_t> FindPassage(std::span<const TakenBranch> branches,
-                                  std::span<const TakenBranch> passage) {
+PassageMatch FindPassage(std::span<const TakenBranch> branches,
+                         std::span<const TakenBranch> passage) {
   const auto same = [](const TakenBranch& a, const TakenBranch& b) {
     return a.register_hash == b.register_hash && a.from == b.from && a.to == b.to;
   };
   const auto found = std::ranges::search(branches, passage, same);
-  if (found.empty()) return std::nullopt;
-  // Where the registers repeat, the first match says nothing about how far the thread has come.
+  if (found.empty()) return {};
+  // Searching further would push the program out of the caches, and slow its next run.
+  constexpr size_t kLongestRepeat = 4096;
   const size_t index = found.begin() - branches.begin();
-  if (!std::ranges::search(branches.subspan(index + 1), passage, same).empty()) return std::nullopt;
-  return index;
+  const auto later = branches.subspan(index + 1);
+  return {index,
+          !std::ranges::search(later.first(std::min(later.size(), kLongestRepeat)), passage, same)
+               .empty()};
 }
 
 }  // namespace fdo

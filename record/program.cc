@@ -33,6 +33,14 @@ std::pair<FileDescriptor, FileDescriptor> Pipe() {
   return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
+// The other end of a pipe must see it close when the program closes it. If the user left one of
+// these closed, a file of our own may have its number.
+void CloseInputAndOutput() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO}) {
+    if (fcntl(fd, F_GETFD) == 0) close(fd);
+  }
+}
+
 [[noreturn]] void EndAs(int status) {
   if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
   prctl(PR_SET_DUMPABLE, 0);  // Our core dump would replace the program's.
@@ -74,8 +82,7 @@ void Program::SplitOffTracer() {
   if (shared == MAP_FAILED) throw std::bad_alloc();
   shared_status_ = static_cast<int*>(shared);
   if (const pid_t tracer = Fork(); tracer != 0) {
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
+    CloseInputAndOutput();
     const int status = RelaySignalsUntilEnd(tracer);
     if (WIFEXITED(status)) EndAs(status != 0 ? status : *shared_status_);
     Fail("the tracing process was killed by signal ", WTERMSIG(status),
@@ -112,9 +119,7 @@ void Program::Start(const std::vector<std::string>& command, const std::string& 
          instead);
   }
   gate_opener.WriteAll("g");
-  // The other end of a pipe must see it close when the program closes it.
-  close(STDIN_FILENO);
-  close(STDOUT_FILENO);
+  CloseInputAndOutput();
 
   ThreadEvent event{pid_};
   while (waitpid(pid_, &event.status, 0) == pid_ && !event.ended()) {

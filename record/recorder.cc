@@ -36,7 +36,7 @@ void RecordBranches(const RecordOptions& options, Diagnostics& diagnostics) {
     program.WaitForEnd();
     throw;
   }
-  if (program.abandoned()) _exit(1);
+  if (program.abandoned()) Fail("killed, so there is no recording; the program runs on by itself");
   log.Finish();
   diagnostics.Note("wrote ", Plural(log.stacks(), "branch stack"), " to ", options.output);
   if (HasBranchHardware()) {

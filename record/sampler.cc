@@ -15,9 +15,9 @@ using namespace std::chrono_literals;
 using Clock = Program::Clock;
 using Nanoseconds = std::chrono::duration<double, std::nano>;
 
-constexpr double kFirstOverhead = 0.5;
+constexpr double kFirstOverhead = 0.6;
 constexpr size_t kEnoughSamples = 200;
-constexpr size_t kPlentyOfSamples = 2000;
+constexpr size_t kPlentyOfSamples = 1000;
 constexpr size_t kMostStacks = 1 << 16;
 constexpr size_t kMostOpenVisits = 64;
 
@@ -89,10 +89,12 @@ class Sampler {
     const Nanoseconds mean_gap = MeanGap();
     const Nanoseconds gap = mean_gap * std::uniform_real_distribution(0.5, 1.5)(random_);
     const auto due = Clock::now() + std::chrono::duration_cast<Clock::duration>(gap);
-    while (!program_.ended() && HandleEvent(due)) {
+    handling_ = {};
+    while (!program_.ended() && HandleEvent(due + handling_)) {
     }
-    if (program_.ended()) return;
+    if (program_.ended() || program_.abandoned()) return;
 
+    const Clock::duration late_work = handling_;
     const Clock::time_point start = Clock::now();
     const std::vector<ThreadId> running = ListRunningDescendants();
     const Nanoseconds listing = Clock::now() - start;
@@ -107,7 +109,7 @@ class Sampler {
         break;
     }
     sampled_ += mean_gap;
-    cost_.Add(Nanoseconds(Clock::now() - start + std::exchange(late_work_, {})).count());
+    cost_.Add(Nanoseconds(Clock::now() - start + late_work).count());
   }
 
   bool Begin(ThreadId thread, Nanoseconds stands_for) {
@@ -130,14 +132,26 @@ class Sampler {
   bool HandleEvent(Clock::time_point deadline) {
     const std::optional<ThreadEvent> event = program_.Wait(deadline);
     if (!event) return false;
+    const Clock::time_point start = Clock::now();
     const auto open = visits_.find(event->tid);
     if (open == visits_.end()) {
       // A visited thread that was in an exec comes back under its leader's id.
       if (!event->ended()) Resume(PTRACE_DETACH, event->tid, event->signal_to_deliver());
-    } else if (event->ended() || !open->second.visit.Handle(*event)) {
+    } else if (event->ended() || !Pass(*event, open)) {
       Close(open);
     }
+    handling_ += Clock::now() - start;
     return true;
+  }
+
+  bool Pass(const ThreadEvent& event, Visits::iterator open) {
+    try {
+      return open->second.visit.Handle(event);
+    } catch (const std::exception&) {
+      Resume(PTRACE_DETACH, event.tid);
+      visits_.erase(open);
+      throw;
+    }
   }
 
   void Close(Visits::iterator open) {
@@ -147,8 +161,9 @@ class Sampler {
       ++samples_;
       branches_ += burst.branches.size();
       if (node.mapped().visit.was_cut_short()) ++cut_short_;
-      if (burst.speed()) speed_.Add(*burst.speed());
-      const double speed = burst.speed().value_or(speed_.value());
+      const std::optional<double> measured = node.mapped().visit.speed();
+      if (measured) speed_.Add(*measured);
+      const double speed = measured.value_or(speed_.value());
       // Early bursts give more stacks, in case the run is short.
       const size_t stacks = std::clamp<size_t>(kMostStacks / samples_, 64, 512);
       burst.Distribute(speed * node.mapped().stands_for.count(), stacks, random_, pool_);
@@ -180,7 +195,7 @@ class Sampler {
   MovingMean cost_{1e6};  // Of a visit, in nanoseconds.
   MovingMean speed_{0.5};
   Nanoseconds sampled_{0};
-  Clock::duration late_work_{0};
+  Clock::duration handling_{0};  // Time spent on events since the last tick.
 
   uint64_t samples_ = 0;
   uint64_t branches_ = 0;

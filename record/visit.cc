@@ -5,17 +5,9 @@
 namespace fdo {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr size_t kBurstLength = 1 << 16;
+constexpr size_t kBurstLength = 1 << 18;
 constexpr size_t kShortestUsefulBurst = 256;
 constexpr int kMostSystemCalls = 16;
-
-// What stopping and resuming adds to a thread's CPU time, and the least that can be told from it.
-constexpr auto kCostOfStop = 3us;
-constexpr auto kShortestTiming = 15us;
-constexpr auto kTimedRun = 20us;
-constexpr int kMostTimings = 4;
 
 // A traced exec ignores set-user-ID, and a traced thread cannot be traced by the program.
 bool MustRunUntraced(uint64_t call) {
@@ -79,7 +71,7 @@ bool Visit::Predict(const Registers& registers) {
   if (log_.wants_call_chains() && !burst_.callers) stop = SeedCallers();
   reached_ = burst_.branches.size();
   if (stop == Emulator::Stop::kLimit) stop = emulator_.Run(kBurstLength, burst_.branches);
-  cpu_time_ = CpuTime(thread_.tid);
+  TakeCpuTime();
   if (stop == Emulator::Stop::kSystemCall) {
     expected_call_ = emulator_.registers().rip + 2;
     state_ = State::kBeforeCall;
@@ -105,7 +97,7 @@ Emulator::Stop Visit::SeedCallers() {
 bool Visit::EnterCall(const Registers& registers) {
   // A thread that races with others, or reads the clock, may have gone another way.
   if (registers.rip == expected_call_ && !abandoned_) {
-    NoteTime(burst_.branches.size() - reached_);
+    speedometer_.AddStretch(burst_.branches.size() - reached_, TakeCpuTime());
   } else {
     calls_ = kMostSystemCalls;
   }
@@ -121,7 +113,7 @@ bool Visit::EnterCall(const Registers& registers) {
 
 bool Visit::LeaveCall(const Registers& registers) {
   const bool goes_on = ++calls_ < kMostSystemCalls && !abandoned_ &&
-                       burst_.branches.size() < kBurstLength / 2 &&
+                       burst_.branches.size() < kBurstLength / 8 &&
                        registers.rip == expected_call_ && !WillRestartSystemCall(registers) &&
                        static_cast<int64_t>(registers.rax) != -EINTR;
   if (goes_on && Predict(registers)) return true;
@@ -135,36 +127,35 @@ bool Visit::LeaveCall(const Registers& registers) {
 bool Visit::RunTimed() {
   state_ = State::kTiming;
   Resume(PTRACE_CONT, thread_.tid);
-  std::this_thread::sleep_for(kTimedRun * (1 << timings_++));
+  std::this_thread::sleep_for(speedometer_.NextRun(burst_.branches.size() - reached_));
   Ptrace(PTRACE_INTERRUPT, thread_.tid);
   return true;
 }
 
-// Returns whether it has resumed the thread, for another try.
+// Returns whether it has resumed the thread, for another run.
 bool Visit::FinishTiming(const Registers& registers) {
-  constexpr size_t kPassageLength = 64;
+  constexpr size_t kPassageLength = 256;
+  // A thread in a system call has not moved yet, or is past the prediction and may need repair.
+  if (InSystemCall(registers) || !emulator_.Start(thread_.tid, registers, regions_)) return false;
   std::vector<TakenBranch> passage;
-  // After a system call the thread has not moved yet, or is past the prediction and needs repair.
-  const bool moved = !InSystemCall(registers);
-  if (!moved && registers.rip != expected_call_) return false;
-  if (!emulator_.Start(thread_.tid, registers, regions_)) return false;
   emulator_.Run(kPassageLength, passage);
   const auto ahead = std::span(burst_.branches).subspan(reached_);
-  const std::optional<size_t> progress = FindPassage(ahead, passage);
-  fprintf(stderr, "T %d %ld %ld\n", timings_, progress ? (long)*progress : -1,
-          (CpuTime(thread_.tid) - cpu_time_).count());
-  if (!progress) return false;
-  reached_ += *progress;
-  NoteTime(*progress);
-  return moved && !burst_.speed() && timings_ < kMostTimings && RunTimed();
+  const PassageMatch match = FindPassage(ahead, passage);
+  const auto spent = TakeCpuTime();
+  if (match.ambiguous) return false;
+  if (match.index) {
+    speedometer_.Add(*match.index, spent);
+    reached_ += *match.index;
+  } else {
+    speedometer_.AddOverrun(ahead.size(), spent);
+  }
+  return match.index && speedometer_.WantsAnotherRun(burst_.branches.size() - reached_) &&
+         RunTimed();
 }
 
-void Visit::NoteTime(size_t branches) {
-  const std::chrono::nanoseconds now = CpuTime(thread_.tid);
-  const std::chrono::nanoseconds spent = now - std::exchange(cpu_time_, now);
-  if (spent < kShortestTiming || branches < kShortestUsefulBurst) return;
-  burst_.timed += spent - kCostOfStop;
-  burst_.timed_branches += branches;
+std::chrono::nanoseconds Visit::TakeCpuTime() {
+  const std::chrono::nanoseconds earlier = std::exchange(cpu_time_, CpuTime(thread_.tid));
+  return cpu_time_ - earlier;
 }
 
 bool Visit::Leave(Registers registers, int signal) {

@@ -14,6 +14,7 @@
 #include "record/burst.h"
 #include "record/emulator.h"
 #include "record/interrupted_call.h"
+#include "record/speedometer.h"
 
 namespace fdo {
 
@@ -34,6 +35,7 @@ class Visit {
   // Whether the thread is making a system call of its own, which may block for any time.
   bool in_system_call() const { return state_ == State::kInCall && !transfer_; }
   bool was_cut_short() const { return cut_short_; }
+  std::optional<double> speed() const { return speedometer_.speed(); }
   Burst& burst() { return burst_; }
 
  private:
@@ -45,7 +47,7 @@ class Visit {
   bool LeaveCall(const Registers& registers);
   bool RunTimed();
   bool FinishTiming(const Registers& registers);
-  void NoteTime(size_t branches);
+  std::chrono::nanoseconds TakeCpuTime();
   Emulator::Stop SeedCallers();
   bool Leave(Registers registers, int signal);
 
@@ -59,7 +61,7 @@ class Visit {
   std::chrono::nanoseconds cpu_time_{0};
   RuntimeAddress expected_call_ = 0;
   int calls_ = 0;
-  int timings_ = 0;
+  Speedometer speedometer_;
   bool abandoned_ = false;
   bool cut_short_ = false;
   std::optional<UnfinishedTransfer> transfer_;

@@ -6,8 +6,8 @@
 
 DEFINE_string(out, "perf.data", "The recording to write");
 DEFINE_double(overhead, 0,
-              "The time that sampling may add, in percent. By default 50, and ever less once a "
-              "long run has given 2,000 samples");
+              "The time that sampling may add, in percent. By default 60, and ever less once a "
+              "long run has given 1,000 samples");
 DEFINE_bool(call_graph, false,
             "Add call chains, for context profiles. Build with -fno-omit-frame-pointer");
 DEFINE_bool(every_branch, false,

@@ -1,0 +1,138 @@
+#include <elf.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "perf/open_recording.h"
+#include "record/burst.h"
+#include "record/speedometer.h"
+#include "record/x86_decoder.h"
+#include "symbolize/disassembler.h"
+#include "symbolize/elf_file.h"
+#include "tests/unit/scratch_directory.h"
+
+namespace fdo {
+namespace {
+
+std::vector<std::string> OwnCodeFiles() {
+  std::vector<std::string> paths;
+  for (const MemoryRegion& region : ReadRegions(getpid())) {
+    const bool has_vector_code = region.path.find("/libc.so") != std::string::npos ||
+                                 region.path.find("/libm.so") != std::string::npos;
+    if (region.executable && (has_vector_code || paths.empty())) paths.push_back(region.path);
+  }
+  return paths;
+}
+
+TEST(X86Decoder, AgreesWithLlvmOnRealCode) {
+  const Disassembler llvm(Architecture::kX86_64);
+  size_t supported = 0;
+  size_t total = 0;
+  for (const std::string& path : OwnCodeFiles()) {
+    const ElfFile file(path);
+    for (std::string_view code = file.FindSection(".text")->bytes.substr(0, 2 << 20);
+         code.size() > kLongestX86Instruction; ++total) {
+      const X86Instruction ours = DecodeX86(code);
+      // LLVM gives some prefixes as instructions of their own.
+      Instruction theirs = llvm.Decode(code, 0);
+      size_t size = theirs.size;
+      for (; size <= ours.prefix_size; size += theirs.size) {
+        theirs = llvm.Decode(code.substr(size), 0);
+      }
+      if (ours.kind != X86Kind::kUnsupported && theirs.flow != Flow::kInvalid) {
+        ++supported;
+        ASSERT_EQ(ours.bytes.size(), size) << HexBytes(code.substr(0, size));
+        ASSERT_EQ(ours.is_branch(), theirs.flow != Flow::kNext && theirs.flow != Flow::kTrap)
+            << HexBytes(ours.bytes);
+      }
+      code.remove_prefix(size);
+    }
+  }
+  EXPECT_GT(supported, 100'000U);
+  EXPECT_GT(supported, total * 9 / 10);
+}
+
+TEST(X86Decoder, RefusesWhatIsCutShort) {
+  const std::string_view move = "\x48\x8b\x84\x24\x01\x02\x03\x04";
+  EXPECT_EQ(DecodeX86(move).displacement, 0x04030201);
+  for (size_t size = 0; size < move.size(); ++size) {
+    EXPECT_EQ(DecodeX86(move.substr(0, size)).kind, X86Kind::kUnsupported);
+  }
+  EXPECT_EQ(DecodeX86(std::string(15, '\x66') + '\x90').kind, X86Kind::kUnsupported);
+}
+
+std::vector<TakenBranch> Loop(RuntimeAddress address, size_t trips, uint32_t distinct_states) {
+  std::vector<TakenBranch> branches(trips, {address + 8, address});
+  for (size_t i = 0; i < trips; ++i) branches[i].register_hash = i % distinct_states;
+  return branches;
+}
+
+TEST(Burst, FindsAPassageOnlyIfItIsUnique) {
+  const std::vector<TakenBranch> counting = Loop(0x1000, 100, 100);
+  EXPECT_EQ(FindPassage(counting, std::span(counting).subspan(40, 5)).index, 40U);
+  EXPECT_EQ(FindPassage(counting, Loop(0x2000, 5, 100)).index, std::nullopt);
+  EXPECT_EQ(FindPassage(counting, {}).index, std::nullopt);
+  EXPECT_FALSE(FindPassage(counting, std::span(counting).subspan(40, 5)).ambiguous);
+  const std::vector<TakenBranch> repeating = Loop(0x1000, 100, 10);
+  EXPECT_TRUE(FindPassage(repeating, std::span(repeating).subspan(40, 5)).ambiguous);
+}
+
+TEST(Speedometer, MeasuresSlowAndFastCodeWithinOnePrediction) {
+  for (const double speed : {0.02, 0.3, 1.0, 3.5}) {
+    Speedometer meter;
+    size_t ahead = 1 << 18;
+    do {
+      const Speedometer::Duration run = meter.NextRun(ahead);
+      const size_t taken = speed * (run - std::chrono::microseconds(25)).count();
+      ASSERT_LT(taken, ahead);
+      meter.Add(taken, run);
+      ahead -= taken;
+    } while (meter.WantsAnotherRun(ahead));
+    EXPECT_NEAR(meter.speed().value_or(0), speed, speed / 5);
+  }
+}
+
+TEST(Speedometer, GivesNoSpeedForAThreadThatNeverFollowedThePrediction) {
+  Speedometer meter;
+  meter.AddOverrun(1 << 18, std::chrono::microseconds(100));
+  EXPECT_EQ(meter.speed(), std::nullopt);
+}
+
+TEST(StackPool, WritesStacksInProportionToWhatBurstsStandFor) {
+  const ScratchDirectory directory;
+  const auto origin = std::make_shared<const StackOrigin>(
+      StackOrigin{{7, 7}, {}, std::make_shared<const ProcessCode>()});
+  std::mt19937_64 random;
+  StackPool pool(1000);
+  // The second loop's bursts are shorter and give fewer stacks, but it ran three times as often.
+  for (int i = 0; i < 500; ++i) {
+    Burst{origin, Loop(0x1000, 3200, 1)}.Distribute(1e6, 20, random, pool);
+  }
+  for (int i = 0; i < 500; ++i) {
+    Burst{origin, Loop(0x2000, 320, 1)}.Distribute(3e6, 7, random, pool);
+  }
+  BranchLog log(directory.Path("perf.data"), {"program"}, false);
+  pool.WriteTo(log);
+  log.Finish();
+
+  Diagnostics diagnostics;
+  std::map<RuntimeAddress, int> stacks;
+  OpenRecording(MappedFile(directory.Path("perf.data")), 1, diagnostics)
+      ->ForEachSample([&](const RawSample& sample, int) { ++stacks[sample.ip]; });
+  EXPECT_NEAR(stacks[0x1000], 250, 5);
+  EXPECT_NEAR(stacks[0x2000], 750, 5);
+}
+
+TEST(CallStack, DropsTheFramesThatALongJumpLeaves) {
+  CallStack stack;
+  stack.Follow({0x100, 0x200, 0x7f8, 0, X86Kind::kCall, 5});
+  stack.Follow({0x210, 0x300, 0x7e8, 0, X86Kind::kCall, 2});
+  stack.Follow({0x310, 0x400, 0x7d8, 0, X86Kind::kCall, 5});
+  EXPECT_EQ(stack.ReturnAddresses(), (std::vector<RuntimeAddress>{0x315, 0x212, 0x105}));
+  stack.Follow({0x410, 0x220, 0x7f0, 0, X86Kind::kJump, 2});
+  EXPECT_EQ(stack.ReturnAddresses(), std::vector<RuntimeAddress>{0x105});
+}
+
+}  // namespace
+}  // namespace fdo
