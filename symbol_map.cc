@@ -118,6 +118,7 @@ SymbolMap::SymbolMap(const Binary& binary) {
     if (first.range.size() == 0) {
       if (!functions_.empty() && functions_.back().Contains(function.entry)) continue;
       const ElfAddress next = i < code.size() ? code[i].range.begin : kExternalAddress;
+      function.end_is_a_guess = true;
       function.ranges[0].end = EndOfUnsized(function.entry, next, binary.elf());
     }
     functions_.push_back(std::move(function));

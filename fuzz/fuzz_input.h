@@ -32,8 +32,8 @@ void FuzzOne(std::string_view bytes);
 
 }  // namespace fdo
 
-// NOLINTNEXTLINE(misc-definitions-in-headers): each target is one file, and libFuzzer needs the
-// symbol.
+// Each target is one file, and libFuzzer needs the symbol.
+// NOLINTNEXTLINE(misc-definitions-in-headers)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     fdo::FuzzOne({reinterpret_cast<const char*>(data), size});

@@ -79,6 +79,7 @@ ElfFile::ElfFile(const std::string& path) : file_(path), handle_(std::make_uniqu
   byte_order_ = header.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
   address_size_ = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
   relocatable_ = header.e_type == ET_REL;
+  marks_thumb_code_ = header.e_machine == EM_ARM;
   entry_point_ = header.e_entry;
   ReadSections();
   ReadSegments();
@@ -204,6 +205,7 @@ std::vector<ElfSymbol> ElfFile::ReadSymbols(uint32_t table_type) const {
                      entry.st_shndx == SHN_XINDEX ? wide_index : entry.st_shndx,
                      static_cast<uint8_t>(GELF_ST_TYPE(entry.st_info)),
                      static_cast<uint8_t>(GELF_ST_BIND(entry.st_info))};
+    if (marks_thumb_code_ && symbol.type == STT_FUNC) symbol.address &= ~uint64_t{1};
     if (relocatable_ && symbol.section < sections_.size()) {
       symbol.address += sections_[symbol.section].addresses.begin;
     }

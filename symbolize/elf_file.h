@@ -115,6 +115,7 @@ class ElfFile {
   std::endian byte_order_ = std::endian::little;
   uint8_t address_size_ = 8;
   bool relocatable_ = false;
+  bool marks_thumb_code_ = false;  // In the lowest bit of a function symbol's address.
   ElfAddress entry_point_ = 0;
   std::string build_id_;
   std::vector<ElfSegment> segments_;

@@ -15,6 +15,7 @@ struct Function {
   std::vector<std::string_view> aliases;  // Other symbols for the same code.
   ElfAddress entry = 0;
   std::vector<AddressRange> ranges;  // Sorted, cold parts included.
+  bool end_is_a_guess = false;       // Its symbol has no size.
 
   bool Contains(ElfAddress address) const {
     return std::ranges::any_of(ranges, [&](AddressRange range) { return range.Contains(address); });

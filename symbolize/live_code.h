@@ -36,7 +36,7 @@ class LiveCode {
   bool HoldsFunctions(AddressRange range) const {
     if (!InSection(range)) return false;
     const Function* symbol = symbols_.Find(range.begin);
-    return symbol == nullptr ||
+    return symbol == nullptr || symbol->end_is_a_guess ||
            std::ranges::find(symbol->ranges, range.begin, &AddressRange::begin) !=
                symbol->ranges.end();
   }

@@ -14,6 +14,8 @@ builds_right gcc64 "${gcc[@]}" -gdwarf64
 builds_right clang64 "${clang[@]}" -gdwarf64 -fuse-ld=lld
 builds_right small "${clang[@]}" -gline-tables-only
 builds_right fixed "${gcc[@]}" -no-pie
+builds_right padded "${gcc[@]}" -fpatchable-function-entry=16,16
+builds_right types "${gcc[@]}" -fdebug-types-section
 builds_right gold "${gcc[@]}" -fuse-ld=gold
 builds_right lld "${clang[@]}" -fuse-ld=lld -Wl,--build-id=fast
 builds_right aligned "${clang[@]}" -fuse-ld=lld -Wl,-z,max-page-size=65536
@@ -64,8 +66,6 @@ for compiler in "${gcc[*]} -gdwarf-4" "${gcc[*]} -gdwarf-5" "${clang[*]} -gdwarf
     create_llvm_prof --binary=split --profile=split.data --out=out.prof
   cp split elsewhere
   converts_right --binary=elsewhere/split --profile=split.data
-  # llvm-dwp does not finish on GCC's DWARF 5.
-  [[ $compiler == gcc*5 ]] && continue
   llvm-dwp-19 elsewhere/*.dwo -o package
   converts_right --binary=split --profile=split.data --dwp=package
   mv package split.dwp
