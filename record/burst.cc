@@ -13,7 +13,7 @@ size_t StartOfStack(const Burst& burst, size_t index) {
   const size_t earliest = std::min(index * kStackDepth, burst.branches.size());
   if (!burst.callers || index == 0) return earliest;
   for (size_t at = earliest; at < std::min(earliest + kStackDepth, burst.branches.size()); ++at) {
-    if (burst.branches[at - 1].kind == X86Kind::kConditionalJump) return at;
+    if (EndsInsideFunction(burst.branches[at - 1], burst.branches[at])) return at;
   }
   return earliest;
 }

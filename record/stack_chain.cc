@@ -10,6 +10,10 @@ constexpr size_t kGreatestDepth = 1024;
 }  // namespace
 
 void StackChain::Add(const TakenBranch& branch) {
+  if (log_.wants_call_chains() &&
+      stack_.size() >= (EndsInsideFunction(newest_, branch) ? kUsualDepth : kGreatestDepth)) {
+    Flush();
+  }
   // Ending in the kernel keeps each branch beside the range that follows it, which BOLT wants.
   if (!log_.wants_call_chains() && stack_.size() >= kGreatestDepth - 1) {
     stack_.push_back({branch.from, kInKernel, 0});
@@ -19,12 +23,8 @@ void StackChain::Add(const TakenBranch& branch) {
   }
   stack_.push_back({branch.from, branch.to, 0});
   position_.range_start = branch.to;
-  if (!log_.wants_call_chains()) return;
-
-  // Unwinders start from the newest target, and distrust one at a function's entry.
-  position_.callers.Follow(branch);
-  const bool within_function = branch.kind == X86Kind::kConditionalJump;
-  if (stack_.size() >= (within_function ? kUsualDepth : kGreatestDepth)) Flush();
+  newest_ = branch;
+  if (log_.wants_call_chains()) position_.callers.Follow(branch);
 }
 
 void StackChain::Flush() {

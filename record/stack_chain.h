@@ -38,6 +38,7 @@ class StackChain {
   BranchLog& log_;
   ThreadId thread_;
   std::vector<RawBranch> stack_;
+  TakenBranch newest_{};
   Position position_;
   std::vector<Position> interrupted_;
 };

@@ -17,6 +17,15 @@ struct TakenBranch {
   uint8_t size = 0;  // Of the instruction.
 };
 
+// Whether a stack with a call chain can end at `newest`. Unwinders drop a sample that was taken at
+// a function's entry, on a return or on the instruction before one.
+inline bool EndsInsideFunction(const TakenBranch& newest, const TakenBranch& next) {
+  constexpr uint64_t kLongestInstruction = 15;
+  const uint64_t run = next.from - newest.to;
+  return (newest.kind == X86Kind::kConditionalJump || newest.kind == X86Kind::kReturn) &&
+         run > (next.kind == X86Kind::kReturn ? kLongestInstruction : 0);
+}
+
 }  // namespace fdo
 
 #endif  // FDO_RECORD_TAKEN_BRANCH_H_
