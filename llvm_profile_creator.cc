@@ -1,9 +1,11 @@
 #include "llvm_profile_creator.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "addr2line.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "context/context_layout.h"
 #include "context/line_contexts.h"
 #include "context/probe_counts.h"
@@ -113,14 +115,23 @@ void ReportProbes(const SampledBinary& one, const PseudoProbes& probes, Diagnost
   }
   Count all = 0;
   Count unprobed = 0;
+  size_t misplaced = 0;
   for (const SampledFunction& function : one.code.functions()) {
-    const bool has_probes = std::ranges::any_of(function.function.ranges, [&](AddressRange range) {
-      return !probes.In(range.begin, range.end - 1).empty();
-    });
+    const size_t probed_parts = std::ranges::count_if(
+        function.function.ranges,
+        [&](AddressRange range) { return !probes.In(range.begin, range.end - 1).empty(); });
+    const bool has_probes = probed_parts > 0;
+    if (has_probes && probed_parts < function.function.ranges.size()) ++misplaced;
     for (const Count count : one.counts.functions[one.code.IndexOf(function)].instructions) {
       AddTo(all, count);
       if (!has_probes) AddTo(unprobed, count);
     }
+  }
+  if (misplaced > 0) {
+    diagnostics.Warn(path, ": clang left the probes of ", Plural(misplaced, "split function"),
+                     " in the wrong part, so their counts are wrong; record a build without "
+                     "-fsplit-machine-functions and -fbasic-block-sections, or use "
+                     "--use_dwarf_correlation");
   }
   if (unprobed > 0 && unprobed == all) {
     Fail(path,
@@ -132,14 +143,6 @@ void ReportProbes(const SampledBinary& one, const PseudoProbes& probes, Diagnost
                      " of the instructions that ran are in functions with no pseudo probes; build "
                      "all of it with -fpseudo-probe-for-profiling, or use --use_dwarf_correlation");
   }
-}
-
-Count HotCount(const ProfileSummary& summary, const ThresholdOptions& options) {
-  return options.hot_count.value_or(summary.Threshold(options.hot_cutoff).min_count);
-}
-
-Count ColdCount(const ProfileSummary& summary, const ThresholdOptions& options) {
-  return options.cold_count.value_or(summary.Threshold(options.cold_cutoff).min_count);
 }
 
 SourceProfile CreateFlatProfile(std::span<const SampledBinary> sampled, bool by_probe,
@@ -157,7 +160,7 @@ SourceProfile CreateFlatProfile(std::span<const SampledBinary> sampled, bool by_
     for (auto& [context, function] : profile.functions) RecomputeTotals(function);
   }
   if (options.trim_cold) {
-    const Count cold = ColdCount(Summarize(profile), options.thresholds);
+    const Count cold = options.thresholds.Cold(Summarize(profile));
     std::erase_if(profile.functions, [&](const auto& entry) { return entry.second.total < cold; });
   }
   return profile;
@@ -184,9 +187,11 @@ SampleCounts AssignLines(const SampledBinary& one, const ContextSamples& samples
 
 class ContextPasses {
  public:
-  ContextPasses(const ContextSamples& samples, const CountingPolicy& policy,
-                const LlvmProfileOptions& options, Diagnostics& diagnostics)
-      : samples_(samples),
+  ContextPasses(std::span<const SampledBinary> sampled, const ContextSamples& samples,
+                const CountingPolicy& policy, const LlvmProfileOptions& options,
+                Diagnostics& diagnostics)
+      : sampled_(sampled),
+        samples_(samples),
         policy_(policy),
         options_(options),
         contexts_(options.contexts),
@@ -195,41 +200,72 @@ class ContextPasses {
     if (contexts_.pre_inline && contexts_.sizes_from_code) sizes_.emplace();
   }
 
-  void CountLines(std::span<const SampledBinary> sampled) {
-    for (const SampledBinary& one : sampled) {
+  SourceProfile ByLine() && {
+    for (const SampledBinary& one : sampled_) {
       AddLineContexts(one.code, AssignLines(one, samples_, policy_, contexts_, profile_), policy_,
                       profile_);
       if (sizes_) sizes_->AddFunctions(one.code.functions(), policy_, /*by_probe=*/false);
     }
     InferCallCounts(profile_);
+    SumUp();
     diagnostics_.EndPhase("count lines in contexts");
+    return Shape();
   }
 
-  void CountProbes(std::span<const SampledBinary> sampled) {
-    for (const SampledBinary& one : sampled) {
-      const PseudoProbes probes(*one.binary, one.code);
-      diagnostics_.EndPhase("decode probes");
+  SourceProfile ByProbe() && {
+    const auto bare = std::ranges::find_if(
+        sampled_, [](const SampledBinary& one) { return !one.binary->has_debug_info(); });
+    if (sizes_ && bare != sampled_.end()) {
+      diagnostics_.Note(bare->binary->path(),
+                        ": has no debug info, so the pre-inliner measures functions in probes");
+      sizes_.reset();
+    }
+    std::deque<PseudoProbes> probes;
+    ParallelFor(options_.read.jobs, sizes_ ? 2 : 1,
+                [&](size_t task, int) { task == 0 ? CountProbes(probes) : MeasureFunctions(); });
+    for (size_t i = 0; sizes_ && i < probes.size(); ++i) sizes_->AddProbeScopes(probes[i]);
+    diagnostics_.EndPhase("count probes in contexts");
+    return Shape();
+  }
+
+ private:
+  void CountProbes(std::deque<PseudoProbes>& all) {
+    for (const SampledBinary& one : sampled_) {
+      const PseudoProbes& probes = all.emplace_back(*one.binary, one.code);
       ReportProbes(one, probes, diagnostics_);
       AddProbeContexts(one.code, probes, one.samples, {samples_.tree, contexts_.longest_tail_calls},
                        profile_);
-      diagnostics_.EndPhase("count probes in contexts");
-      if (sizes_) MeasureFunctions(one, probes);
+    }
+    SumUp();
+  }
+
+  // Probes need no debug info, but only that says which function each byte came from.
+  void MeasureFunctions() {
+    for (const SampledBinary& one : sampled_) {
+      std::vector<ElfAddress> entries;
+      for (const SampledFunction& hot : one.code.functions()) entries.push_back(hot.function.entry);
+      Diagnostics about_lines;  // Its warnings do not concern probes.
+      sizes_->AddFunctions(
+          Addr2line(*one.binary, one.symbols, entries, {.jobs = options_.read.jobs}, about_lines),
+          policy_, /*by_probe=*/true);
     }
   }
 
-  SourceProfile Finish() && {
+  void SumUp() {
     if (options_.totals_are_sums) {
       for (ContextNode& node : profile_.nodes()) RecomputeTotals(node.counts);
     }
-    const ProfileSummary summary = SummarizeContexts(profile_);
+    summary_ = SummarizeContexts(profile_);
+  }
+
+  SourceProfile Shape() {
     if (contexts_.pre_inline) {
       constexpr uint32_t kHottestCutoff = 100000;
-      PreInline(
-          profile_, sizes_ ? &*sizes_ : nullptr,
-          {ColdCount(summary, options_.thresholds), summary.Threshold(kHottestCutoff).min_count},
-          contexts_.pre_inliner);
+      const CallHotness hotness{options_.thresholds.Cold(summary_),
+                                summary_.Threshold(kHottestCutoff).min_count};
+      PreInline(profile_, sizes_ ? &*sizes_ : nullptr, hotness, contexts_.pre_inliner);
     }
-    const Count hot = HotCount(summary, options_.thresholds);
+    const Count hot = options_.thresholds.Hot(summary_);
     if (contexts_.merge_cold) {
       MergeColdContexts(profile_, hot, contexts_.cold_callers, options_.trim_cold);
     } else if (options_.trim_cold) {
@@ -241,30 +277,14 @@ class ContextPasses {
     return profile;
   }
 
- private:
-  // Probes need no debug info, but only that says which function each byte came from.
-  void MeasureFunctions(const SampledBinary& one, const PseudoProbes& probes) {
-    if (!one.binary->has_debug_info()) {
-      diagnostics_.Note(one.binary->path(),
-                        ": has no debug info, so the pre-inliner measures functions in probes");
-      return;
-    }
-    std::vector<ElfAddress> entries;
-    for (const SampledFunction& hot : one.code.functions()) entries.push_back(hot.function.entry);
-    Diagnostics about_lines;  // Its warnings do not concern probes.
-    sizes_->AddFunctions(
-        Addr2line(*one.binary, one.symbols, entries, {.jobs = options_.read.jobs}, about_lines),
-        policy_, /*by_probe=*/true);
-    sizes_->AddProbeScopes(probes);
-    diagnostics_.EndPhase("measure the functions");
-  }
-
+  std::span<const SampledBinary> sampled_;
   const ContextSamples& samples_;
   const CountingPolicy& policy_;
   const LlvmProfileOptions& options_;
   const ContextOptions& contexts_;
   Diagnostics& diagnostics_;
   ContextProfile profile_;
+  ProfileSummary summary_;
   std::optional<InlineSizes> sizes_;
 };
 
@@ -320,9 +340,8 @@ SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples
 
   SourceProfile profile;
   if (samples.has_contexts) {
-    ContextPasses passes(samples, policy, options, diagnostics);
-    by_probe ? passes.CountProbes(sampled) : passes.CountLines(sampled);
-    profile = std::move(passes).Finish();
+    ContextPasses passes(sampled, samples, policy, options, diagnostics);
+    profile = by_probe ? std::move(passes).ByProbe() : std::move(passes).ByLine();
   } else {
     profile = CreateFlatProfile(sampled, by_probe, policy, options, diagnostics);
   }

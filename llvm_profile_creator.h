@@ -9,34 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "context/context_options.h"
 #include "context/context_samples.h"
-#include "context/pre_inliner.h"
 #include "context/unsymbolized.h"
-#include "model/summary.h"
 #include "profile_creator.h"
 
 namespace fdo {
-
-struct ContextOptions {
-  size_t longest_recursion = kUnlimited;
-  size_t longest_tail_calls = kUnlimited;
-  size_t callers = kUnlimited;  // Inlined ones included.
-  size_t unwound_callers = kUnlimited;
-  bool pre_inline = true;
-  bool sizes_from_code = true;
-  PreInlinerOptions pre_inliner;
-  bool merge_cold = false;
-  size_t cold_callers = 0;
-  bool nest = true;
-};
-
-// A count that is given replaces the one that its cutoff leads to.
-struct ThresholdOptions {
-  uint32_t hot_cutoff = kHotCutoff;
-  uint32_t cold_cutoff = kColdCutoff;
-  std::optional<Count> hot_count;
-  std::optional<Count> cold_count;
-};
 
 struct LlvmProfileOptions {
   ReadOptions read;

@@ -39,6 +39,7 @@ class CallerWalk {
   CallPlace CallerOf(const SampledFunction& function, ContextId context) {
     if (context == kRootContext) return no_caller_;
     const ElfAddress call = tree_.call(context);
+    if (CallsOwnPart(function, call)) return CallerOf(function, tree_.parent(context));
     std::optional<CallPlace>& known = places_[context];
     if (!known) {
       const SampledFunction* caller = code_.Find(call);
@@ -51,6 +52,15 @@ class CallerWalk {
   }
 
  private:
+  // The optimiser may move cold blocks to a function of their own. The source has no such call.
+  static bool CallsOwnPart(const SampledFunction& function, ElfAddress call) {
+    if (function.function.ranges.size() == 1) return false;
+    const std::optional<size_t> index = function.InstructionAt(call);
+    if (!index) return false;
+    const ElfAddress target = function.instructions[*index].target;
+    return target != function.function.entry && function.function.Contains(target);
+  }
+
   CallPlace After(CallPlace place, ElfAddress call) const {
     return step_(place, call).value_or(no_caller_);
   }

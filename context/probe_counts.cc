@@ -49,7 +49,7 @@ class FlatProbeSweep {
     // The oldest branch of a sample ends no range, so a call's count may fall short of its targets.
     Count calls = 0;
     for (const auto& [target, count] : location.call_targets) AddTo(calls, count);
-    if (call->scope->parent == nullptr) least_counts_[&location] = calls;
+    if (!call->scope->has_known_caller()) least_counts_[&location] = calls;
   }
 
   void Finish() {
@@ -62,9 +62,10 @@ class FlatProbeSweep {
   void AddProbe(const Probe& probe, Count count) {
     FunctionProfile& node = NodeOf(*probe.scope);
     AddTo(node.body[LocationOf(probe)].count, count);
-    if (probe.index == kEntryProbe && probe.scope->parent == nullptr) AddTo(node.head, count);
-    for (const ProbeScope* scope = probe.scope; scope != nullptr; scope = scope->parent) {
-      AddTo(NodeOf(*scope).total, count);
+    if (probe.index == kEntryProbe && !probe.scope->has_known_caller()) AddTo(node.head, count);
+    AddTo(node.total, count);
+    for (const ProbeScope* scope = probe.scope; scope->has_known_caller(); scope = scope->parent) {
+      AddTo(NodeOf(*scope->parent).total, count);
     }
   }
 
@@ -72,7 +73,7 @@ class FlatProbeSweep {
     FunctionProfile*& node = nodes_[&scope];
     if (node != nullptr) return *node;
     std::string name(scope.name);
-    node = scope.parent == nullptr
+    node = !scope.has_known_caller()
                ? &profile_.functions[{std::move(name)}]
                : &NodeOf(*scope.parent).inlinees[{{scope.call_index}, std::move(name)}];
     node->checksum = scope.checksum;
@@ -134,7 +135,11 @@ class ContextProbeSweep {
   }
 
   ContextNode& NodeOf(CallPlace place, const ProbeScope& scope) {
-    if (scope.parent != nullptr) place = {&NodeOf(place, *scope.parent), {scope.call_index}};
+    if (scope.has_known_caller()) {
+      place = {&NodeOf(place, *scope.parent), {scope.call_index}};
+    } else if (scope.parent != nullptr) {
+      place = profile_.no_caller();
+    }
     return profile_.Enter(place, scope.name);
   }
 

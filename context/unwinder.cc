@@ -169,11 +169,8 @@ class Unwinding::Counter : public SampleCounter {
   }
 
   Transfer TransferOf(const Branch& branch) {
-    const auto [known, is_new] = transfers_.try_emplace(Pair(branch.from, branch.to));
-    if (is_new) [[unlikely]] {
-      known->second = NewTransfer(branch);
-    }
-    return known->second;
+    const auto known = transfers_.find(Pair(branch.from, branch.to));
+    return known != transfers_.end() ? known->second : NewTransfer(branch);
   }
 
   [[gnu::noinline]] Transfer NewTransfer(const Branch& branch) {
@@ -191,7 +188,10 @@ class Unwinding::Counter : public SampleCounter {
       kind = Transfer::Kind::kCall;
     }
     branches_.push_back(branch);
-    return {static_cast<uint32_t>(branches_.size() - 1), kind, from.stretch, to.stretch};
+    // In a sparse table, nearly every lookup ends at the first slot.
+    transfers_.reserve(4 * branches_.size());
+    return transfers_[Pair(branch.from, branch.to)] = {static_cast<uint32_t>(branches_.size() - 1),
+                                                       kind, from.stretch, to.stretch};
   }
 
   std::vector<ContextId> ShareContexts() {

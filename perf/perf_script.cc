@@ -84,6 +84,16 @@ RecordedEvent DescribeEvent(std::string_view name, const EventSurvey& survey, ui
           .samples = survey.samples};
 }
 
+// The words of `items` as RawSample wants them.
+template <class Item>
+std::string_view LittleEndianBytes(std::vector<Item>& items) {
+  const std::span<char> bytes(reinterpret_cast<char*>(items.data()), items.size() * sizeof(Item));
+  for (size_t at = 0; std::endian::native != std::endian::little && at < bytes.size(); at += 8) {
+    std::ranges::reverse(bytes.subspan(at, 8));
+  }
+  return {bytes.data(), bytes.size()};
+}
+
 class PerfScript : public Recording {
  public:
   PerfScript(MappedFile file, int jobs, Diagnostics& diagnostics)
@@ -114,8 +124,8 @@ class PerfScript : public Recording {
 
   void ForEachSample(const Visitor& visit) const override {
     ParallelFor(jobs_, chunks_.size(), [&](size_t i, int worker) {
-      std::string frames;
-      std::string branches;
+      std::vector<RuntimeAddress> frames;
+      std::vector<RawBranch> branches;
       text_.Visit(chunks_[i], {[&](const ScriptSample& sample) {
                     if (!ParseScriptBranches(sample.branches, branches)) return;
                     visit(ToRaw(sample, frames, branches), worker);
@@ -206,10 +216,10 @@ class PerfScript : public Recording {
     return stand_in == stand_in_of_file_.end() ? 0 : stand_in->second + frame.value;
   }
 
-  RawSample ToRaw(const ScriptSample& sample, std::string& frames,
-                  std::string_view branches) const {
+  RawSample ToRaw(const ScriptSample& sample, std::vector<RuntimeAddress>& frames,
+                  std::vector<RawBranch>& branches) const {
     frames.clear();
-    for (const ScriptAddress& frame : sample.frames) AppendInteger(frames, AddressOf(frame));
+    for (const ScriptAddress& frame : sample.frames) frames.push_back(AddressOf(frame));
     const auto process = process_of_task_.find(sample.columns.task);
     RawSample raw{.event = events_.at(sample.columns.event),
                   .pid = process == process_of_task_.end() ? kUnknownPid : process->second,
@@ -217,8 +227,8 @@ class PerfScript : public Recording {
                   .ip = sample.frames.empty() ? sample.ip : AddressOf(sample.frames[0]),
                   .period = sample.columns.period,
                   .repeats = sample.repeats,
-                  .call_chain = frames,
-                  .branches = branches};
+                  .call_chain = LittleEndianBytes(frames),
+                  .branches = LittleEndianBytes(branches)};
     if (raw.ip == 0 && !branches.empty()) raw.ip = raw.branch(0).to;
     return raw;
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "perf/perf_script_words.h"
 
 namespace fdo {
 namespace {
@@ -32,8 +33,7 @@ size_t SkipSpaces(std::string_view text, size_t at) {
   return at;
 }
 
-// Most of a file is addresses, and this is several times as fast as std::from_chars.
-inline bool ReadHex(std::string_view text, size_t& at, uint64_t& value) {
+bool ReadHex(std::string_view text, size_t& at, uint64_t& value) {
   size_t end = at;
   if (text.size() - end > 2 && text[end] == '0' && (text[end + 1] | 0x20) == 'x') end += 2;
   const size_t first = end;
@@ -49,7 +49,7 @@ inline bool ReadHex(std::string_view text, size_t& at, uint64_t& value) {
 }
 
 // With the dso column, each end of a branch is followed by "(FILE)".
-inline bool ReadBranchEnd(std::string_view text, size_t& at, uint64_t& value) {
+bool ReadBranchEnd(std::string_view text, size_t& at, uint64_t& value) {
   if (!ReadHex(text, at, value)) return false;
   if (at == text.size() || text[at] != '(') return true;
   at = text.find(")/", at);
@@ -257,7 +257,7 @@ std::optional<ScriptRecord> ParseCommand(std::string_view text) {
   return record;
 }
 
-inline bool ReadBranch(std::string_view text, size_t& at, RawBranch& branch) {
+bool ReadBranch(std::string_view text, size_t& at, RawBranch& branch) {
   if (!ReadBranchEnd(text, at, branch.from) || at == text.size() || text[at++] != '/' ||
       !ReadBranchEnd(text, at, branch.to)) {
     return false;
@@ -305,26 +305,12 @@ std::optional<RawBranch> TakeScriptBranch(std::string_view& text) {
   return branch;
 }
 
-bool ParseScriptBranches(std::string_view text, std::string& out) {
-  size_t size = 0;
-  size_t at = 0;
-  while (at < text.size()) {
-    const size_t begin = at;
-    RawBranch branch{};
-    if (!ReadBranch(text, at, branch)) {
-      // Other columns may follow the branches.
-      if (text[begin] == '0') return false;
-      break;
-    }
-    if (out.size() < size + RawBranch::kSize) out.resize(size + RawBranch::kSize);
-    for (uint64_t word : {branch.from, branch.to, branch.flags}) {
-      if constexpr (std::endian::native != std::endian::little) word = SwapBytes(word);
-      std::memcpy(out.data() + size, &word, sizeof word);
-      size += sizeof word;
-    }
-  }
-  out.resize(size);
-  return true;
+bool ParseScriptBranches(std::string_view text, std::vector<RawBranch>& out) {
+  out.clear();
+  text = ReadPlainBranches(text, out);
+  while (const std::optional<RawBranch> branch = TakeScriptBranch(text)) out.push_back(*branch);
+  // Other columns may follow the branches.
+  return !text.starts_with('0');
 }
 
 std::optional<ScriptRecord> ParseScriptRecord(std::string_view text) {

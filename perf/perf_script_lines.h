@@ -10,8 +10,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
+#include <vector>
 
 #include "perf/recording.h"
 
@@ -54,8 +54,8 @@ ScriptLine ParseScriptLine(std::string_view line);
 // Reads the branch at the start of `text` and removes it with the blanks after it.
 std::optional<RawBranch> TakeScriptBranch(std::string_view& text);
 
-// Replaces `out` by the entries in the form of RawSample::branches. False if one is damaged.
-bool ParseScriptBranches(std::string_view text, std::string& out);
+// Replaces `out` by the entries. False if one is damaged.
+bool ParseScriptBranches(std::string_view text, std::vector<RawBranch>& out);
 
 struct ScriptRecord {
   std::optional<ProcessChange> change;  // Without its time and object.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "perf/perf_script_words.h"
+
 namespace fdo {
 namespace {
 
@@ -41,6 +43,13 @@ class SampleJoiner {
       sample_.branches = line.rest;
       Emit();
     }
+  }
+
+  void AddPlainFrame(uint64_t address, const char* position) {
+    blanks_ = 0;
+    after_tabs_ = true;
+    sample_.position = position;
+    frames_.push_back({address, {}});
   }
 
   // Ends a sample that has no branches.
@@ -108,7 +117,14 @@ std::vector<std::string_view> ScriptText::Chunks(size_t size) const {
 
 void ScriptText::Visit(std::string_view chunk, const ScriptVisitor& visitor) const {
   SampleJoiner joiner(visitor, has_branches_);
-  while (!chunk.empty()) joiner.Add(TakeLine(chunk));
+  while (!chunk.empty()) {
+    const char* position = chunk.data();
+    if (const std::optional<uint64_t> frame = TakePlainFrame(chunk)) {
+      joiner.AddPlainFrame(*frame, position);
+    } else {
+      joiner.Add(TakeLine(chunk));
+    }
+  }
   joiner.Flush();
 }
 

@@ -107,7 +107,8 @@ class Listing {
     for (const ElfSymbol& symbol : binary_.ReadSymbols()) {
       // Names that start with '$' only mark code and data on Arm.
       if (symbol.section == SHN_UNDEF || symbol.name.empty() || symbol.name[0] == '$') continue;
-      if (symbol.type == STT_NOTYPE) labels_.emplace(symbol.address, symbol.name);
+      if (symbol.type == STT_NOTYPE || symbol.type == STT_FUNC)
+        labels_.emplace(symbol.address, symbol.name);
     }
     std::set<std::string, std::less<>> missing = options_.functions;
     for (const Function& function : symbols_.functions()) {
@@ -119,7 +120,6 @@ class Listing {
                               return options_.functions.contains(name);
                             }) > 0;
       for (const AddressRange range : function.ranges) {
-        labels_.emplace(range.begin, function.name);
         if (is_named) chosen_.Add(range, true);
       }
     }

@@ -41,7 +41,11 @@ class Anchors {
     std::unordered_map<std::string_view, Namesakes*> wanted;
     for (const ElfSymbol& symbol : symbols) {
       if (is_code(symbol) && sampled.Find(symbol.address) != nullptr) {
-        wanted[symbol.name] = &by_guid_[GuidOf(symbol.name)];
+        const uint64_t guid = GuidOf(symbol.name);
+        wanted[symbol.name] = &by_guid_[guid];
+        const size_t suffix = symbol.name.rfind(".cold.");
+        if (suffix != std::string_view::npos)
+          origins_[guid] = GuidOf(symbol.name.substr(0, suffix));
       }
     }
     for (const ElfSymbol& symbol : symbols) {
@@ -52,21 +56,30 @@ class Anchors {
   }
 
   // Static functions may share a name. Their records and symbols both come in the order of linking.
-  std::optional<ElfAddress> Take(uint64_t guid) {
+  // One symbol may have records of several functions, where inlined code lost its call.
+  std::optional<ElfAddress> Take(uint64_t guid, uint64_t record_guid) {
     const auto found = by_guid_.find(guid);
     if (found == by_guid_.end()) return std::nullopt;
     auto& [addresses, taken] = found->second;
-    // One function has a record for each function whose code it took over.
-    return addresses[std::min(taken++, addresses.size() - 1)];
+    const size_t earlier = taken[record_guid]++;
+    return earlier < addresses.size() ? std::optional(addresses[earlier]) : std::nullopt;
+  }
+
+  // The calls in an outlined cold block are filed under its symbol, but keep the indices that they
+  // had in the function that it came from.
+  uint64_t OriginOf(uint64_t guid) const {
+    const auto origin = origins_.find(guid);
+    return origin == origins_.end() ? guid : origin->second;
   }
 
  private:
   struct Namesakes {
     std::vector<ElfAddress> addresses;
-    size_t taken = 0;
+    std::map<uint64_t, size_t> taken;
   };
 
   std::unordered_map<uint64_t, Namesakes> by_guid_;
+  std::unordered_map<uint64_t, uint64_t> origins_;
 };
 
 class ProbeDecoder {
@@ -107,10 +120,10 @@ class ProbeDecoder {
     }
     const bool is_first = std::exchange(starts_record_, false);
     if ((flags & kAddressIsDistance) != 0) {
-      if (is_first) MoveTo(anchors_.Take(levels_[0].guid));
+      if (is_first) MoveTo(anchors_.Take(levels_[0].guid, levels_[0].guid));
       address_ += cursor.Sleb128();
     } else if ((flags & kSentinel) != 0) {
-      MoveTo(anchors_.Take(cursor.U64()));
+      MoveTo(anchors_.Take(cursor.U64(), levels_[0].guid));
     } else {
       MoveTo(cursor.U64());
     }
@@ -132,10 +145,11 @@ class ProbeDecoder {
     Level& level = levels_[depth];
     if (level.scope != nullptr) return level.scope;
     const ProbeScope* parent = depth == 0 ? nullptr : ScopeAt(depth - 1);
-    ProbeScope*& scope = known_[{parent, level.call_index, level.guid}];
+    const uint64_t guid = anchors_.OriginOf(level.guid);
+    ProbeScope*& scope = known_[{parent, level.call_index, guid}];
     if (scope == nullptr) {
       scope = &scopes_.emplace_back(
-          ProbeScope{.guid = level.guid, .parent = parent, .call_index = level.call_index});
+          ProbeScope{.guid = guid, .parent = parent, .call_index = level.call_index});
     }
     return level.scope = scope;
   }

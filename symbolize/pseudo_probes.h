@@ -35,6 +35,9 @@ struct ProbeScope {
   const ProbeScope* parent = nullptr;
   uint32_t call_index = 0;  // The parent's probe for the inlined call.
   std::vector<const Probe*> probes;
+
+  // A call that the optimiser merged with another has no probe, so no profile can refer to it.
+  bool has_known_caller() const { return parent != nullptr && call_index != 0; }
 };
 
 struct Probe {
