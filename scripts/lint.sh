@@ -7,6 +7,8 @@ cd "$(dirname "$0")/.."
 scripts/install-packages.sh lint
 git ls-files '*.cc' '*.c' '*.h' | xargs clang-format-22 --dry-run --Werror
 git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck --external-sources
+scripts/precompile.sh "$build/lint.h" clang++-22 -std=c++20
 git ls-files '*.cc' | xargs -P"$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. \
-  -I"$build" -isystem "$(llvm-config-22 --includedir)" -DGLOG_USE_GLOG_EXPORT \
-  -Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations -Werror
+  -I"$build" -include-pch "$build/lint.h.gch" -isystem "$(llvm-config-22 --includedir)" \
+  -DGLOG_USE_GLOG_EXPORT -Wall -Wextra -Wno-missing-field-initializers \
+  -Wno-deprecated-declarations -Werror
