@@ -128,7 +128,7 @@ class ColumnParser {
     if (IsCpu(word) || IsTime(word)) {
       if (!has_anchor_) line_.columns.task = ParseTaskColumn(previous).value_or(kUnknownPid);
       has_anchor_ = true;
-    } else if (word.size() > 1 && word.ends_with(':')) {
+    } else if (word.ends_with(':') && word.find_first_not_of("0123456789.:") != kNone) {
       line_.columns.event = word.substr(0, word.size() - 1);
       if (has_anchor_) line_.columns.period = ParseDecimal(previous).value_or(1);
       after_event_ = true;

@@ -119,6 +119,8 @@ void ScriptText::Visit(std::string_view chunk, const ScriptVisitor& visitor) con
   SampleJoiner joiner(visitor, has_branches_);
   while (!chunk.empty()) {
     const char* position = chunk.data();
+    // The CPU's own prefetcher stops at each page.
+    __builtin_prefetch(position + std::min<size_t>(chunk.size(), 2048));
     if (const std::optional<uint64_t> frame = TakePlainFrame(chunk)) {
       joiner.AddPlainFrame(*frame, position);
     } else {

@@ -6,7 +6,8 @@
 //
 // An address is the distance from the previous probe, or at first from the symbol with the record's
 // GUID. A sentinel probe names another symbol to count from, as for a cold part or a renamed
-// function. Before clang 16, a record started with an absolute address instead.
+// function. Before clang 16, a section's first probe had an absolute address, and records went on
+// from each other.
 
 #include "symbolize/pseudo_probes.h"
 
@@ -120,24 +121,21 @@ class ProbeDecoder {
     }
     const bool is_first = std::exchange(starts_record_, false);
     if ((flags & kAddressIsDistance) != 0) {
-      if (is_first) MoveTo(anchors_.Take(levels_[0].guid, levels_[0].guid));
-      address_ += cursor.Sleb128();
+      if (is_first && !is_absolute_) address_ = anchors_.Take(levels_[0].guid, levels_[0].guid);
+      const int64_t distance = cursor.Sleb128();
+      if (address_) *address_ += distance;
     } else if ((flags & kSentinel) != 0) {
-      MoveTo(anchors_.Take(cursor.U64(), levels_[0].guid));
+      address_ = anchors_.Take(cursor.U64(), levels_[0].guid);
     } else {
-      MoveTo(cursor.U64());
+      address_ = cursor.U64();
+      is_absolute_ = true;
     }
     if ((flags & kHasDiscriminator) != 0) probe.discriminator = cursor.Uleb128();
-    if (!in_sampled_code_ || (flags & kSentinel) != 0) return;
-    probe.address = address_;
+    if (!address_ || (flags & kSentinel) != 0 || sampled_.Find(*address_) == nullptr) return;
+    probe.address = *address_;
     probe.kind = static_cast<ProbeKind>(flags & kKindBits);
     probe.scope = ScopeAt(levels_.size() - 1);
     probes_.push_back(probe);
-  }
-
-  void MoveTo(std::optional<ElfAddress> address) {
-    address_ = address.value_or(0);
-    in_sampled_code_ = address && sampled_.Find(address_) != nullptr;
   }
 
   // The parts of a split function share their scopes.
@@ -160,9 +158,9 @@ class ProbeDecoder {
   std::vector<Probe>& probes_;
   std::map<std::tuple<const ProbeScope*, uint32_t, uint64_t>, ProbeScope*> known_;
   std::vector<Level> levels_;
-  ElfAddress address_ = 0;
+  std::optional<ElfAddress> address_;  // Unknown in a record that counts from unsampled code.
   bool starts_record_ = false;
-  bool in_sampled_code_ = false;
+  bool is_absolute_ = false;
 };
 
 IntervalMap<bool> ExtentOf(const SampledCode& code) {

@@ -184,12 +184,13 @@ TEST_F(ProbeTest, PairsStaticFunctionsOfOneNameInOrder) {
 
 TEST_F(ProbeTest, ReadsTheAbsoluteAddressesOfOlderCompilers) {
   std::string records;
-  for (const uint64_t address : {0x2004, 0x1004}) {
+  for (const uint64_t address : {0x2004, 0x1ffe}) {
     std::string absolute(1, '\0');
     AppendInteger(absolute, address);
     AddRecord("twin", absolute, records);
   }
-  EXPECT_EQ(AddressesIn(records), std::vector<ElfAddress>{0x2004});
+  AddRecord("twin", "\x80\x0a", records);
+  EXPECT_EQ(AddressesIn(records), (std::vector<ElfAddress>{0x2004, 0x2008}));
 }
 
 TEST(DensityTest, IsThatOfTheLastFunctionNeeded) {
