@@ -163,8 +163,7 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
     sweep.AddCalls(counts.functions[i].branches, code, symbols, parts);
     RaiseToCallCounts(parts[i].profile);
     SumTotals(parts[i].profile, policy.totals_weigh_bytes);
-    parts[i].profile.head =
-        SaturatingAdd(counts.functions[i].entries_from_outside, counts.functions[i].least_entries);
+    parts[i].profile.head = counts.functions[i].entries_from_outside;
   });
   for (const Contribution& caller : parts) {
     for (const auto& [callee, count] : caller.calls) AddTo(parts[callee].profile.head, count);

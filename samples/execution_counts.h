@@ -16,7 +16,6 @@ struct FunctionCounts {
   std::vector<Count> instructions;    // Parallel to the function's. Empty if none has a count.
   std::vector<BranchCount> branches;  // The taken branches out of it, sorted.
   Count entries_from_outside = 0;     // From code that is in no sampled function.
-  Count least_entries = 0;            // An estimate from plain samples.
 };
 
 struct ExecutionCounts {

@@ -1,65 +1,77 @@
 #include "samples/plain_estimate.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <span>
+
+#include "samples/flow_fit.h"
 
 namespace fdo {
 namespace {
 
-constexpr Count kScale = 32;
+constexpr double kScale = 32;
+constexpr double kLargestEstimate = 1e18;
 
-// Whether each instruction starts a basic block. One more entry marks the end.
-std::vector<bool> FindBlockStarts(const SampledFunction& function) {
-  const std::vector<Instruction>& instructions = function.instructions;
-  std::vector<bool> starts(instructions.size() + 1);
-  for (size_t i = 0; i < instructions.size(); ++i) {
-    const Instruction& instruction = instructions[i];
-    const bool falls_through = instruction.flow == Flow::kNext || instruction.is_call();
-    if (!falls_through || i + 1 == instructions.size() ||
-        instruction.end() != instructions[i + 1].address) {
-      starts[i + 1] = true;
-    }
-    if (instruction.flow == Flow::kJump || instruction.flow == Flow::kConditionalJump) {
-      if (const auto target = function.InstructionAt(instruction.target)) starts[*target] = true;
-    }
-  }
-  return starts;
+// Samples may be weighed by their periods. This stands for the least that the recording can
+// resolve.
+double TypicalHit(std::vector<HitCount> hits) {
+  if (hits.empty()) return 1;
+  const auto quartile = hits.begin() + hits.size() / 4;
+  std::ranges::nth_element(hits, quartile, {}, &HitCount::count);
+  return static_cast<double>(std::max<Count>(quartile->count, 1));
 }
 
-void SpreadOverBlocks(const SampledFunction& function, std::vector<Count>& counts) {
-  const std::vector<bool> starts = FindBlockStarts(function);
-  auto first = counts.begin();
-  for (size_t i = 1; i <= counts.size(); ++i) {
-    if (!starts[i]) continue;
-    const auto end = counts.begin() + i;
-    const Count scaled = SaturatingMultiply(std::accumulate(first, end, Count{0}, SaturatingAdd),
-                                            kScale);
-    std::fill(first, end, scaled == 0 ? 0 : std::max<Count>(scaled / (end - first), 1));
-    first = end;
+// Turns hits into counts.
+void SpreadOverBlocks(const SampledFunction& function, double unit, std::vector<Count>& counts) {
+  const FlowGraph graph(function, {});
+  const auto counts_of = [&](const BasicBlock& block) {
+    return std::span(counts).subspan(block.first, block.end - block.first);
+  };
+  std::vector<double> rates;
+  rates.reserve(graph.blocks().size());
+  for (const BasicBlock& block : graph.blocks()) {
+    const std::span<const Count> hits = counts_of(block);
+    rates.push_back(std::accumulate(hits.begin(), hits.end(), 0.0) / unit /
+                    static_cast<double>(hits.size()));
   }
+  const std::vector<double> fitted = FitToFlow(function, graph, rates);
+  for (BlockId id = 0; id < fitted.size(); ++id) {
+    const bool negligible = rates[id] == 0 && fitted[id] * kScale < 0.5;
+    const double count =
+        negligible ? 0 : std::clamp(fitted[id] * kScale * unit, 1.0, kLargestEstimate);
+    std::ranges::fill(counts_of(graph.blocks()[id]), std::llround(count));
+  }
+}
+
+// A direct call is taken as often as it runs. Returns the calls to each function.
+std::vector<Count> AddDirectCalls(const SampledCode& code, ExecutionCounts& counts) {
+  std::vector<Count> calls(code.functions().size());
+  for (const SampledFunction& caller : code.functions()) {
+    FunctionCounts& own = counts.functions[code.IndexOf(caller)];
+    for (size_t i = 0; i < own.instructions.size(); ++i) {
+      const Instruction& call = caller.instructions[i];
+      const bool is_tail_call = call.flow == Flow::kJump && !caller.function.Contains(call.target);
+      if (own.instructions[i] == 0 || (call.flow != Flow::kCall && !is_tail_call)) continue;
+      own.branches.push_back(
+          {.from = call.address, .to = call.target, .count = own.instructions[i]});
+      const SampledFunction* callee = code.Find(call.target);
+      if (callee != nullptr && callee->function.entry == call.target)
+        AddTo(calls[code.IndexOf(*callee)], own.instructions[i]);
+    }
+  }
+  return calls;
 }
 
 void EstimateEntries(const SampledCode& code, ExecutionCounts& counts) {
-  for (const SampledFunction& caller : code.functions()) {
-    const std::vector<Count>& executed = counts.functions[code.IndexOf(caller)].instructions;
-    for (size_t i = 0; i < executed.size(); ++i) {
-      const Instruction& call = caller.instructions[i];
-      if (executed[i] == 0 || (call.flow != Flow::kCall && call.flow != Flow::kJump)) continue;
-      const SampledFunction* callee = code.Find(call.target);
-      if (callee != nullptr && callee->function.entry == call.target &&
-          (callee != &caller || call.is_call())) {
-        AddTo(counts.functions[code.IndexOf(*callee)].least_entries, executed[i]);
-      }
-    }
-  }
+  const std::vector<Count> calls = AddDirectCalls(code, counts);
   for (const SampledFunction& function : code.functions()) {
     FunctionCounts& own = counts.functions[code.IndexOf(function)];
     if (own.instructions.empty()) continue;
-    if (const auto entry = function.InstructionAt(function.function.entry)) {
-      own.least_entries = std::max(own.least_entries, own.instructions[*entry]);
-    }
-    // It ran, though too seldom for a sample to show how often.
-    own.least_entries = std::max<Count>(own.least_entries, 1);
+    const auto entry = function.InstructionAt(function.function.entry);
+    // It ran, though perhaps too seldom for a sample to show how often.
+    const Count entries = std::max<Count>(entry ? own.instructions[*entry] : 0, 1);
+    own.entries_from_outside = entries - std::min(entries, calls[code.IndexOf(function)]);
   }
 }
 
@@ -81,9 +93,10 @@ ExecutionCounts EstimateExecutions(const SampleCounts& samples, const SampledCod
     AddTo(hits[after - instructions.begin() - 1], hit.count);
     AddTo(counts.used, hit.count);
   }
+  const double unit = TypicalHit(samples.hits);
   for (const SampledFunction& function : code.functions()) {
     std::vector<Count>& hits = counts.functions[code.IndexOf(function)].instructions;
-    if (!hits.empty()) SpreadOverBlocks(function, hits);
+    if (!hits.empty()) SpreadOverBlocks(function, unit, hits);
   }
   EstimateEntries(code, counts);
   return counts;

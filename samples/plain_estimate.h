@@ -8,7 +8,8 @@
 namespace fdo {
 
 // All instructions of a basic block run equally often, so each gets the block's mean number of
-// hits, scaled to keep the fraction. Entries are estimated from first blocks and direct callers.
+// hits, fitted to the flow between blocks and scaled to keep the fraction. Direct calls count as
+// branches.
 ExecutionCounts EstimateExecutions(const SampleCounts& samples, const SampledCode& code);
 
 }  // namespace fdo
