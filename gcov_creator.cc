@@ -1,9 +1,11 @@
 #include "gcov_creator.h"
 
+#include <algorithm>
+
 #include "addr2line.h"
 #include "base/error.h"
 #include "formats/gcc_inlining.h"
-#include "formats/gcc_loops.h"
+#include "formats/gcc_lines.h"
 #include "formats/gcc_names.h"
 #include "model/walk.h"
 #include "samples/statement_counts.h"
@@ -24,6 +26,21 @@ void DropRareFunctions(double least_total, SourceProfile& profile) {
   });
   if (!profile.functions.empty()) return;
   Fail("--sample_threshold_frac leaves no function in the profile; lower it");
+}
+
+// Samples seldom catch the entry to a long loop, and GCC takes a function with no entries to be
+// cold. A release that scales the body also needs room to round the loop's count.
+void RaiseHead(const GccDialect& dialect, FunctionProfile& function) {
+  constexpr Count kIterationsOfLongLoop = 1000;
+  constexpr Count kHeadWithRoom = 100;
+  function.head = std::max<Count>(function.head, 1);
+  if (!dialect.scales_body_to_head || function.head >= kHeadWithRoom) return;
+  ForEachInstance({}, function, [&](const std::string&, const FunctionProfile& instance) {
+    for (const auto& [location, counts] : instance.body) {
+      function.head =
+          std::max(function.head, std::min(counts.count / kIterationsOfLongLoop, kHeadWithRoom));
+    }
+  });
 }
 
 // Reads the debug info again, as nothing else needs file names.
@@ -63,28 +80,32 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   std::vector<LoopLine> loop_lines;
   NameFacts names;
   for (SampledBinary& one : sampled) {
-    const auto lines =
-        CountStatements(one.code, dialect.one_count_a_line, options.jobs, one.counts);
-    loop_lines.insert(loop_lines.end(), lines.begin(), lines.end());
+    const auto found = CountStatements(one.code, options.jobs, one.counts);
+    loop_lines.insert(loop_lines.end(), found.begin(), found.end());
     if (dialect.needs_matching_inlining) names.Learn(dialect, one.code);
   }
   diagnostics.EndPhase("count statements");
   SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
   const auto all = SumOfTotals(profile);
 
-  SettleLoopLines(dialect, loop_lines, profile);
-  CountInlinedCalls(options.jobs, profile);
+  const LineMerger lines(dialect, loop_lines);
+  ForEachFunction(profile, options.jobs, [&](const std::string& name, FunctionProfile& function) {
+    if (dialect.one_count_a_line) lines.CountEntriesOfLoops(name, function);
+    CountInlinedCalls(name, function);
+    if (dialect.one_count_a_line) lines.MergeLines(name, function);
+  });
   RejoinParts(profile);
   if (dialect.one_instance_a_key) OutlineColderRivals(profile);
   if (dialect.needs_matching_inlining && options.fit_inlining) {
     AddInstancesToTopLevel(names.ambiguous, options.jobs, profile);
     CompleteInstances(profile);
   }
-  ForEachFunction(profile, options.jobs,
-                  [](const std::string&, FunctionProfile& function) { RecomputeTotals(function); });
+  ForEachFunction(profile, options.jobs, [&](const std::string&, FunctionProfile& function) {
+    RecomputeTotals(function);
+    RaiseHead(dialect, function);
+  });
   DropRareFunctions(all * options.least_function_share.value_or(dialect.least_function_share),
                     profile);
-  RaiseHeads(dialect, profile);
   SpellInstances(dialect, names, options.jobs, profile);
   return profile;
 }

@@ -103,6 +103,7 @@ GccDialect DialectOfGcc(uint32_t major) {
   return {.version = major >= 12 ? GcovVersion::k2 : GcovVersion::k1,
           .major = major,
           .one_count_a_line = major <= 12,
+          .infers_from_flow = major >= 12,
           .hides_call_discriminators = major >= 13,
           .cuts_names_at_dot = true,
           .stars_asm_names = true,
@@ -165,12 +166,7 @@ CountingPolicy GccCountingPolicy(const GccDialect& dialect,
   const auto position =
       MainGccRelease(compilers).value_or(0) >= 16 ? UnpackDiscriminator : WholeDiscriminator;
   return {
-      .position =
-          [=](uint32_t bits) {
-            DiscriminatorFields fields = position(bits);
-            if (dialect.one_count_a_line) fields.key = 0;
-            return fields;
-          },
+      .position = position,
       .call_site =
           [=](uint32_t bits) { return dialect.keeps_call_discriminators ? position(bits).key : 0; },
       .name = [=](const Declaration& declaration, bool) { return GccName(dialect, declaration); },

@@ -24,6 +24,8 @@ struct GccDialect {
 
   // It ignores discriminators, so a line has one count.
   bool one_count_a_line = false;
+  // It corrects a block's count by those of its neighbours.
+  bool infers_from_flow = false;
   // It finds an inlined call's counts at discriminator 0, but decides whether to inline at the
   // call's own discriminator, which it leaves out of the debug info.
   bool hides_call_discriminators = false;

@@ -270,10 +270,8 @@ class InstanceCompleter {
 
 }  // namespace
 
-void CountInlinedCalls(int jobs, SourceProfile& profile) {
-  ForEachFunction(profile, jobs, [](const std::string& name, FunctionProfile& function) {
-    CountCallsIn(FunctionOfPart(name).value_or(name), function);
-  });
+void CountInlinedCalls(const std::string& name, FunctionProfile& function) {
+  CountCallsIn(FunctionOfPart(name).value_or(name), function);
 }
 
 void RejoinParts(SourceProfile& profile) { PartJoiner(profile).Run(); }

@@ -19,7 +19,7 @@ namespace fdo {
 // a count of its own in case the call stays. GCC shows a function inside itself where it has put
 // the two halves of a split function together again, or has unrolled a recursion; those instances
 // join their parents.
-void CountInlinedCalls(int jobs, SourceProfile& profile);
+void CountInlinedCalls(const std::string& name, FunctionProfile& function);
 
 // GCC splits a function into a short header, which it inlines, and a part (f.part.0) for the rest.
 // Shares out each part's counts among the copies of its header, by their calls to it.

@@ -1,27 +1,44 @@
-// Passes that keep GCC from losing the counts of a loop.
+// One count for each line, for the releases that ignore discriminators.
+//
+// GCC gives a block the largest count among its lines. It raises a count that is too low for the
+// flow around it, but never lowers one. So a line of several blocks does best with a low count.
 
-#ifndef FDO_FORMATS_GCC_LOOPS_H_
-#define FDO_FORMATS_GCC_LOOPS_H_
+#ifndef FDO_FORMATS_GCC_LINES_H_
+#define FDO_FORMATS_GCC_LINES_H_
 
+#include <map>
 #include <span>
+#include <string>
+#include <unordered_map>
 
 #include "formats/gcc_dialect.h"
+#include "model/scale.h"
 #include "model/source_profile.h"
 #include "samples/statement_counts.h"
 
 namespace fdo {
 
-// Where a line has one count, that of a `for` also goes to the block before the loop. A release
-// that scales the body would divide every count by the number of iterations, so this leaves such a
-// line out if GCC can work it out from the loop's body. An instance that begins with such a line
-// gets its head count here.
-void SettleLoopLines(const GccDialect& dialect, std::span<const LoopLine> lines,
-                     SourceProfile& profile);
+class LineMerger {
+ public:
+  LineMerger(const GccDialect& dialect, std::span<const LoopLine> loop_lines);
 
-// Samples seldom catch the entry to a long loop, and GCC takes a function with no entries to be
-// cold. A release that scales the body also needs room to round the loop's count.
-void RaiseHeads(const GccDialect& dialect, SourceProfile& profile);
+  // Gives a head count to each instance that begins with a loop, as its first count is not one.
+  void CountEntriesOfLoops(const std::string& name, FunctionProfile& function) const;
+
+  void MergeLines(const std::string& name, FunctionProfile& function) const;
+
+ private:
+  // By line offset: from a loop line's count to how often the loop started.
+  using Loops = std::map<uint32_t, Scale>;
+
+  const Loops& LoopsOf(const std::string& name) const;
+  void MergeLinesOf(FunctionProfile& instance, const Loops& loops) const;
+
+  bool infers_from_flow_;
+  std::unordered_map<std::string, Loops> loops_;
+  Loops none_;
+};
 
 }  // namespace fdo
 
-#endif  // FDO_FORMATS_GCC_LOOPS_H_
+#endif  // FDO_FORMATS_GCC_LINES_H_

@@ -85,8 +85,8 @@ class StatementCounter {
         reach_(graph_, counts_),
         loops_(graph_.FindLoopHeaders()) {}
 
-  std::vector<LoopLine> Run(bool whole_lines) {
-    FindPieces(whole_lines);
+  std::vector<LoopLine> Run() {
+    FindPieces();
     const std::vector<Marker> markers = CountMarkers();
     std::vector<LoopLine> loop_lines;
     const auto line_of = [](const auto& piece) { return std::pair(piece.line, piece.scope); };
@@ -117,15 +117,15 @@ class StatementCounter {
     friend auto operator<=>(const Marker&, const Marker&) = default;
   };
 
-  void FindPieces(bool whole_lines) {
+  void FindPieces() {
     const std::vector<Instruction>& instructions = function_.instructions;
     uint32_t i = 0;
     for (const SourceSpan& span : function_.source.spans) {
       const uint32_t first = i;
       for (; i < instructions.size() && instructions[i].address < span.range.end; ++i) {
         if (i == first || graph_.BlockOf(i) != pieces_.back().block) {
-          pieces_.push_back({span.line, span.scope, whole_lines ? 0 : span.discriminator, i, i,
-                             graph_.BlockOf(i), 0});
+          pieces_.push_back(
+              {span.line, span.scope, span.discriminator, i, i, graph_.BlockOf(i), 0});
         }
         pieces_.back().end = i + 1;
         pieces_.back().count = std::max(pieces_.back().count, counts_[i]);
@@ -240,12 +240,11 @@ class StatementCounter {
 
 }  // namespace
 
-std::vector<LoopLine> CountStatements(const SampledCode& code, bool whole_lines, int jobs,
-                                      ExecutionCounts& counts) {
+std::vector<LoopLine> CountStatements(const SampledCode& code, int jobs, ExecutionCounts& counts) {
   std::vector<std::vector<LoopLine>> found(code.functions().size());
   ParallelFor(jobs, found.size(), [&](size_t i, int) {
     if (counts.functions[i].instructions.empty()) return;
-    found[i] = StatementCounter(code.functions()[i], counts.functions[i]).Run(whole_lines);
+    found[i] = StatementCounter(code.functions()[i], counts.functions[i]).Run();
   });
   std::vector<LoopLine> loop_lines;
   for (const auto& some : found) loop_lines.insert(loop_lines.end(), some.begin(), some.end());

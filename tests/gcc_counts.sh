@@ -25,7 +25,9 @@ rebuild() {
 # expect_counts FACTOR
 expect_counts() {
   local mark
-  for mark in 40 70 90 100 110 120 130 250 300 600 800 900 1000; do
+  for mark in 20 40 70 90 100 110 120 130 250 300 600 800 900 1000; do
+    # GCC 11 gives a whole line one count.
+    if ((major <= 11 && mark == 20)); then continue; fi
     # GCC 16 matches no spelling of an inlined constructor.
     if ((major >= 16 && mark == 800)); then continue; fi
     expect_equal "$(awk -v mark="$mark" '$1 == mark && $2 >= 1 { print $2 }' marks)" $((mark * $1)) \

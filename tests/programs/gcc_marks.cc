@@ -57,6 +57,12 @@ __attribute__((noinline)) static void Static(int i, int) {
   }
 }
 
+__attribute__((noinline)) void OneLine(int i) {
+  Other(i);
+  if (i % 100 < 2) Mark(20);
+  Other(i);
+}
+
 // GCC splits off all but the first test, and inlines that.
 void Split(int i) {
   if (i % 5 != 0) return;
@@ -135,6 +141,7 @@ __attribute__((noinline)) void Step(int i) {
   };
   Small(i);
   if (i >= 0) Outer(i);  // A call with a discriminator.
+  OneLine(i);
   Static(i, i);
   Split(i);
   Renamed(i);
