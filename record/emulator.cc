@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/byte_cursor.h"
+#include "record/gather_instruction.h"
 #include "record/string_instruction.h"
 
 namespace fdo {
@@ -16,6 +17,9 @@ constexpr size_t kMachineOffset = 4096;
 constexpr size_t kCodeOffset = 4 << 20;
 constexpr size_t kCodeSize = 64 << 20;
 static_assert(kMachineOffset + sizeof(Machine) < kCodeOffset);
+
+// Ends a run early, as each such instruction costs as much as dozens of branches.
+constexpr size_t kMostInterpreted = 1 << 14;
 
 constexpr uint64_t kEmulatedFlags = 0xcd5;  // The arithmetic ones and the direction.
 
@@ -48,6 +52,7 @@ bool Emulator::Start(pid_t tid, const Registers& registers,
   regions_ = std::move(regions);
   memory_.Reset(tid, *regions_);
   pages_.Clear();
+  interpreted_ = 0;
   for (int i = 0; i < 16; ++i) machine_.registers[i] = registers.*kRegisterFields[i];
   machine_.stack_pointer = registers.rsp;
   machine_.flags = registers.eflags & kEmulatedFlags;
@@ -90,8 +95,8 @@ Emulator::Stop Emulator::RunUntilLogIsFull() {
     const Site& site = translator_.site(machine_.site);
     registers_.rip = site.address;
     if (site.kind == X86Kind::kSystemCall) return Stop::kSystemCall;
-    if (site.kind != X86Kind::kString) return Stop::kUnsupported;
-    if (const std::optional<Stop> stop = RunStringInstruction()) return *stop;
+    if (const std::optional<Stop> stop = Interpret()) return *stop;
+    if (++interpreted_ >= kMostInterpreted) break;
   }
   return Stop::kLimit;
 }
@@ -126,12 +131,18 @@ Machine::Exit Emulator::RunBlock() {
   return exit;
 }
 
-std::optional<Emulator::Stop> Emulator::RunStringInstruction() {
+// Runs an instruction that has no translation. Nothing if it is done and the next may follow.
+std::optional<Emulator::Stop> Emulator::Interpret() {
   const X86Instruction instruction = DecodeX86(CodeAt(registers_.rip));
-  if (instruction.kind != X86Kind::kString) return Stop::kFault;
-  const StringOutcome outcome = RunString(instruction, machine_, memory_);
-  if (outcome == StringOutcome::kFault) return Stop::kFault;
-  if (outcome == StringOutcome::kUnfinished) return Stop::kLimit;
+  if (instruction.kind == X86Kind::kString) {
+    const StringOutcome outcome = RunString(instruction, machine_, memory_);
+    if (outcome == StringOutcome::kFault) return Stop::kFault;
+    if (outcome == StringOutcome::kUnfinished) return Stop::kLimit;
+  } else if (instruction.kind == X86Kind::kGatherOrScatter) {
+    if (!RunGatherOrScatter(instruction, machine_, memory_)) return Stop::kFault;
+  } else {
+    return Stop::kUnsupported;
+  }
   registers_.rip += instruction.bytes.size();
   return std::nullopt;
 }

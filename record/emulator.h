@@ -30,7 +30,7 @@ class Emulator {
   // Code is checked for changes only when `regions` is another object than last time.
   bool Start(pid_t tid, const Registers& registers, std::shared_ptr<const Regions> regions);
 
-  // Appends up to `limit` branches, and may be called again if it reaches that.
+  // Appends up to `limit` branches. It may be called again after kLimit, which can also come early.
   Stop Run(size_t limit, std::vector<TakenBranch>& branches);
 
   // Follows the frame pointers. `after_call` says that the newest frame is not linked in yet.
@@ -45,7 +45,7 @@ class Emulator {
   Stop RunUntilLogIsFull();
   std::string_view CodeAt(RuntimeAddress address);
   Machine::Exit RunBlock();
-  std::optional<Stop> RunStringInstruction();
+  std::optional<Stop> Interpret();
   bool TransferVectorState(bool to_thread);
 
   bool for_write_back_;
@@ -58,6 +58,7 @@ class Emulator {
   std::vector<Machine::LogEntry> log_;
 
   pid_t tid_ = 0;
+  size_t interpreted_ = 0;
   Registers registers_{};
   std::shared_ptr<const Regions> regions_;
   size_t vector_state_size_ = sizeof(Machine::vector_state);

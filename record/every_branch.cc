@@ -18,7 +18,15 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Thread {
-  enum class State : uint8_t { kNew, kReady, kStepping, kBeforeCall, kInCall, kEnteringHandler };
+  enum class State : uint8_t {
+    kNew,
+    kReady,
+    kYielding,
+    kStepping,
+    kBeforeCall,
+    kInCall,
+    kEnteringHandler
+  };
 
   ThreadId id;
   StackChain chain;
@@ -129,7 +137,7 @@ class Follower {
       thread.state = kInCall;
       thread.system_call = registers->orig_rax;
       Resume(PTRACE_SYSCALL, event.tid);
-    } else if (event.ptrace_event() != 0 && thread.state != kNew) {
+    } else if (event.ptrace_event() != 0 && thread.state != kNew && thread.state != kYielding) {
       Step(thread, *registers, 0);  // It was continued, perhaps with our trap still to come.
     } else if (event.ptrace_event() == 0 && !event.at_system_call() &&
                !(event.signal() == SIGTRAP && IsOurTrap(event.tid))) {
@@ -169,10 +177,11 @@ class Follower {
       if (ChangesMappings(thread.system_call)) ReadMappings(thread);
     } else if (finished == kEnteringHandler) {
       thread.chain.EnterSignalHandler(registers.rip);
-    } else if (const auto [from, kind, size] = thread.step;
-               kind > X86Kind::kConditionalJump ||
-               (kind == X86Kind::kConditionalJump && registers.rip != from + size)) {
-      Log(thread, {from, registers.rip, registers.rsp, 0, kind, size});
+    } else if (finished == kStepping) {
+      const auto [from, kind, size] = thread.step;
+      const bool taken = kind == X86Kind::kConditionalJump ? registers.rip != from + size
+                                                           : kind > X86Kind::kConditionalJump;
+      if (taken) Log(thread, {from, registers.rip, registers.rsp, 0, kind, size});
     }
   }
 
@@ -194,28 +203,40 @@ class Follower {
     }
     std::optional<Registers> registers = GetRegisters(tid);
     if (registers && !WillRestartSystemCall(*registers) && !HasSignalToTake(tid)) {
-      Guarded([&] { Emulate(thread, *registers); });
+      bool used_its_time = false;
+      Guarded([&] { used_its_time = Emulate(thread, *registers); });
+      if (used_its_time) return Yield(thread);
       registers = GetRegisters(tid);
     }
     if (registers) Step(thread, *registers, 0);
   }
 
+  // Lets the kernel act on the thread, as for a job stop, without running any of its code.
+  static void Yield(Thread& thread) {
+    thread.state = kYielding;
+    Ptrace(PTRACE_INTERRUPT, thread.id.tid);
+    Resume(PTRACE_CONT, thread.id.tid);
+  }
+
   // Goes as far as the emulator can without a fault, which the real thread has to take itself.
-  void Emulate(Thread& thread, const Registers& registers) {
+  // True if the emulator can go on from there.
+  bool Emulate(Thread& thread, const Registers& registers) {
     constexpr size_t kTimeSlice = 1 << 16;
     const std::shared_ptr<const Regions>& regions = regions_[thread.id.pid];
     for (size_t limit = kTimeSlice; limit > 0 && regions != nullptr;) {
       branches_.clear();
-      if (!emulator_.Start(thread.id.tid, registers, regions)) return;
-      if (emulator_.Run(limit, branches_) == Emulator::Stop::kFault) {
+      if (!emulator_.Start(thread.id.tid, registers, regions)) break;
+      const Emulator::Stop stop = emulator_.Run(limit, branches_);
+      if (stop == Emulator::Stop::kFault) {
         limit = std::min(branches_.size(), limit - 1);
       } else if (!emulator_.WriteBack()) {
         limit = std::min(branches_.size(), limit) / 2;
       } else {
         for (const TakenBranch& branch : branches_) Log(thread, branch);
-        return;
+        return stop == Emulator::Stop::kLimit && limit == kTimeSlice;
       }
     }
+    return false;
   }
 
   void Step(Thread& thread, const Registers& registers, int signal) {

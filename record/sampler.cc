@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/parallel.h"
@@ -20,6 +21,10 @@ constexpr size_t kEnoughSamples = 200;
 constexpr size_t kPlentyOfSamples = 1000;
 constexpr size_t kMostStacks = 1 << 16;
 constexpr size_t kMostOpenVisits = 64;
+
+// Slow code suffers most from the cold caches after a stop, so measured speeds differ more than
+// true ones do. Weights grow with this power of the speed.
+constexpr double kTrustInSpeed = 0.75;
 
 // The mean of the values so far, and later of the last few dozen.
 class MovingMean {
@@ -60,14 +65,16 @@ class Sampler {
       diagnostics.Warn(taken, ": too few, as a good profile needs ", kEnoughSamples,
                        "; record a longer run, raise --overhead, or use --every_branch");
     }
-    if (cut_short_ > samples_ / 20) {
-      diagnostics.Warn(Percent(cut_short_, samples_),
-                       " of the samples soon met an instruction or memory that cannot be followed, "
-                       "so that code is undercounted; branch hardware (perf record -b) covers it");
+    const uint64_t notable = std::max<uint64_t>(samples_ / 20, 4);
+    if (cut_short_ > notable) {
+      diagnostics.Warn(
+          Percent(cut_short_, samples_),
+          " of the samples met 32-bit code, or an instruction or memory that cannot be followed, "
+          "so that code is undercounted; branch hardware (perf record -b) covers it");
     }
-    if (refused_ > samples_ / 20) {
+    if (refused_ > notable) {
       diagnostics.Warn(Plural(refused_, "sample"),
-                       " fell in processes that are set-user-ID, not dumpable, 32-bit or traced "
+                       " fell in processes that are set-user-ID, not dumpable or traced "
                        "already; those are missing from the recording");
     }
   }
@@ -163,7 +170,7 @@ class Sampler {
       if (node.mapped().visit.was_cut_short()) ++cut_short_;
       const std::optional<double> measured = node.mapped().visit.speed();
       if (measured) speed_.Add(*measured);
-      const double speed = measured.value_or(speed_.value());
+      const double speed = std::pow(measured.value_or(speed_.value()), kTrustInSpeed);
       // Early bursts give more stacks, in case the run is short.
       const size_t stacks = std::clamp<size_t>(kMostStacks / samples_, 64, 512);
       burst.Distribute(speed * node.mapped().stands_for.count(), stacks, random_, pool_);

@@ -1,5 +1,6 @@
 #include "record/visit.h"
 
+#include <cstring>
 #include <thread>
 
 namespace fdo {
@@ -66,6 +67,8 @@ bool Visit::Arrive(const Registers& registers) {
 
 // Returns whether it has resumed the thread.
 bool Visit::Predict(const Registers& registers) {
+  cut_short_ = !Runs64BitCode(registers);
+  resumed_ = registers;
   if (!emulator_.Start(thread_.tid, registers, regions_)) return false;
   Emulator::Stop stop = Emulator::Stop::kLimit;
   if (log_.wants_call_chains() && !burst_.callers) stop = SeedCallers();
@@ -136,11 +139,16 @@ bool Visit::RunTimed() {
 bool Visit::FinishTiming(const Registers& registers) {
   constexpr size_t kPassageLength = 256;
   // A thread in a system call has not moved yet, or is past the prediction and may need repair.
-  if (InSystemCall(registers) || !emulator_.Start(thread_.tid, registers, regions_)) return false;
-  std::vector<TakenBranch> passage;
-  emulator_.Run(kPassageLength, passage);
+  if (InSystemCall(registers)) return false;
   const auto ahead = std::span(burst_.branches).subspan(reached_);
-  const PassageMatch match = FindPassage(ahead, passage);
+  PassageMatch match{0};
+  if (const Registers before = std::exchange(resumed_, registers);
+      std::memcmp(&before, &registers, sizeof before) != 0) {
+    if (!emulator_.Start(thread_.tid, registers, regions_)) return false;
+    std::vector<TakenBranch> passage;
+    emulator_.Run(kPassageLength, passage);
+    match = FindPassage(ahead, passage);
+  }
   const auto spent = TakeCpuTime();
   if (match.ambiguous) return false;
   if (match.index) {

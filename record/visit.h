@@ -60,6 +60,7 @@ class Visit {
   size_t reached_ = 0;  // The branches of the burst that the thread has really taken.
   std::chrono::nanoseconds cpu_time_{0};
   RuntimeAddress expected_call_ = 0;
+  Registers resumed_{};
   int calls_ = 0;
   Speedometer speedometer_;
   bool abandoned_ = false;

@@ -121,10 +121,13 @@ X86Kind KindOf(const X86Instruction& in) {
   if (legacy && in.map == 0) return KindOfOneByteOpcode(in);
   if (legacy && in.map == 1) return KindOfTwoByteOpcode(in);
   if (in.map != 2) return X86Kind::kPlain;
-  // These reach memory in other ways: gathers, scatters, tiles and stores through a register.
-  const bool indirect = legacy ? op == 0xf5 || op == 0xf8
-                               : Within(op, 0x90, 0x93) || Within(op, 0xa0, 0xa3) ||
-                                     Within(op, 0xc6, 0xc7) || Within(op, 0x48, 0x4b);
+  if (!legacy && (Within(op, 0x90, 0x93) || Within(op, 0xa0, 0xa3))) {
+    const bool usual = in.has_memory_operand && in.segment == 0 && !in.short_address;
+    return usual ? X86Kind::kGatherOrScatter : X86Kind::kUnsupported;
+  }
+  // These reach memory in other ways: stores through a register, vector prefetches and tiles.
+  const bool indirect =
+      legacy ? op == 0xf5 || op == 0xf8 : Within(op, 0xc6, 0xc7) || Within(op, 0x48, 0x4b);
   return indirect ? X86Kind::kUnsupported : X86Kind::kPlain;
 }
 

@@ -26,6 +26,7 @@ enum class X86Kind : uint8_t {
   kPop,
   kLeave,
   kString,
+  kGatherOrScatter,
   kSystemCall,
   kConditionalJump,
   kJump,

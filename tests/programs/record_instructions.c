@@ -22,7 +22,7 @@ static void show(const char* name, unsigned long value) {
     __asm__ volatile("lea -128(%%rsp), %%rsp;" code "; lea 128(%%rsp), %%rsp"            \
                      : "+S"(si), "+D"(di), "+a"(ax), "+b"(bx), "+c"(cx), "+d"(dx)        \
                      :                                                                   \
-                     : "memory", "cc", "r12", "r13", "xmm0", "xmm6", "xmm7");            \
+                     : "memory", "cc", "r12", "r13", "xmm0", "xmm4", "xmm6", "xmm7");    \
     show(code, ax + 3 * bx + 5 * cx + 7 * dx + 11 * (si - memory) + 13 * (di - memory)); \
   } while (0)
 
@@ -57,8 +57,20 @@ int main(void) {
   if (__builtin_cpu_supports("avx2")) {
     RUN("vmovdqu (%%rsi), %%ymm7; vpaddb (%%rdi), %%ymm7, %%ymm6; vmovdqu %%ymm6, (%%rdi)", 5,
         20470, 0);
+    RUN("vpmovzxbd (%%rdi), %%ymm4; vpmovsxbd 9(%%rdi), %%ymm7; vpgatherdd %%ymm7, "
+        "4(%%rsi,%%ymm4,8), %%ymm6;"
+        "vpor %%ymm7, %%ymm6, %%ymm6; vmovdqu %%ymm6, (%%rdi)",
+        43000, 52000, 0);
+    RUN("vpmovsxbq (%%rdi), %%ymm0; vpcmpeqd %%ymm7, %%ymm7, %%ymm7; vpgatherqd %%xmm7, "
+        "(%%rsi,%%ymm0,4), %%xmm6;"
+        "vmovdqu %%ymm6, (%%rdi)",
+        45050, 53000, 0);
   }
   if (__builtin_cpu_supports("avx512f")) {
+    RUN("vpmovsxbd (%%rdi), %%ymm20; kmovw %%ecx, %%k1; vmovdqu64 (%%rdi), %%zmm17; vpgatherdq "
+        "16(%%rsi,%%ymm20,8), %%zmm17%{%%k1%};"
+        "kmovw %%k1, %%ebx; kmovw %%ecx, %%k2; vpscatterdq %%zmm17, -8(%%rdi,%%ymm20,2)%{%%k2%}",
+        47000, 54000, 0xb7);
     RUN("vmovdqu64 8128(%%rsi), %%zmm0; vpaddd -256(%%rdi)%{1to16%}, %%zmm0, %%zmm0;"
         "vmovdqu64 %%zmm0, -8192(%%rdi)",
         4090, 57350, 0);
