@@ -6,6 +6,7 @@ namespace fdo {
 namespace {
 
 constexpr int kSweeps = 100;
+constexpr int kSweepsToStartEdges = 10;
 // The balance of a block's flow weighs as much as the hits of this many instructions.
 constexpr double kFlowWeight = 60;
 // A rate's variance is the rate itself, as for any count of random events, plus this floor.
@@ -65,6 +66,7 @@ std::vector<double> FitToFlow(const SampledFunction& function, const FlowGraph& 
   }
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
     for (Edge& edge : edges) Balance(edge, nodes[edge.from], nodes[edge.to]);
+    if (sweep < kSweepsToStartEdges) continue;
     for (BlockId id = 0; id < nodes.size(); ++id) {
       Node& node = nodes[id];
       const double trust =

@@ -240,11 +240,15 @@ class StatementCounter {
 
 }  // namespace
 
+std::vector<LoopLine> CountStatements(const SampledFunction& function, FunctionCounts& counts) {
+  if (counts.instructions.empty()) return {};
+  return StatementCounter(function, counts).Run();
+}
+
 std::vector<LoopLine> CountStatements(const SampledCode& code, int jobs, ExecutionCounts& counts) {
   std::vector<std::vector<LoopLine>> found(code.functions().size());
   ParallelFor(jobs, found.size(), [&](size_t i, int) {
-    if (counts.functions[i].instructions.empty()) return;
-    found[i] = StatementCounter(code.functions()[i], counts.functions[i]).Run();
+    found[i] = CountStatements(code.functions()[i], counts.functions[i]);
   });
   std::vector<LoopLine> loop_lines;
   for (const auto& some : found) loop_lines.insert(loop_lines.end(), some.begin(), some.end());

@@ -26,6 +26,9 @@ struct LoopLine {
 // Gives each instruction the count of its statement: the sum of the copies that exclude each other,
 // but no more than the statement's markers ran. A statement is a line and a discriminator. Returns
 // the loop lines that it saw.
+std::vector<LoopLine> CountStatements(const SampledFunction& function, FunctionCounts& counts);
+
+// The same for every function.
 std::vector<LoopLine> CountStatements(const SampledCode& code, int jobs, ExecutionCounts& counts);
 
 }  // namespace fdo
