@@ -28,7 +28,7 @@ void ForEachInstance(Profile& profile, const Visit& visit) {
 // Calls `visit(name, function)` for each top-level function, on up to `jobs` threads.
 template <class Visit>
 void ForEachFunction(SourceProfile& profile, int jobs, const Visit& visit) {
-  std::vector<decltype(profile.functions)::value_type*> entries;
+  std::vector<std::pair<const FunctionContext, FunctionProfile>*> entries;
   entries.reserve(profile.functions.size());
   for (auto& entry : profile.functions) entries.push_back(&entry);
   ParallelFor(jobs, entries.size(),
