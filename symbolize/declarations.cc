@@ -1,6 +1,7 @@
 #include "symbolize/declarations.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fdo {
 namespace {
@@ -23,6 +24,24 @@ std::string_view SymbolFor(std::string_view name, const Function& function) {
     return symbol.find(stem) != std::string_view::npos;
   });
   return alias == function.aliases.end() ? function.name : *alias;
+}
+
+// With LTO, GCC's debug info gives only the unified name (C4, D4) of a constructor or destructor.
+// Returns the variant that owns the code, which is C2 or D2 if that is among its symbols.
+std::string_view VariantOf(std::string_view unified, const Function& function) {
+  const auto if_variant = [&](std::string_view symbol) {
+    const std::string_view name = MangledName(symbol);
+    const size_t at = std::ranges::mismatch(name, unified).in1 - name.begin();
+    const bool is_variant = name.size() == unified.size() && at < name.size() &&
+                            unified[at] == '4' && name[at] <= '2' &&
+                            std::string_view("CD").find(name[at - 1]) != std::string_view::npos &&
+                            name.substr(at + 1) == unified.substr(at + 1);
+    return is_variant ? name : "";
+  };
+  std::string_view variant = if_variant(function.name);
+  for (const std::string_view alias : function.aliases)
+    variant = std::max(variant, if_variant(alias));
+  return variant;
 }
 
 // Other languages have linkage names of their own that are not mangled as in C++.
@@ -123,6 +142,11 @@ const Declaration& Declarations::OfFunction(const DwarfEntry& entry, const Funct
       declaration.name = mangled;
     } else if (declaration.name.empty()) {
       declaration.name = name;
+    }
+  }
+  if (symbol != nullptr && declaration.name.starts_with("_Z")) {
+    if (const std::string_view variant = VariantOf(declaration.name, *symbol); !variant.empty()) {
+      declaration.origin_name = std::exchange(declaration.name, variant);
     }
   }
   return declaration;

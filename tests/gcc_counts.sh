@@ -51,5 +51,11 @@ for compiler in "${compilers[@]}"; do
   profile_merger --output_file=merged.afdo app.afdo app.afdo:2 2>merge.err
   rebuild merged.afdo
   expect_counts 3
+
+  "$compiler" -O2 -g -flto "$program" -o app
+  record_branches --every_branch --out=perf.data -- ./app 2>record.err
+  create_gcov --binary=app --profile=perf.data --gcov=lto.afdo 2>convert.err
+  rebuild lto.afdo
+  expect_counts 1
   echo "GCC $major found all the counts"
 done
