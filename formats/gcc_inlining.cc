@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -206,7 +208,7 @@ class PartJoiner {
   std::vector<std::string> joining_;
 };
 
-using InstancesByName = std::map<std::string_view, std::vector<const FunctionProfile*>>;
+using InstancesByName = std::unordered_map<std::string_view, std::vector<const FunctionProfile*>>;
 
 void FindInstancesThatRan(const FunctionProfile& function, InstancesByName& instances) {
   for (const auto& [call, callee] : function.inlinees) {
@@ -296,13 +298,17 @@ void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous,
   std::vector<SourceProfile> sums(jobs);
   ParallelFor(jobs, instances.size(), [&](size_t i, int worker) {
     FunctionProfile& sum = sums[worker].functions[{std::string(instances[i].first)}];
-    for (const FunctionProfile* instance : instances[i].second) AddFunction(sum, *instance);
+    sum = *instances[i].second[0];
+    for (const FunctionProfile* other : std::span(instances[i].second).subspan(1))
+      AddFunction(sum, *other);
   });
   for (SourceProfile& some : sums) {
     profile.functions.merge(some.functions);
     AddProfile(profile, some);  // Those that the merge left, as they have a top level already.
   }
-  for (auto& [context, function] : profile.functions) OutlineMinorityInstances(function);
+  ForEachFunction(profile, jobs, [](const std::string&, FunctionProfile& function) {
+    OutlineMinorityInstances(function);
+  });
 }
 
 void CompleteInstances(SourceProfile& profile) {

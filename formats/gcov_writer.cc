@@ -1,7 +1,6 @@
 #include "formats/gcov_writer.h"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -9,14 +8,11 @@
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
+#include "model/summary.h"
 
 namespace fdo {
 namespace {
 
-// In millionths. GCC 16 has room for no more than these sixteen.
-constexpr std::array<uint32_t, 16> kSummaryCutoffs = {
-    10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
-    800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
 constexpr uint32_t kNoFile = 0xffffffff;
 
 // Says how many of the largest counts make up a share of their sum.
@@ -122,8 +118,9 @@ class GcovWriter {
     Counter(largest_head);
     U64(counts.size());
     U64(FunctionCount());
-    U64(kSummaryCutoffs.size());
-    for (const uint32_t cutoff : kSummaryCutoffs) {
+    static_assert(kStandardCutoffs.size() <= 16, "GCC 16 has room for no more");
+    U64(kStandardCutoffs.size());
+    for (const uint32_t cutoff : kStandardCutoffs) {
       const HottestCounts::Prefix prefix = counts.Covering(cutoff, 1'000'000);
       U32(cutoff);
       Counter(prefix.smallest);
@@ -166,13 +163,12 @@ class GcovWriter {
 
   // GCC 12 and older ignore discriminators and keep a line's last record, so the hottest goes last.
   void WritePositions(const FunctionProfile& function) {
-    std::vector<const std::pair<const Location, LocationCounts>*> positions;
-    positions.reserve(function.body.size());
-    for (const auto& position : function.body) positions.push_back(&position);
-    std::ranges::sort(positions, {}, [](const auto* position) {
+    positions_.clear();
+    for (const auto& position : function.body) positions_.push_back(&position);
+    std::ranges::sort(positions_, {}, [](const auto* position) {
       return std::tuple(position->first.offset, position->second.count, position->first);
     });
-    for (const auto* position : positions) WritePosition(position->first, position->second);
+    for (const auto* position : positions_) WritePosition(position->first, position->second);
   }
 
   void WritePosition(Location location, const LocationCounts& counts) {
@@ -219,6 +215,7 @@ class GcovWriter {
   std::vector<std::string_view> names_;
   std::unordered_map<std::string_view, uint32_t> name_indices_;
   std::vector<Count> counts_;
+  std::vector<const std::pair<const Location, LocationCounts>*> positions_;
   std::string out_;
 };
 
