@@ -46,9 +46,24 @@ perf script -i again.data -F ip,brstack --show-mmap-events |
 cat <(grep -h PERF_RECORD app.txt again.txt) <(grep -hv PERF_RECORD app.txt again.txt) >both.txt
 convert --binary=app --profile=both.txt
 expect_known_counts out.prof 2
+converts_right --binary=app --profile=both.txt --pid=77
 grep -v PERF_RECORD app.txt >unmapped.txt
 expect_refusal 'no mappings.*--show-mmap-events' \
   create_llvm_prof --binary=app --profile=unmapped.txt --out=x
+
+echo "a kernel that was moved at boot"
+"${clang[@]}" -fno-pic -mcmodel=kernel -static -nostdlib -Wl,-e,main \
+  -Wl,-Ttext=0xffffffff81000000,--defsym=_text=0xffffffff81000000 "$known" "$known_main" -o vmlinux
+read -r from to < <(create_llvm_prof --binary=vmlinux --show_disassembly --disassemble_functions=often |
+  awk '$1 ~ /^[0-9a-f]+:$/ { sub(/ffffffff81/, "0xffffffffa5"); sub(/:/, "")
+    if (!first) first = $1; if ($2 ~ /^ret/) { print first, $1; exit } }')
+cat >kernel.txt <<END
+PERF_RECORD_MMAP -1/0: [0xffffffffa5000000(0x100000) @ 0xffffffffa5000000]: x [kernel.kallsyms]_text
+7
+ ${to#0x} $to/0xffffffffc0000005/P/-/-/0 0xffffffffc0000000/$from/P/-/-/0
+END
+convert --binary=vmlinux --profile=kernel.txt --kernel
+expect_match out.prof '^often:[1-9][0-9]*:7$'
 
 echo "no mapping lines, and the unsymbolized form"
 builds_right fixed "${clang[@]}" -no-pie
