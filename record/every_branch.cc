@@ -140,7 +140,7 @@ class Follower {
     } else if (event.ptrace_event() != 0 && thread.state != kNew && thread.state != kYielding) {
       Step(thread, *registers, 0);  // It was continued, perhaps with our trap still to come.
     } else if (event.ptrace_event() == 0 && !event.at_system_call() &&
-               !(event.signal() == SIGTRAP && IsOurTrap(event.tid))) {
+               (event.signal() != SIGTRAP || !IsOurTrap(event.tid))) {
       if (IgnoresSignal(event.tid, event.signal())) RestartIfInterrupted(event.tid, *registers);
       Step(thread, *registers, event.signal());
     } else {

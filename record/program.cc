@@ -140,6 +140,7 @@ std::optional<ThreadEvent> Program::Wait(Clock::time_point deadline) {
 }
 
 void Program::WaitForEnd() {
+  if (!ended_) Resume(PTRACE_DETACH, pid_);  // It may still be held at its exec.
   while (!ended_ && !abandoned()) {
     const std::optional<ThreadEvent> event = Wait(Clock::now() + std::chrono::seconds(1));
     if (event && !event->ended()) Resume(PTRACE_DETACH, event->tid, event->signal_to_deliver());

@@ -20,7 +20,7 @@ using Registers = user_regs_struct;
 
 template <class Address = uint64_t, class Data = uint64_t>
 bool Ptrace(int request, pid_t tid, Address address = 0, Data data = 0) {
-  static_assert(sizeof address == 8 && sizeof data == 8);
+  static_assert(alignof(Address) == 8 && alignof(Data) == 8, "the kernel reads whole words");
   return syscall(SYS_ptrace, request, tid, address, data) >= 0;
 }
 

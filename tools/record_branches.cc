@@ -1,5 +1,7 @@
 #include <gflags/gflags.h>
 
+#include <cmath>
+
 #include "base/error.h"
 #include "record/recorder.h"
 #include "tools/command_line.h"
@@ -21,7 +23,7 @@ int Record(const CommandLine& command, Diagnostics& diagnostics) {
   if (command.arguments.empty()) Fail("no program to run; name it after --, with its arguments");
   std::optional<double> overhead;
   if (command.Has("overhead")) {
-    if (!(FLAGS_overhead >= 0.1 && FLAGS_overhead <= 1000))
+    if (std::isnan(FLAGS_overhead) || FLAGS_overhead < 0.1 || FLAGS_overhead > 1000)
       Fail("--overhead is out of range; give a percentage from 0.1 to 1000");
     if (FLAGS_every_branch) Fail("--every_branch does not sample; leave out it or --overhead");
     overhead = FLAGS_overhead / 100;
