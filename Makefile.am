@@ -21,6 +21,7 @@ libfdo_a_SOURCES = \
   base/error.h \
   base/file_descriptor.h \
   base/interval_map.h \
+  base/limits.h \
   base/line_reader.cc base/line_reader.h \
   base/llvm_compat.h \
   base/mapped_file.cc base/mapped_file.h \
@@ -76,7 +77,7 @@ libfdo_a_SOURCES = \
   symbolize/source_map.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
-  symbol_map.cc symbol_map.h \
+  symbol_map.cc symbolize/symbol_map.h \
   tools/command_line.cc tools/command_line.h \
   tools/recording_flags.cc tools/recording_flags.h
 

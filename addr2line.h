@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "symbol_map.h"
 #include "symbolize/binary.h"
 #include "symbolize/sampled_code.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

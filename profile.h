@@ -6,8 +6,8 @@
 #include "model/counting_policy.h"
 #include "model/source_profile.h"
 #include "samples/execution_counts.h"
-#include "symbol_map.h"
 #include "symbolize/sampled_code.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

@@ -15,9 +15,9 @@
 #include "model/source_profile.h"
 #include "samples/execution_counts.h"
 #include "samples/read_options.h"
-#include "symbol_map.h"
 #include "symbolize/binary.h"
 #include "symbolize/sampled_code.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

@@ -14,8 +14,8 @@
 #include "model/summary.h"
 #include "model/walk.h"
 #include "report/names.h"
-#include "symbol_map.h"
 #include "symbolize/pseudo_probes.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 namespace {

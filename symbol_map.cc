@@ -1,4 +1,4 @@
-#include "symbol_map.h"
+#include "symbolize/symbol_map.h"
 
 #include <elf.h>
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "bolt/function_table.h"
-#include "symbol_map.h"
 #include "symbolize/instruction.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

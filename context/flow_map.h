@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "samples/code_space.h"
-#include "symbol_map.h"
 #include "symbolize/disassembler.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

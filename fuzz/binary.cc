@@ -3,8 +3,8 @@
 #include "symbolize/binary.h"
 
 #include "fuzz/fuzz_input.h"
-#include "symbol_map.h"
 #include "symbolize/dwarf_sections.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

@@ -17,11 +17,9 @@
 #include <vector>
 
 #include "base/count.h"
+#include "base/limits.h"
 
 namespace fdo {
-
-// Readers refuse deeper trees, so that passes may recurse.
-inline constexpr int kMaxInlineDepth = 1000;
 
 struct Location {
   // Lines from the function's declaration, modulo 65536; or the index of a pseudo probe.

@@ -1,12 +1,10 @@
 #include "report/recording_report.h"
 
-#include <llvm/Support/JSON.h>
-#include <llvm/Support/raw_ostream.h>
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "perf/event_choice.h"
+#include "report/json_text.h"
 #include "samples/sample_tally.h"
 
 namespace fdo {
@@ -70,10 +68,6 @@ double MeanDepth(const Census& census) {
          static_cast<double>(std::max<uint64_t>(census.samples_with_branches, 1));
 }
 
-llvm::json::Value JsonText(const std::string& text) {
-  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
-}
-
 }  // namespace
 
 RecordingReport ReportRecording(const Recording& recording, int jobs) {
@@ -85,9 +79,9 @@ RecordingReport ReportRecording(const Recording& recording, int jobs) {
 std::string RecordingReportText(const RecordingReport& report) {
   constexpr size_t kListedFiles = 20;
   const auto& [index, census, verdict, advice] = report;
-  std::string out = StrCat(Printable(index.path), ": a recording of ",
-                           Plural(index.samples, "sample"), index.architecture.empty() ? "" : " on ",
-                           Printable(index.architecture), "\n\nEvents:\n");
+  std::string out = StrCat(
+      Printable(index.path), ": a recording of ", Plural(index.samples, "sample"),
+      index.architecture.empty() ? "" : " on ", Printable(index.architecture), "\n\nEvents:\n");
   for (const RecordedEvent& event : index.events) {
     StrAppend(out, "  ", Printable(event.name), ": ", Plural(event.samples, "sample"),
               Describe(event), '\n');
@@ -118,10 +112,7 @@ std::string RecordingReportText(const RecordingReport& report) {
 std::string RecordingReportJson(const RecordingReport& report) {
   const RecordingIndex& index = report.index;
   const Census& census = report.census;
-  std::string out;
-  llvm::raw_string_ostream stream(out);
-  llvm::json::OStream json(stream, 2);
-  json.object([&] {
+  const auto write = [&](llvm::json::OStream& json) {
     json.attribute("kind", "recording");
     json.attribute("file", JsonText(index.path));
     json.attribute("architecture", JsonText(index.architecture));
@@ -142,9 +133,8 @@ std::string RecordingReportJson(const RecordingReport& report) {
     });
     json.attributeArray("files", [&] {
       for (const SampledFile& file : census.files) {
-        json.value(llvm::json::Object{{"path", JsonText(file.path)},
-                                      {"build_id", file.build_id},
-                                      {"samples", file.samples}});
+        json.value(llvm::json::Object{
+            {"path", JsonText(file.path)}, {"build_id", file.build_id}, {"samples", file.samples}});
       }
     });
     json.attribute("verdict", report.verdict == Verdict::kGood   ? "good"
@@ -153,8 +143,8 @@ std::string RecordingReportJson(const RecordingReport& report) {
     json.attributeArray("advice", [&] {
       for (const std::string& line : report.advice) json.value(JsonText(line));
     });
-  });
-  return out + '\n';
+  };
+  return WriteJson(2, [&](llvm::json::OStream& json) { json.object([&] { write(json); }); });
 }
 
 }  // namespace fdo

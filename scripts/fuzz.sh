@@ -17,6 +17,6 @@ make -s -j"$(nproc)" fuzzers reshape_recording
 for name in "${names[@]}"; do
   mkdir -p "corpus/$name"
   bash "$top/fuzz/seeds/$name.sh" "$PWD/corpus/$name"
-  "./fuzz_$name" -max_total_time="$seconds" -timeout=20 -verbosity=0 -print_final_stats=1 \
-    "corpus/$name"
+  "./fuzz_$name" -max_total_time="$seconds" -timeout=20 -verbosity=0 -print_funcs=0 \
+    -print_final_stats=1 "corpus/$name"
 done

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "model/source_profile.h"
+#include "base/limits.h"
 
 namespace fdo {
 namespace {
@@ -110,7 +110,8 @@ class FunctionFinder {
   }
 
   size_t VisitFunction(const DwarfEntry& entry) {
-    found_.has_declaration_lines = found_.has_declaration_lines || entry.Has(dwarf::DW_AT_decl_line);
+    found_.has_declaration_lines =
+        found_.has_declaration_lines || entry.Has(dwarf::DW_AT_decl_line);
     if (!entry.Has(dwarf::DW_AT_low_pc) && !entry.Has(dwarf::DW_AT_ranges)) return kNoFunction;
     Function function;
     bool wanted = false;

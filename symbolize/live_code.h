@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "base/interval_map.h"
-#include "symbol_map.h"
 #include "symbolize/elf_file.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 

@@ -1,7 +1,8 @@
 // The functions of a binary as its symbol table gives them. Needs no debug info.
+// Its code is the top-level symbol_map.cc; the header is here so that other folders may use it.
 
-#ifndef FDO_SYMBOL_MAP_H_
-#define FDO_SYMBOL_MAP_H_
+#ifndef FDO_SYMBOLIZE_SYMBOL_MAP_H_
+#define FDO_SYMBOLIZE_SYMBOL_MAP_H_
 
 #include <span>
 #include <string_view>
@@ -38,4 +39,4 @@ class SymbolMap {
 
 }  // namespace fdo
 
-#endif  // FDO_SYMBOL_MAP_H_
+#endif  // FDO_SYMBOLIZE_SYMBOL_MAP_H_

@@ -1,7 +1,7 @@
 // A listing of a binary's code, with where each instruction came from and how often it ran.
 
-#ifndef FDO_REPORT_DISASSEMBLY_H_
-#define FDO_REPORT_DISASSEMBLY_H_
+#ifndef FDO_DISASSEMBLY_PRINTER_H_
+#define FDO_DISASSEMBLY_PRINTER_H_
 
 #include <set>
 #include <string>
@@ -25,4 +25,4 @@ void PrintDisassembly(const Binary& binary, const SampledBinary* sampled,
 
 }  // namespace fdo
 
-#endif  // FDO_REPORT_DISASSEMBLY_H_
+#endif  // FDO_DISASSEMBLY_PRINTER_H_

@@ -1,7 +1,7 @@
 // The passes from recordings to a profile for llvm-bolt.
 
-#ifndef FDO_BOLT_BOLT_PROFILE_CREATOR_H_
-#define FDO_BOLT_BOLT_PROFILE_CREATOR_H_
+#ifndef FDO_BOLT_PROFILE_CREATOR_H_
+#define FDO_BOLT_PROFILE_CREATOR_H_
 
 #include <string>
 
@@ -23,4 +23,4 @@ BoltProfileText CreateBoltProfile(const Binary& binary, const ReadOptions& optio
 
 }  // namespace fdo
 
-#endif  // FDO_BOLT_BOLT_PROFILE_CREATOR_H_
+#endif  // FDO_BOLT_PROFILE_CREATOR_H_

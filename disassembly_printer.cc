@@ -1,4 +1,4 @@
-#include "report/disassembly.h"
+#include "disassembly_printer.h"
 
 #include <elf.h>
 

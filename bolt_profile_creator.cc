@@ -1,4 +1,4 @@
-#include "bolt/bolt_profile_creator.h"
+#include "bolt_profile_creator.h"
 
 #include <algorithm>
 #include <cmath>
