@@ -4,16 +4,41 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
 LDADD = libfdo.a $(LLVM_LIBS)
 
-bin_PROGRAMS =
-check_PROGRAMS =
-BUILT_SOURCES =
-CLEANFILES =
-EXTRA_DIST = README.md bench docs fuzz scripts testdata tests/known_counts.sh tests/lib.sh \
-  tests/programs $(SCRIPT_TESTS)
+bin_PROGRAMS = \
+  create_fdata \
+  create_gcov \
+  create_llvm_prof \
+  dump_gcov \
+  profile_diff \
+  profile_merger \
+  profile_show \
+  record_branches \
+  sample_merger
+create_fdata_SOURCES = tools/create_fdata.cc
+create_gcov_SOURCES = create_gcov.cc
+create_llvm_prof_SOURCES = create_llvm_prof.cc
+dump_gcov_SOURCES = tools/dump_gcov.cc
+profile_diff_SOURCES = tools/profile_diff.cc
+profile_merger_SOURCES = profile_merger.cc
+profile_show_SOURCES = tools/profile_show.cc
+record_branches_SOURCES = tools/record_branches.cc
+sample_merger_SOURCES = tools/sample_merger.cc
 
 noinst_LIBRARIES = libfdo.a
 libfdo_a_SOURCES = \
   addr2line.cc addr2line.h \
+  bolt_profile_creator.cc bolt_profile_creator.h \
+  disassembly_printer.cc disassembly_printer.h \
+  gcov_creator.cc gcov_creator.h \
+  llvm_profile_creator.cc llvm_profile_creator.h \
+  profile.cc profile.h \
+  profile_combiner.cc profile_combiner.h \
+  profile_creator.cc profile_creator.h \
+  profile_matcher.cc profile_matcher.h \
+  profile_reader.cc profile_reader.h \
+  profile_writer.cc profile_writer.h \
+  sample_reader.cc sample_reader.h \
+  symbol_map.cc \
   base/address.h \
   base/byte_cursor.cc base/byte_cursor.h \
   base/count.h \
@@ -25,40 +50,120 @@ libfdo_a_SOURCES = \
   base/line_reader.cc base/line_reader.h \
   base/llvm_compat.h \
   base/mapped_file.cc base/mapped_file.h \
+  base/name_pattern.cc base/name_pattern.h \
   base/output_file.cc base/output_file.h \
   base/output_lock.cc base/output_lock.h \
   base/parallel.cc base/parallel.h \
   base/text.cc base/text.h \
+  bolt/address_translation.cc bolt/address_translation.h \
+  bolt/basic_blocks.cc bolt/basic_blocks.h \
+  bolt/decoded_code.cc bolt/decoded_code.h \
+  bolt/edge_counter.cc bolt/edge_counter.h \
+  bolt/function_table.cc bolt/function_table.h \
+  bolt/jump_tables.cc bolt/jump_tables.h \
+  bolt/place_names.cc bolt/place_names.h \
+  bolt/plt.cc bolt/plt.h \
+  bolt/preaggregated.cc bolt/preaggregated.h \
+  context/call_order.cc context/call_order.h \
+  context/caller_walk.h \
+  context/context_layout.cc context/context_layout.h \
+  context/context_options.h \
+  context/context_profile.cc context/context_profile.h \
+  context/context_samples.h \
+  context/density.cc context/density.h \
+  context/flow_map.cc context/flow_map.h \
+  context/inline_sizes.cc context/inline_sizes.h \
+  context/line_contexts.cc context/line_contexts.h \
+  context/pre_inliner.cc context/pre_inliner.h \
+  context/probe_counts.cc context/probe_counts.h \
+  context/tail_calls.cc context/tail_calls.h \
+  context/unsymbolized.cc context/unsymbolized.h \
+  context/unwinder.cc context/unwinder.h \
+  formats/fdata.cc formats/fdata.h \
+  formats/gcc_dialect.cc formats/gcc_dialect.h \
+  formats/gcc_inlining.cc formats/gcc_inlining.h \
+  formats/gcc_lines.cc formats/gcc_lines.h \
+  formats/gcc_names.cc formats/gcc_names.h \
+  formats/gcov_dump.cc formats/gcov_dump.h \
+  formats/gcov_format.cc formats/gcov_format.h \
+  formats/gcov_modules.cc formats/gcov_modules.h \
+  formats/gcov_reader.cc formats/gcov_reader.h \
+  formats/gcov_writer.cc formats/gcov_writer.h \
+  formats/llvm_binary_reader.cc formats/llvm_binary_reader.h \
+  formats/llvm_binary_writer.cc formats/llvm_binary_writer.h \
+  formats/llvm_instrumented.cc formats/llvm_instrumented.h \
+  formats/llvm_instrumented_layout.cc formats/llvm_instrumented_layout.h \
+  formats/llvm_sample_reader.cc formats/llvm_sample_reader.h \
+  formats/llvm_sample_writer.cc formats/llvm_sample_writer.h \
+  formats/llvm_text_reader.cc formats/llvm_text_reader.h \
+  formats/llvm_text_writer.cc formats/llvm_text_writer.h \
+  formats/profile_format.h \
+  merge/merge_options.h \
+  merge/profile_sum.cc merge/profile_sum.h \
+  merge/shape.cc merge/shape.h \
+  merge/weighted_input.cc merge/weighted_input.h \
+  model/branch_profile.cc model/branch_profile.h \
   model/counting_policy.cc model/counting_policy.h \
+  model/function_cursor.h \
+  model/labels.h \
+  model/merge.cc model/merge.h \
+  model/overlap.cc model/overlap.h \
+  model/profile_view.cc model/profile_view.h \
+  model/rename.cc model/rename.h \
+  model/scale.h \
   model/source_profile.h \
+  model/summary.cc model/summary.h \
+  model/trim.cc model/trim.h \
+  model/versions.cc model/versions.h \
+  model/walk.h \
   perf/address_spaces.cc perf/address_spaces.h \
   perf/binary_match.cc perf/binary_match.h \
   perf/census.cc perf/census.h \
   perf/compressed_stream.cc perf/compressed_stream.h \
   perf/event_choice.cc perf/event_choice.h \
   perf/index_builder.cc perf/index_builder.h \
+  perf/kernel_checks.cc perf/kernel_checks.h \
   perf/object_names.h \
   perf/open_recording.cc perf/open_recording.h \
   perf/perf_data_reader.cc perf/perf_data_reader.h \
+  perf/perf_data_writer.cc perf/perf_data_writer.h \
   perf/perf_header.cc perf/perf_header.h \
   perf/perf_records.cc perf/perf_records.h \
+  perf/perf_script.cc perf/perf_script.h \
+  perf/perf_script_frames.cc perf/perf_script_frames.h \
+  perf/perf_script_lines.cc perf/perf_script_lines.h \
+  perf/perf_script_samples.cc perf/perf_script_samples.h \
+  perf/perf_script_words.cc perf/perf_script_words.h \
   perf/record_scan.cc perf/record_scan.h \
   perf/recording.cc perf/recording.h \
   perf/recording_counter.cc perf/recording_counter.h \
   perf/sample_translator.cc perf/sample_translator.h \
-  profile.cc profile.h \
-  profile_creator.cc profile_creator.h \
+  record/perf_advice.cc record/perf_advice.h \
+  record/recorder.h \
+  report/build_match.h \
+  report/comparison_report.cc report/comparison_report.h \
+  report/json_text.h \
+  report/names.cc report/names.h \
+  report/profile_html.cc report/profile_html.h \
+  report/profile_json.cc \
+  report/profile_report.cc report/profile_report.h \
+  report/profile_text.cc \
   report/recording_report.cc report/recording_report.h \
-  sample_reader.cc sample_reader.h \
+  report/source_excerpts.cc report/source_excerpts.h \
+  report/table.h \
   samples/code_space.cc samples/code_space.h \
+  samples/context_tree.cc samples/context_tree.h \
   samples/count_table.cc samples/count_table.h \
   samples/execution_counts.cc samples/execution_counts.h \
   samples/flat_counter.cc samples/flat_counter.h \
+  samples/flow_fit.cc samples/flow_fit.h \
+  samples/flow_graph.cc samples/flow_graph.h \
   samples/plain_estimate.cc samples/plain_estimate.h \
   samples/read_options.h \
   samples/sample.h \
   samples/sample_counts.cc samples/sample_counts.h \
   samples/sample_tally.cc samples/sample_tally.h \
+  samples/statement_counts.cc samples/statement_counts.h \
   samples/text_samples.cc samples/text_samples.h \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
@@ -73,51 +178,136 @@ libfdo_a_SOURCES = \
   symbolize/instruction.h \
   symbolize/line_table.cc symbolize/line_table.h \
   symbolize/live_code.h \
+  symbolize/pseudo_probes.cc symbolize/pseudo_probes.h \
   symbolize/sampled_code.cc symbolize/sampled_code.h \
   symbolize/source_map.h \
+  symbolize/symbol_map.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
-  symbol_map.cc symbolize/symbol_map.h \
   tools/command_line.cc tools/command_line.h \
+  tools/llvm_profile_flags.cc tools/llvm_profile_flags.h \
   tools/recording_flags.cc tools/recording_flags.h
 
-bin_PROGRAMS += create_llvm_prof sample_merger
-create_llvm_prof_SOURCES = create_llvm_prof.cc
-sample_merger_SOURCES = tools/sample_merger.cc
+if RECORDER
+libfdo_a_SOURCES += \
+  record/anonymous_memory.h \
+  record/branch_log.cc record/branch_log.h \
+  record/burst.cc record/burst.h \
+  record/call_stack.h \
+  record/emulator.cc record/emulator.h \
+  record/every_branch.cc record/every_branch.h \
+  record/gather_instruction.cc record/gather_instruction.h \
+  record/interrupted_call.cc record/interrupted_call.h \
+  record/machine.cc record/machine.h \
+  record/proc.cc record/proc.h \
+  record/program.cc record/program.h \
+  record/recorder.cc \
+  record/sampler.cc record/sampler.h \
+  record/shadow_memory.cc record/shadow_memory.h \
+  record/speedometer.cc record/speedometer.h \
+  record/stack_chain.cc record/stack_chain.h \
+  record/stack_pool.cc record/stack_pool.h \
+  record/string_instruction.cc record/string_instruction.h \
+  record/taken_branch.h \
+  record/tracee.h \
+  record/translator.cc record/translator.h \
+  record/visit.cc record/visit.h \
+  record/x86_decoder.cc record/x86_decoder.h
+else
+libfdo_a_SOURCES += record/unsupported_architecture.cc
+endif
+
+# The HTML page's template becomes a string literal.
+BUILT_SOURCES = report/page.inc
+CLEANFILES = report/page.inc
+report/profile_html.$(OBJEXT): report/page.inc
+report/page.inc: report/page.html
+	$(AM_V_GEN)$(MKDIR_P) report && \
+	  { printf 'R"page('; cat $(srcdir)/report/page.html; echo ')page"'; } >$@.new && mv $@.new $@
+
+EXTRA_DIST = README.md bench docs fuzz report/page.html scripts testdata tests/programs \
+  tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export LLVM_BINDIR='$(LLVM_BINDIR)';
+TESTS = unit_tests $(SCRIPT_TESTS)
 SCRIPT_TESTS = \
   tests/aarch64.sh \
   tests/binary_kinds.sh \
+  tests/bolt.sh \
+  tests/bolt_odd_code.sh \
+  tests/contexts.sh \
   tests/copies.sh \
+  tests/disassembly.sh \
   tests/fleet.sh \
+  tests/gcc_commands.sh \
+  tests/gcc_counts.sh \
+  tests/gcov_modules.sh \
+  tests/inspect.sh \
   tests/install.sh \
+  tests/kernel.sh \
   tests/llvm_output.sh \
+  tests/merge_fdata.sh \
+  tests/merge_gcov.sh \
+  tests/merge_instrumented.sh \
+  tests/merge_llvm.sh \
+  tests/perf_script.sh \
   tests/real_perf.sh \
+  tests/record_behaviour.sh \
+  tests/record_control.sh \
+  tests/record_counts.sh \
   tests/recording_kinds.sh \
   tests/refusals.sh
-TESTS = unit_tests $(SCRIPT_TESTS)
 
-check_PROGRAMS += unit_tests
+check_PROGRAMS = reshape_recording unit_tests write_recording
+reshape_recording_SOURCES = \
+  tests/reshape/reshape_recording.cc \
+  tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h
+write_recording_SOURCES = tests/write_recording.cc
 unit_tests_LDADD = $(LDADD) -lgtest_main -lgtest
 unit_tests_SOURCES = \
   tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h \
   tests/unit/base_test.cc \
+  tests/unit/bolt_test.cc \
+  tests/unit/context_test.cc \
+  tests/unit/gcc_test.cc \
+  tests/unit/merge_test.cc \
   tests/unit/samples_test.cc \
   tests/unit/scratch_directory.h
-
-check_PROGRAMS += reshape_recording
-reshape_recording_SOURCES = \
-  tests/reshape/reshape_recording.cc \
-  tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h
+if RECORDER
+unit_tests_SOURCES += tests/unit/record_test.cc
+endif
 
 # Fuzz targets link with libFuzzer, or else with a driver that replays the files it is given.
-FUZZERS = fuzz_binary fuzz_recording fuzz_text_samples
+FUZZERS = \
+  fuzz_binary \
+  fuzz_bolt_address_translation \
+  fuzz_fdata \
+  fuzz_gcov \
+  fuzz_input_list \
+  fuzz_perf_script \
+  fuzz_profile \
+  fuzz_pseudo_probes \
+  fuzz_recording \
+  fuzz_text_samples
 fuzz_binary_SOURCES = fuzz/binary.cc
 fuzz_binary_LDADD = $(FUZZ_LIBS)
+fuzz_bolt_address_translation_SOURCES = fuzz/bolt_address_translation.cc
+fuzz_bolt_address_translation_LDADD = $(FUZZ_LIBS)
+fuzz_fdata_SOURCES = fuzz/fdata.cc
+fuzz_fdata_LDADD = $(FUZZ_LIBS)
+fuzz_gcov_SOURCES = fuzz/gcov.cc
+fuzz_gcov_LDADD = $(FUZZ_LIBS)
+fuzz_input_list_SOURCES = fuzz/input_list.cc
+fuzz_input_list_LDADD = $(FUZZ_LIBS)
+fuzz_perf_script_SOURCES = fuzz/perf_script.cc
+fuzz_perf_script_LDADD = $(FUZZ_LIBS)
+fuzz_profile_SOURCES = fuzz/profile.cc
+fuzz_profile_LDADD = $(FUZZ_LIBS)
+fuzz_pseudo_probes_SOURCES = fuzz/pseudo_probes.cc
+fuzz_pseudo_probes_LDADD = $(FUZZ_LIBS)
 fuzz_recording_SOURCES = fuzz/recording.cc
 fuzz_recording_LDADD = $(FUZZ_LIBS)
 fuzz_text_samples_SOURCES = fuzz/text_samples.cc
@@ -153,9 +343,3 @@ uninstall-local:
 	for tool in $(bin_PROGRAMS); do rm -f "$(DESTDIR)$(completiondir)/$$tool"; done
 	rm -f "$(DESTDIR)$(docdir)"/README.md "$(DESTDIR)$(docdir)"/fleet.sh \
 	  "$(DESTDIR)$(docdir)"/docs/*.md
-
-include parts/record.am
-include parts/gcc.am
-include parts/merge.am
-include parts/bolt.am
-include parts/context.am

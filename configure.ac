@@ -61,9 +61,8 @@ AC_CACHE_CHECK([whether record_branches supports this architecture], [fdo_cv_rec
                      [fdo_cv_recorder=yes], [fdo_cv_recorder=no])])
 AM_CONDITIONAL([RECORDER], [test "$fdo_cv_recorder" = yes])
 
-AC_CHECK_HEADER([gtest/gtest.h], [have_gtest=yes],
+AC_CHECK_HEADER([gtest/gtest.h], [],
   [AC_MSG_WARN(['make check' will need GoogleTest; install the Debian package libgtest-dev])])
-AM_CONDITIONAL([HAVE_GTEST], [test "$have_gtest" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

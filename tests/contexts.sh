@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/contexts_lib.sh
 . "$source_dir/tests/contexts_lib.sh"
-need llvm-profgen-19 llvm-profdata-19 perf objcopy strip
+need llvm-profgen-19 llvm-profdata-19 perf objcopy strip record_branches
 
 # Each context of out.prof, without call sites and name suffixes, and then its head count.
 heads() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Sourced after lib.sh by the tests that use programs/known_counts.c.
 
-need gcc clang-19
+need gcc clang-19 record_branches
 known=$source_dir/tests/programs/known_counts.c
 known_main=$source_dir/tests/programs/known_counts_main.c
 gcc=(gcc -O2 -g)

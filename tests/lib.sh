@@ -27,6 +27,9 @@ skip() {
 need() {
   local program
   for program; do
+    if [[ $program == record_branches && $(uname -m) != x86_64 ]]; then
+      skip "record_branches needs x86-64"
+    fi
     command -v "$program" >/dev/null && continue
     if [[ -n ${CI:-} ]]; then fail "$program is not installed"; fi
     skip "$program is not installed"

@@ -2,7 +2,7 @@
 # A program prints the same and ends the same under the recorder as it does alone.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/lib.sh"
-need gcc
+need gcc record_branches
 ulimit -c 0
 
 gcc -w -O1 -g -pthread "$source_dir/tests/programs/record_subject.c" -o subject

@@ -2,7 +2,7 @@
 # The recorder is interrupted, killed, refused and misused.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/lib.sh"
-need gcc script
+need gcc script record_branches
 
 gcc -w -O1 -g -pthread "$source_dir/tests/programs/record_subject.c" -o subject
 

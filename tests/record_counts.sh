@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/lib.sh"
 profgen=${LLVM_BINDIR:-/usr/lib/llvm-19/bin}/llvm-profgen
-need clang-19 perf "$profgen"
+need clang-19 perf "$profgen" record_branches
 
 # llvm-profgen knows one load address, which a fork keeps.
 clang-19 -O1 -g -fdebug-info-for-profiling -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer \
