@@ -12,8 +12,8 @@ for job; do
     build) ;;
     example) needed+=(clang-19) ;;
     test)
-      needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq linux-perf
-        parallel qemu-user)
+      needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
+        linux-perf parallel qemu-user)
       wanted+=(autofdo gcc-11 g++-11 llvm-22 bolt-22)
       ;;
     lint)

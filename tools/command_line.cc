@@ -59,7 +59,10 @@ std::string HelpFor(const std::string& name) {
   }
   std::string out;
   std::string line = StrCat("  --", name, placeholder, ' ');
-  if (line.size() > kColumn) out = StrCat("  ", Trim(std::exchange(line, "")), '\n');
+  if (line.size() > kColumn) {
+    line.back() = '\n';
+    out.swap(line);
+  }
   line.resize(kColumn, ' ');
   std::string_view rest = text;
   for (std::string_view word = TakeWord(rest); !word.empty(); word = TakeWord(rest)) {
