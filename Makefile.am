@@ -1,5 +1,6 @@
 AM_CPPFLAGS = -I$(srcdir) $(LLVM_CPPFLAGS)
-AM_CXXFLAGS = $(WARNING_CXXFLAGS) -ffunction-sections -fdata-sections
+# PRECOMPILED comes from the environment; see scripts/precompile.sh.
+AM_CXXFLAGS = $(WARNING_CXXFLAGS) $(PRECOMPILED) -ffunction-sections -fdata-sections
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
 LDADD = libfdo.a $(LLVM_LIBS)

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -10,6 +11,21 @@
 #include <vector>
 
 namespace fdo {
+
+namespace {
+
+// Linux often queues a new thread behind its parent, above all in a virtual machine, and moves it
+// only some milliseconds later. Most of our loops are over by then.
+void MoveOffThisCpu(std::jthread& thread) {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
+  const cpu_set_t all = cpus;
+  CPU_CLR(sched_getcpu(), &cpus);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof cpus, &cpus) != 0) return;
+  pthread_setaffinity_np(thread.native_handle(), sizeof all, &all);
+}
+
+}  // namespace
 
 int AvailableCpus() {
   cpu_set_t cpus;
@@ -40,7 +56,8 @@ void ParallelFor(int jobs, size_t count,
   {
     const int workers = static_cast<int>(std::min<size_t>(jobs, count));
     std::vector<std::jthread> threads;
-    for (int worker = 1; worker < workers; ++worker) threads.emplace_back(work, worker);
+    for (int worker = 1; worker < workers; ++worker)
+      MoveOffThisCpu(threads.emplace_back(work, worker));
     work(0);
   }
   if (failure) std::rethrow_exception(failure);

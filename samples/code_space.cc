@@ -27,7 +27,9 @@ std::span<const CodeSpace::Segment> CodeSpace::SegmentsOf(size_t binary) const {
   return {found.begin(), found.end()};
 }
 
-bool CodeSpace::IsKernelCode(size_t binary) const { return binaries_[binary].elf().is_kernel_code(); }
+bool CodeSpace::IsKernelCode(size_t binary) const {
+  return binaries_[binary].elf().is_kernel_code();
+}
 
 CodeSpace::Place CodeSpace::Locate(CodeOffset offset) const {
   const Segment& segment = *--std::ranges::upper_bound(segments_, offset, {}, &Segment::begin);

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Precompiles the standard headers that the sources use, which are half of each file's compile time.
-# Usage: scripts/precompile.sh OUTPUT.h COMPILER FLAG...     Then compile with -include OUTPUT.h.
+# Usage: scripts/precompile.sh OUTPUT.h COMPILER FLAG...
+# Then run make with PRECOMPILED='-include OUTPUT.h' in its environment.
 set -euo pipefail
 header=$1
 shift

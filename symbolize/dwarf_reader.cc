@@ -56,8 +56,8 @@ class SectionsObject : public llvm::DWARFObject {
 std::string FindPackage(const Binary& binary) {
   if (!binary.options().dwp.empty()) return ElfFile(binary.options().dwp).path();
   std::error_code ignored;
-  for (const std::string& stem : {binary.path(), fs::canonical(binary.path(), ignored).string(),
-                                  binary.debug_elf().path()}) {
+  for (const std::string& stem :
+       {binary.path(), fs::canonical(binary.path(), ignored).string(), binary.debug_elf().path()}) {
     if (IsRegularFile(stem + ".dwp")) return stem + ".dwp";
   }
   return "";
@@ -192,8 +192,8 @@ std::string_view DwarfReader::String(const llvm::DWARFFormValue& value) const {
 }
 
 std::string SplitFileOf(llvm::DWARFUnit& unit) {
-  const std::string_view name =
-      dwarf::toStringRef(unit.getUnitDIE().find({dwarf::DW_AT_dwo_name, dwarf::DW_AT_GNU_dwo_name}));
+  const std::string_view name = dwarf::toStringRef(
+      unit.getUnitDIE().find({dwarf::DW_AT_dwo_name, dwarf::DW_AT_GNU_dwo_name}));
   if (name.empty()) return "";
   const char* directory = unit.getCompilationDir();
   return fs::path(directory == nullptr ? "" : directory) / name;

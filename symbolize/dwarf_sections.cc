@@ -86,12 +86,12 @@ void DwarfSections::Inflate(Id id, const ElfSection& section) {
   if (size / kMaxCompressionRatio <= packed.size()) {
     char* out = Allocate(id, size);
     uLongf written = size;
-    whole = method == kZstdCompression
-                ? ZSTD_decompress(out, size, packed.data(), packed.size()) == size
-                : uncompress(reinterpret_cast<Bytef*>(out), &written,
-                             reinterpret_cast<const Bytef*>(packed.data()),
-                             packed.size()) == Z_OK &&
-                      written == size;
+    whole =
+        method == kZstdCompression
+            ? ZSTD_decompress(out, size, packed.data(), packed.size()) == size
+            : uncompress(reinterpret_cast<Bytef*>(out), &written,
+                         reinterpret_cast<const Bytef*>(packed.data()), packed.size()) == Z_OK &&
+                  written == size;
   }
   if (!whole) FailDamaged(StrCat(section.name, " does not inflate"));
   elf_.file().Release(section.bytes);

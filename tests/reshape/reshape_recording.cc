@@ -29,7 +29,8 @@ void AddStacks(const RawSample& sample, Run& run) {
     SyntheticSample& cut = run.samples.emplace_back(SyntheticSample{sample.branch(first).to});
     const size_t end = std::min(first + step, sample.branch_count());
     for (size_t i = first; i < end; ++i) cut.branches.push_back(sample.branch(i));
-    if (end < sample.branch_count()) cut.branches.push_back({kKernelCode, sample.branch(end).to, 0});
+    if (end < sample.branch_count())
+      cut.branches.push_back({kKernelCode, sample.branch(end).to, 0});
   }
 }
 
@@ -256,7 +257,8 @@ std::map<std::string, Setting> Stories() {
          constexpr uint64_t kHugePage = 2 << 20;
          Start(out, run);
          const uint64_t first = run.mappings[0].start / kHugePage * kHugePage;
-         const uint64_t last = (run.mappings[0].start + run.mappings[0].length - 1) | (kHugePage - 1);
+         const uint64_t last =
+             (run.mappings[0].start + run.mappings[0].length - 1) | (kHugePage - 1);
          out.Map(kPid, {first, last + 1 - first, first, "//anon"});
          Play(out, run);
        }},

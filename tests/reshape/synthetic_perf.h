@@ -50,9 +50,9 @@ class SyntheticPerf {
   bool long_has_32_bits = false;
   bool old_mappings = false;  // MMAP, not MMAP2.
   uint32_t attr_size = 128;
-  size_t padding = 0;             // Unknown bytes at the end of each sample.
-  uint32_t compressed_type = 0;   // 81 or 83.
-  size_t streams = 1;             // More make a --threads directory.
+  size_t padding = 0;            // Unknown bytes at the end of each sample.
+  uint32_t compressed_type = 0;  // 81 or 83.
+  size_t streams = 1;            // More make a --threads directory.
   bool pipe = false;
   bool killed = false;
 
