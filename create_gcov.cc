@@ -44,8 +44,8 @@ GcovOptions OptionsFromFlags(const CommandLine& command) {
 }
 
 // Older scripts expect the imports file beside every legacy profile, even when it is empty.
-void Write(const SourceProfile& profile, GcovVersion version) {
-  const std::string bytes = SerializeGcov(profile, version);
+void Write(const SourceProfile& profile, GcovVersion version, int jobs) {
+  const std::string bytes = SerializeGcov(profile, version, jobs);
   OutputFile output(FLAGS_gcov);
   output.Append(bytes);
   if (version == GcovVersion::kLegacy) WriteImportsBeside(FLAGS_gcov, profile.modules);
@@ -64,7 +64,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
       SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics);
   const auto [dialect, profile] = CreateGccProfile(sampled, options, diagnostics);
 
-  Write(profile, dialect.version);
+  Write(profile, dialect.version, command.jobs);
   diagnostics.Note(
       "wrote ", Plural(profile.functions.size(), "function"),
       profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",

@@ -8,6 +8,7 @@
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "model/summary.h"
 
 namespace fdo {
@@ -24,7 +25,8 @@ class HottestCounts {
   };
 
   explicit HottestCounts(std::vector<Count> counts) : counts_(std::move(counts)) {
-    std::ranges::sort(counts_, std::greater());
+    const auto zeros = std::ranges::partition(counts_, [](Count count) { return count != 0; });
+    std::sort(counts_.begin(), zeros.begin(), std::greater());
     for (const Count count : counts_) sums_.push_back(SaturatingAdd(total(), count));
   }
 
@@ -44,15 +46,113 @@ class HottestCounts {
   std::vector<Count> sums_;
 };
 
-class GcovWriter {
+class FieldWriter {
+ protected:
+  void U32(uint32_t value) { AppendInteger(out_, value); }
+  void U64(uint64_t value) { AppendInteger(out_, value); }
+  void Counter(Count count) { U64(std::min(count, kMaxGcovCount)); }
+
+  std::string out_;
+};
+
+// A name with its hash, which workers compute so that the serial step need not.
+struct HashedName {
+  explicit HashedName(std::string_view name)
+      : hash(std::hash<std::string_view>()(name)), text(name) {}
+
+  size_t hash;
+  std::string_view text;
+
+  friend bool operator==(const HashedName&, const HashedName&) = default;
+  struct Hash {
+    size_t operator()(const HashedName& name) const { return name.hash; }
+  };
+};
+
+// One top-level function, with gaps for the indices of its names.
+class FunctionWriter : FieldWriter {
+ public:
+  void Write(std::string_view name, const FunctionProfile& function, GcovVersion version) {
+    Counter(function.head);
+    if (version == GcovVersion::k3) U64(function.timestamp);
+    WriteBody(name, function);
+  }
+
+  template <class IndexOf>
+  const std::string& WithNames(IndexOf index_of) {
+    for (const auto& [offset, name] : gaps_) {
+      const uint32_t index = index_of(name);
+      for (size_t i = 0; i < 4; ++i) out_[offset + i] = static_cast<char>(index >> 8 * i);
+    }
+    return out_;
+  }
+
+  std::vector<Count> counts;
+
+ private:
+  void Name(std::string_view name) {
+    gaps_.emplace_back(out_.size(), HashedName(name));
+    U32(0);
+  }
+
+  void Key(Location location) {
+    if (location.offset > kGcovKeyFieldMask || location.discriminator > kGcovKeyFieldMask) {
+      Fail("the location ", location.offset, '.', location.discriminator,
+           " does not fit a gcov profile; write one of LLVM's formats");
+    }
+    U32(location.offset << 16 | location.discriminator);
+  }
+
+  void WriteBody(std::string_view name, const FunctionProfile& function) {
+    const auto is_named = [](const auto& entry) { return !entry.first.callee.empty(); };
+    Name(name);
+    U32(function.body.size());
+    U32(std::ranges::count_if(function.inlinees, is_named));
+    WritePositions(function);
+    for (const auto& entry : function.inlinees) {
+      if (!is_named(entry)) continue;
+      Key(entry.first.location);
+      WriteBody(entry.first.callee, entry.second);
+    }
+  }
+
+  // GCC 12 and older ignore discriminators and keep a line's last record, so the hottest goes last.
+  void WritePositions(const FunctionProfile& function) {
+    positions_.clear();
+    for (const auto& position : function.body) positions_.push_back(&position);
+    std::ranges::sort(positions_, {}, [](const auto* position) {
+      return std::tuple(position->first.offset, position->second.count, position->first);
+    });
+    for (const auto* position : positions_) WritePosition(position->first, position->second);
+  }
+
+  void WritePosition(Location location, const LocationCounts& position) {
+    Key(location);
+    U32(position.call_targets.size() - position.call_targets.count(""));
+    Counter(position.count);
+    counts.push_back(std::min(position.count, kMaxGcovCount));
+    for (const auto& [target, calls] : position.call_targets) {
+      if (target.empty()) continue;
+      U32(kGcovCallTargetKind);
+      Name(target);
+      U32(0);  // Here the index has 64 bits.
+      Counter(calls);
+    }
+  }
+
+  std::vector<std::pair<size_t, HashedName>> gaps_;
+  std::vector<const std::pair<const Location, LocationCounts>*> positions_;
+};
+
+class GcovWriter : FieldWriter {
  public:
   GcovWriter(const SourceProfile& profile, GcovVersion version)
       : profile_(profile), version_(version) {}
 
-  std::string Write() && {
-    NameIndex("");  // GCC takes index 0 for "no name".
+  std::string Write(int jobs) && {
+    NameIndex(HashedName(""));  // GCC takes index 0 for "no name".
     // The sections that come first describe this one.
-    Section(kGcovFunctionsTag, [&] { WriteFunctions(); });
+    Section(kGcovFunctionsTag, [&] { WriteFunctions(jobs); });
     const std::string functions = std::exchange(out_, "");
     const HottestCounts counts(std::move(counts_));
 
@@ -68,24 +168,12 @@ class GcovWriter {
   }
 
  private:
-  void U32(uint32_t value) { AppendInteger(out_, value); }
-  void U64(uint64_t value) { AppendInteger(out_, value); }
-  void Counter(Count count) { U64(std::min(count, kMaxGcovCount)); }
-
   void String(std::string_view text) {
     const size_t unit = HasWordStrings(version_) ? 4 : 1;
     const size_t units = text.size() / unit + 1;
     U32(units);
     out_ += text;
     out_.append(units * unit - text.size(), '\0');
-  }
-
-  void Key(Location location) {
-    if (location.offset > kGcovKeyFieldMask || location.discriminator > kGcovKeyFieldMask) {
-      Fail("the location ", location.offset, '.', location.discriminator,
-           " does not fit a gcov profile; write one of LLVM's formats");
-    }
-    U32(location.offset << 16 | location.discriminator);
   }
 
   void Section(uint32_t tag, const std::function<void()>& write_contents) {
@@ -98,9 +186,9 @@ class GcovWriter {
     out_.replace(begin - words.size(), words.size(), words);
   }
 
-  uint32_t NameIndex(std::string_view name) {
+  uint32_t NameIndex(const HashedName& name) {
     const auto [entry, added] = name_indices_.try_emplace(name, names_.size());
-    if (added) names_.push_back(name);
+    if (added) names_.push_back(name.text);
     return entry->second;
   }
 
@@ -138,49 +226,19 @@ class GcovWriter {
     }
   }
 
-  void WriteFunctions() {
-    U32(FunctionCount());
-    for (const auto& [context, function] : profile_.functions) {
-      if (context.function.empty()) continue;
-      Counter(function.head);
-      if (version_ == GcovVersion::k3) U64(function.timestamp);
-      WriteBody(context.function, function);
+  void WriteFunctions(int jobs) {
+    std::vector<const std::pair<const FunctionContext, FunctionProfile>*> functions;
+    for (const auto& entry : profile_.functions) {
+      if (!entry.first.function.empty()) functions.push_back(&entry);
     }
-  }
-
-  void WriteBody(std::string_view name, const FunctionProfile& function) {
-    const auto is_named = [](const auto& entry) { return !entry.first.callee.empty(); };
-    U32(NameIndex(name));
-    U32(function.body.size());
-    U32(std::ranges::count_if(function.inlinees, is_named));
-    WritePositions(function);
-    for (const auto& entry : function.inlinees) {
-      if (!is_named(entry)) continue;
-      Key(entry.first.location);
-      WriteBody(entry.first.callee, entry.second);
-    }
-  }
-
-  // GCC 12 and older ignore discriminators and keep a line's last record, so the hottest goes last.
-  void WritePositions(const FunctionProfile& function) {
-    positions_.clear();
-    for (const auto& position : function.body) positions_.push_back(&position);
-    std::ranges::sort(positions_, {}, [](const auto* position) {
-      return std::tuple(position->first.offset, position->second.count, position->first);
+    std::vector<FunctionWriter> writers(functions.size());
+    ParallelFor(jobs, functions.size(), [&](size_t i, int) {
+      writers[i].Write(functions[i]->first.function, functions[i]->second, version_);
     });
-    for (const auto* position : positions_) WritePosition(position->first, position->second);
-  }
-
-  void WritePosition(Location location, const LocationCounts& counts) {
-    Key(location);
-    U32(counts.call_targets.size() - counts.call_targets.count(""));
-    Counter(counts.count);
-    counts_.push_back(std::min(counts.count, kMaxGcovCount));
-    for (const auto& [target, calls] : counts.call_targets) {
-      if (target.empty()) continue;
-      U32(kGcovCallTargetKind);
-      U64(NameIndex(target));
-      Counter(calls);
+    U32(functions.size());
+    for (FunctionWriter& writer : writers) {
+      out_ += writer.WithNames([&](const HashedName& name) { return NameIndex(name); });
+      counts_.insert(counts_.end(), writer.counts.begin(), writer.counts.end());
     }
   }
 
@@ -213,10 +271,8 @@ class GcovWriter {
   const SourceProfile& profile_;
   GcovVersion version_;
   std::vector<std::string_view> names_;
-  std::unordered_map<std::string_view, uint32_t> name_indices_;
+  std::unordered_map<HashedName, uint32_t, HashedName::Hash> name_indices_;
   std::vector<Count> counts_;
-  std::vector<const std::pair<const Location, LocationCounts>*> positions_;
-  std::string out_;
 };
 
 void RefuseLlvmOnlyKinds(const ProfileTraits& traits) {
@@ -231,9 +287,9 @@ void RefuseLlvmOnlyKinds(const ProfileTraits& traits) {
 
 }  // namespace
 
-std::string SerializeGcov(const SourceProfile& profile, GcovVersion version) {
+std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs) {
   RefuseLlvmOnlyKinds(profile.traits);
-  return GcovWriter(profile, version).Write();
+  return GcovWriter(profile, version).Write(jobs);
 }
 
 }  // namespace fdo
