@@ -63,10 +63,14 @@ std::vector<SampledFunction> Addr2line(const Binary& binary, const SymbolMap& sy
   diagnostics.EndPhase("find the sampled units");
 
   std::vector<DecodedUnit> units(sampled.size());
-  // A program of a few large units would leave workers idle, so they split those units.
-  const int jobs_each = std::max<int>(options.jobs / std::max<size_t>(sampled.size(), 1), 1);
+  uint64_t total_size = 0;
+  for (const SampledUnit& unit : sampled) total_size += unit.size;
   ParallelFor(options.jobs, sampled.size(), [&](size_t i, int worker) {
-    units[i] = DecodeUnit(readers[worker], sampled[i], live, options.with_files, jobs_each);
+    // A unit that is most of the work would leave workers idle, so it gets its share of them.
+    const int share =
+        static_cast<int>((options.jobs * sampled[i].size + total_size / 2) / total_size);
+    units[i] =
+        DecodeUnit(readers[worker], sampled[i], live, options.with_files, std::max(share, 1));
     readers[worker].FreeUnits();
     diagnostics.Progress("reading debug info", i + 1, sampled.size());
   });

@@ -72,7 +72,7 @@ SampledBinary Symbolize(const Binary& binary, SampleCounts samples, const ReadOp
                              binary.elf(), options.jobs);
   diagnostics.EndPhase("disassemble");
   sampled.counts = sampled.samples.has_branches()
-                       ? CountExecutions(sampled.samples, sampled.code)
+                       ? CountExecutions(sampled.samples, sampled.code, options.jobs)
                        : EstimateExecutions(sampled.samples, sampled.code);
   diagnostics.EndPhase("count instructions");
   return sampled;

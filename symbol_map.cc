@@ -7,13 +7,12 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "base/text.h"
-
 namespace fdo {
 namespace {
 
 struct CodeSymbol {
   std::string_view name;
+  std::string_view parent;  // For a part that was split from a function.
   AddressRange range;
   uint32_t file;  // Which STT_FILE symbol a local one follows; 0 for the others.
   uint8_t rank;   // Among aliases, the lowest gives the function its name.
@@ -49,7 +48,9 @@ std::vector<CodeSymbol> SortedCodeSymbols(const std::vector<ElfSymbol>& symbols,
     if (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC && !is_part) continue;
     if (symbol.section == SHN_UNDEF || symbol.name.empty() || !elf.OffsetOf(symbol.address))
       continue;
-    code.push_back({symbol.name.substr(0, symbol.name.find('@')),
+    const std::string_view name = symbol.name.substr(0, symbol.name.find('@'));
+    code.push_back({name,
+                    ParentName(name),
                     {symbol.address, symbol.address + symbol.size},
                     symbol.binding == STB_LOCAL ? file : 0,
                     RankOf(symbol)});
@@ -72,26 +73,27 @@ ElfAddress EndOfUnsized(ElfAddress begin, ElfAddress next_function, const ElfFil
 }
 
 // Moves each part's range to its parent and leaves the part with no ranges.
-void JoinParts(const std::vector<uint32_t>& files, std::vector<Function>& functions) {
+void JoinParts(const std::vector<const CodeSymbol*>& symbols, std::vector<Function>& functions) {
   std::unordered_map<std::string_view, std::vector<size_t>> parents;
-  for (const Function& function : functions) {
-    if (const auto parent = ParentName(function.name); !parent.empty()) parents[parent];
+  for (const CodeSymbol* symbol : symbols) {
+    if (!symbol->parent.empty()) parents[symbol->parent];
   }
   if (parents.empty()) return;
   for (size_t i = 0; i < functions.size(); ++i) {
     const auto note = [&](std::string_view name) {
       if (const auto found = parents.find(name); found != parents.end()) found->second.push_back(i);
     };
-    if (!ParentName(functions[i].name).empty()) continue;
+    if (!symbols[i]->parent.empty()) continue;
     note(functions[i].name);
     std::ranges::for_each(functions[i].aliases, note);
   }
   for (size_t part = 0; part < functions.size(); ++part) {
-    const auto found = parents.find(ParentName(functions[part].name));
+    const auto found = parents.find(symbols[part]->parent);
     if (found == parents.end() || found->second.empty()) continue;
     // Static functions share names, so prefer the one from the part's own file, then a global.
     const size_t parent = std::ranges::min(found->second, {}, [&](size_t candidate) {
-      return files[candidate] == files[part] ? 0 : files[candidate] == 0 ? 1 : 2;
+      const uint32_t file = symbols[candidate]->file;
+      return file == symbols[part]->file ? 0 : file == 0 ? 1 : 2;
     });
     std::vector<AddressRange>& ranges = functions[parent].ranges;
     ranges.insert(std::ranges::upper_bound(ranges, functions[part].ranges[0]),
@@ -108,11 +110,11 @@ SymbolMap::SymbolMap(const Binary& binary) {
       symbols, [](const ElfSymbol& symbol) { return symbol.name == "__llvm_fs_discriminator__"; });
 
   const std::vector<CodeSymbol> code = SortedCodeSymbols(symbols, binary.elf());
-  std::vector<uint32_t> files;
+  std::vector<const CodeSymbol*> naming;  // For each function.
   for (size_t i = 0; i < code.size();) {
     const CodeSymbol& first = code[i];
     Function function{first.name, {}, first.range.begin, {first.range}};
-    while (++i < code.size() && code[i].range.begin == function.entry) {
+    for (++i; i < code.size() && code[i].range.begin == function.entry; ++i) {
       function.aliases.push_back(code[i].name);
     }
     if (first.range.size() == 0) {
@@ -122,9 +124,9 @@ SymbolMap::SymbolMap(const Binary& binary) {
       function.ranges[0].end = EndOfUnsized(function.entry, next, binary.elf());
     }
     functions_.push_back(std::move(function));
-    files.push_back(first.file);
+    naming.push_back(&first);
   }
-  JoinParts(files, functions_);
+  JoinParts(naming, functions_);
   std::erase_if(functions_, [](const Function& function) { return function.ranges.empty(); });
   for (size_t i = 0; i < functions_.size(); ++i) {
     for (const AddressRange range : functions_[i].ranges) by_address_.Add(range, i);

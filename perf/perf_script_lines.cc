@@ -258,10 +258,9 @@ std::optional<ScriptRecord> ParseCommand(std::string_view text) {
 }
 
 bool ReadBranch(std::string_view text, size_t& at, RawBranch& branch) {
-  if (!ReadBranchEnd(text, at, branch.from) || at == text.size() || text[at++] != '/' ||
-      !ReadBranchEnd(text, at, branch.to)) {
-    return false;
-  }
+  if (!ReadBranchEnd(text, at, branch.from) || at == text.size() || text[at] != '/') return false;
+  ++at;
+  if (!ReadBranchEnd(text, at, branch.to)) return false;
   branch.flags = 0;
   if (at < text.size() && !IsSpace(text[at])) {
     if (text[at] != '/') return false;

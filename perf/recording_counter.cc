@@ -78,7 +78,7 @@ class CountingPass {
     AddTo(tally.read, raw.repeats);
     if (!choice_.chosen[raw.event]) return AddTo(tally.other_events, raw.repeats);
     if (!pids_.empty() && std::ranges::find(pids_, raw.pid) == pids_.end() &&
-        !(raw.pid == kUnknownPid && mappings_choose_process_)) {
+        (raw.pid != kUnknownPid || !mappings_choose_process_)) {
       return AddTo(tally.other_processes, raw.repeats);
     }
     if (!worker.translator.Enter(raw)) return;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/parallel.h"
+
 namespace fdo {
 namespace {
 
@@ -11,15 +13,34 @@ auto Ends(const BranchCount& branch) { return std::pair(branch.from, branch.to);
 // Sums of many ranges can pass 2^64 on the way to a saturated count.
 __extension__ using WideCount = __int128;
 
-std::vector<Count> RunningSums(const std::vector<WideCount>& steps) {
-  std::vector<Count> counts;
-  counts.reserve(steps.size() - 1);
+struct RangeSums {
+  std::vector<Count> instructions;
+  Count used = 0;
+  std::vector<const RangeCount*> impossible;
+};
+
+// `ranges` start in one function.
+RangeSums SumRanges(const std::vector<const RangeCount*>& ranges, const RangeChecker& checker) {
+  RangeSums sums;
+  std::vector<WideCount> steps;  // The change in count from each instruction to the next.
+  for (const RangeCount* range : ranges) {
+    const std::optional<InstructionRun> run = checker.Check(range->first, range->last);
+    if (!run) {
+      sums.impossible.push_back(range);
+      continue;
+    }
+    steps.resize(run->function->instructions.size() + 1);
+    steps[run->first] += range->count;
+    steps[run->last + 1] -= range->count;
+    AddTo(sums.used, range->count);
+  }
+  sums.instructions.reserve(steps.size());
   WideCount sum = 0;
   for (size_t i = 0; i + 1 < steps.size(); ++i) {
     sum += steps[i];
-    counts.push_back(static_cast<Count>(std::min<WideCount>(sum, kMaxCount)));
+    sums.instructions.push_back(static_cast<Count>(std::min<WideCount>(sum, kMaxCount)));
   }
-  return counts;
+  return sums;
 }
 
 std::vector<BranchCount> BranchesWithoutContexts(const SampleCounts& samples) {
@@ -50,17 +71,18 @@ bool EndsRange(const Instruction& instruction, bool code_patches_itself) {
   return instruction.always_branches() && instruction.flow != Flow::kIndirectJump;
 }
 
-RangeChecker::RangeChecker(const SampledCode& code) : code_(code) {
-  barriers_.reserve(code.functions().size());
-  for (const SampledFunction& function : code.functions()) {
-    const std::vector<Instruction>& instructions = function.instructions;
-    std::vector<uint32_t>& barriers = barriers_.emplace_back(instructions.size());
+RangeChecker::RangeChecker(const SampledCode& code, int jobs)
+    : code_(code), barriers_(code.functions().size()) {
+  ParallelFor(jobs, barriers_.size(), [&](size_t function, int) {
+    const std::vector<Instruction>& instructions = code.functions()[function].instructions;
+    std::vector<uint32_t>& barriers = barriers_[function];
+    barriers.resize(instructions.size());
     for (size_t i = 1; i < instructions.size(); ++i) {
       const bool ends = EndsRange(instructions[i - 1], code.patches_itself()) ||
                         instructions[i - 1].end() != instructions[i].address;
       barriers[i] = barriers[i - 1] + (ends ? 1 : 0);
     }
-  }
+  });
 }
 
 std::optional<InstructionRun> RangeChecker::Check(ElfAddress first, ElfAddress last) const {
@@ -73,31 +95,34 @@ std::optional<InstructionRun> RangeChecker::Check(ElfAddress first, ElfAddress l
   return InstructionRun{function, *begin, *end};
 }
 
-ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code) {
-  const RangeChecker checker(code);
+ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code, int jobs) {
   ExecutionCounts counts{.functions = std::vector<FunctionCounts>(code.functions().size())};
-  std::vector<BranchCount> branches = BranchesWithoutContexts(samples);
-
-  // The change in count from each instruction to the next.
-  std::vector<std::vector<WideCount>> steps(code.functions().size());
+  std::vector<std::vector<const RangeCount*>> starting_in(code.functions().size());
+  std::vector<const RangeCount*> impossible;
   for (const RangeCount& range : samples.ranges) {
-    if (const std::optional<InstructionRun> run = checker.Check(range.first, range.last)) {
-      std::vector<WideCount>& function_steps = steps[code.IndexOf(*run->function)];
-      function_steps.resize(run->function->instructions.size() + 1);
-      function_steps[run->first] += range.count;
-      function_steps[run->last + 1] -= range.count;
-      AddTo(counts.used, range.count);
-    } else if (code.Find(range.first) == nullptr && code.Find(range.last) == nullptr) {
+    if (const SampledFunction* function = code.Find(range.first)) {
+      starting_in[code.IndexOf(*function)].push_back(&range);
+    } else if (code.Find(range.last) == nullptr) {
       AddTo(counts.without_source, range.count);
     } else {
-      AddTo(counts.impossible, range.count);
-      RemoveDuplicates(range, branches);
+      impossible.push_back(&range);
     }
   }
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (!steps[i].empty()) counts.functions[i].instructions = RunningSums(steps[i]);
+  const RangeChecker checker(code, jobs);
+  std::vector<RangeSums> sums(starting_in.size());
+  ParallelFor(jobs, sums.size(),
+              [&](size_t i, int) { sums[i] = SumRanges(starting_in[i], checker); });
+  for (size_t i = 0; i < sums.size(); ++i) {
+    counts.functions[i].instructions = std::move(sums[i].instructions);
+    AddTo(counts.used, sums[i].used);
+    impossible.insert(impossible.end(), sums[i].impossible.begin(), sums[i].impossible.end());
   }
 
+  std::vector<BranchCount> branches = BranchesWithoutContexts(samples);
+  for (const RangeCount* range : impossible) {
+    AddTo(counts.impossible, range->count);
+    RemoveDuplicates(*range, branches);
+  }
   for (const BranchCount& branch : branches) {
     if (branch.count == 0) continue;
     if (const SampledFunction* source = code.Find(branch.from)) {

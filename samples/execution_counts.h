@@ -39,7 +39,7 @@ bool EndsRange(const Instruction& instruction, bool code_patches_itself);
 // Tests ranges against the code.
 class RangeChecker {
  public:
-  explicit RangeChecker(const SampledCode& code);
+  explicit RangeChecker(const SampledCode& code, int jobs = 1);
 
   // Nothing unless the code can run from `first` to `last` with no taken branch.
   std::optional<InstructionRun> Check(ElfAddress first, ElfAddress last) const;
@@ -51,7 +51,7 @@ class RangeChecker {
 };
 
 // From ranges and branches. Contexts are ignored.
-ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code);
+ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code, int jobs);
 
 }  // namespace fdo
 

@@ -11,4 +11,4 @@ scripts/precompile.sh "$build/lint.h" clang++-22 -std=c++20
 git ls-files '*.cc' | xargs -P"$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. \
   -I"$build" -include-pch "$build/lint.h.gch" -isystem "$(llvm-config-22 --includedir)" \
   -DGLOG_USE_GLOG_EXPORT -Wall -Wextra -Wno-missing-field-initializers \
-  -Wno-deprecated-declarations -Werror
+  -Wno-deprecated-declarations -Wno-unknown-attributes -Werror

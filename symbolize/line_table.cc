@@ -128,7 +128,7 @@ std::string FileNames::PathOf(llvm::DWARFUnit& unit, uint64_t file) {
   llvm::DWARFUnit* owner = unit.isDWOUnit() ? unit.getLinkedUnit() : &unit;
   if (owner == nullptr) return "";
   const auto [prologue, is_new] = prologues_.try_emplace(owner);
-  if (std::optional<uint64_t> offset; is_new && (offset = TableOffsetOf(*owner))) {
+  if (std::optional<uint64_t> offset = TableOffsetOf(*owner); is_new && offset) {
     llvm::consumeError(prologue->second.parse(LineDataOf(*owner), &*offset, llvm::consumeError,
                                               owner->getContext(), owner));
   }
