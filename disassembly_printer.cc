@@ -166,7 +166,9 @@ class Listing {
       assembly += InlineStack(*source->value, address);
     }
     StrAppend(text_, RightAligned(Hex(address), kAddressWidth), ":\t", assembly, '\n');
-    if (text_.size() > kBufferSize) out_.Append(std::exchange(text_, ""));
+    if (text_.size() <= kBufferSize) return;
+    out_.Append(text_);
+    text_.clear();
   }
 
   // Executions with branch stacks, and otherwise the samples themselves.

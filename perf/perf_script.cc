@@ -191,7 +191,8 @@ class PerfScript : public Recording {
       if (std::ranges::none_of(index_.events, &RecordedEvent::has_branch_stacks)) {
         Fail(index_.path, ": ", cause);
       }
-      index_.call_chain_defect = cause + ", or use its branches alone with --ignore_stack_samples";
+      index_.call_chain_defect = cause;
+      index_.call_chain_defect += ", or use its branches alone with --ignore_stack_samples";
     }
     std::map<std::string, uint32_t, std::less<>> objects;
     for (size_t i = 0; i < index_.objects.size(); ++i) objects.emplace(index_.objects[i].path, i);
