@@ -8,10 +8,11 @@
 #define FDO_PERF_RECORDING_H_
 
 #include <cstdint>
+#include <deque>
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/address.h"
@@ -72,7 +73,7 @@ struct RecordingIndex {
   std::string architecture;  // As uname gives it; empty if unknown.
   std::vector<RecordedEvent> events;
   std::vector<MappedObject> objects;
-  std::vector<ProcessChange> changes;  // In order of time.
+  std::deque<ProcessChange> changes;  // In order of time.
   // Without timestamps, positions in the file stand in for times, and are only roughly in order.
   bool timed = true;
   // perf script text may leave out the mappings, and the process of each sample.
@@ -89,7 +90,12 @@ struct RecordingIndex {
   uint32_t Intern(MappedObject object);
 
  private:
-  std::map<MappedObject, uint32_t> object_indices_;
+  struct Hash {
+    size_t operator()(const MappedObject& object) const {
+      return std::hash<std::string>()(object.path) + object.inode;
+    }
+  };
+  std::unordered_map<MappedObject, uint32_t, Hash> object_indices_;
 };
 
 // A branch stack entry as a little-endian kernel writes it.
