@@ -13,7 +13,7 @@
 #   BRANCH_RECORDER  run as "COMMAND -o FILE -- PROGRAM ARG..."; default: perf record -b. Without
 #                    branch hardware, name an emulator, or leave stacks and profgen out of VARIANTS.
 #   LLVM_PROFGEN     the rival converter; default: llvm-profgen-22
-#   ROUNDS           timed runs of each build; default: 41
+#   ROUNDS           timed runs of each build; default: 21
 set -euo pipefail
 export LC_ALL=C
 
@@ -31,6 +31,7 @@ read -ra compilers <<<"${COMPILERS:-gcc clang-19}"
 read -ra variants <<<"${VARIANTS:-instrumented stacks profgen recorder timer}"
 read -ra branch_recorder <<<"${BRANCH_RECORDER:-perf record -b}"
 all_variants=(plain instrumented stacks profgen recorder timer)
+repeats=3 # Of the timed input in one run.
 
 # select_compiler C-COMPILER: sets family, label and the command `compiler` for $language.
 select_compiler() {
@@ -109,7 +110,7 @@ build() {
     select_compiler "$choice"
     mkdir -p "$work/$program/$label" && cd "$work/$program/$label"
     [[ -e plain ]] || compile plain "${debug_flags[@]}"
-    ./plain "${timing[@]}" 1 >expected
+    ./plain "${timing[@]}" "$repeats" >expected
     for variant in "${variants[@]}"; do
       case $variant in
         plain) ;;
@@ -121,20 +122,26 @@ build() {
   done
 }
 
-# Prints "VARIANT SPEED-UP" for each run. A round runs every build once, in a random order.
+# run_timed VARIANT CPU: leaves its output in VARIANT.out, and its CPU seconds in VARIANT.time.
+run_timed() {
+  local TIMEFORMAT='%3U %3S'
+  { time taskset -c "$2" "./$1" "${timing[@]}" "$repeats" >"$1.out"; } 2>"$1.time"
+}
+
+# Prints "VARIANT SPEED-UP" for each run. A shared machine's speed drifts by a third within seconds,
+# so a round runs all builds at once on one CPU, where they take turns and meet the same drift.
 run_rounds() {
-  local round variant start
-  local -A elapsed=()
-  for ((round = 0; round < ${ROUNDS:-41}; ++round)); do
-    for variant in $(shuf -e "${all_variants[@]}"); do
-      [[ -e $variant ]] || continue
-      start=${EPOCHREALTIME/./}
-      "./$variant" "${timing[@]}" 1 >actual
-      elapsed[$variant]=$((${EPOCHREALTIME/./} - start))
-      cmp -s actual expected || die "$PWD/$variant does not print what the plain build prints"
+  local round variant cpu built=()
+  cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
+  for variant in "${all_variants[@]}"; do [[ ! -e $variant ]] || built+=("$variant"); done
+  for ((round = 0; round < ${ROUNDS:-21}; ++round)); do
+    for variant in $(shuf -e "${built[@]}"); do run_timed "$variant" "$cpu" & done
+    wait
+    for variant in "${built[@]}"; do
+      cmp -s "$variant.out" expected || die "$PWD/$variant does not print what the plain build prints"
+      echo "$variant $(<plain.time) $(<"$variant.time")"
     done
-    for variant in "${!elapsed[@]}"; do echo "$variant ${elapsed[plain]} ${elapsed[$variant]}"; done
-  done | awk '{ print $1, $2 / $3 }'
+  done | awk '{ print $1, ($2 + $3) / ($4 + $5) }'
 }
 
 # The median of the numbers on standard input, with their quartiles.
