@@ -98,15 +98,15 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   if (dialect.one_instance_a_key) OutlineColderRivals(profile);
   if (dialect.needs_matching_inlining && options.fit_inlining) {
     AddInstancesToTopLevel(names.ambiguous, options.jobs, profile);
-    CompleteInstances(profile);
+    CompleteInstances(options.jobs, profile);
   }
   ForEachFunction(profile, options.jobs, [&](const std::string&, FunctionProfile& function) {
     RecomputeTotals(function);
     RaiseHead(dialect, function);
+    SpellInstances(dialect, names, function);
   });
   DropRareFunctions(all * options.least_function_share.value_or(dialect.least_function_share),
                     profile);
-  SpellInstances(dialect, names, options.jobs, profile);
   return profile;
 }
 

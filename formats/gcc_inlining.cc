@@ -232,6 +232,18 @@ class InstanceCompleter {
  public:
   explicit InstanceCompleter(const SourceProfile& profile) : profile_(profile) {}
 
+  bool HasCallToInline(const std::string& name, const FunctionProfile& function) const {
+    if (function.total == 0) return false;
+    for (const auto& [location, counts] : function.body) {
+      for (const auto& [target, calls] : counts.call_targets) {
+        if (ModelFor(name, function, {location, target}) != nullptr) return true;
+      }
+    }
+    return std::ranges::any_of(function.inlinees, [&](const auto& entry) {
+      return HasCallToInline(entry.first.callee, entry.second);
+    });
+  }
+
   void Complete(const std::string& name, FunctionProfile& function) {
     if (function.total == 0 || stack_.size() == kDeepestCompletion) return;
     stack_.push_back(name);
@@ -251,15 +263,19 @@ class InstanceCompleter {
     return found == function.inlinees.end() || found->second.head == 0 ? nullptr : &found->second;
   }
 
+  // The instance of the call in this copy of its caller, or else in the caller's top level.
+  const FunctionProfile* ModelFor(const std::string& name, const FunctionProfile& function,
+                                  const InlinedCall& call) const {
+    if (const FunctionProfile* own = InstanceAt(function, call)) return own;
+    const auto top = profile_.functions.find({name});
+    return top == profile_.functions.end() ? nullptr : InstanceAt(top->second, call);
+  }
+
   // Returns whether GCC will inline the call.
   bool Inline(const std::string& name, const InlinedCall& call, Count calls,
               FunctionProfile& function) const {
     if (calls == 0 || std::ranges::find(stack_, call.callee) != stack_.end()) return false;
-    const FunctionProfile* model = InstanceAt(function, call);
-    if (model == nullptr && stack_.size() > 1) {
-      const auto top = profile_.functions.find({name});
-      if (top != profile_.functions.end()) model = InstanceAt(top->second, call);
-    }
+    const FunctionProfile* model = ModelFor(name, function, call);
     if (model == nullptr) return false;
     const FunctionProfile share = ShareOf(*model, calls);
     AddFunction(function.inlinees[call], share);
@@ -311,10 +327,18 @@ void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous,
   });
 }
 
-void CompleteInstances(SourceProfile& profile) {
+void CompleteInstances(int jobs, SourceProfile& profile) {
   InstanceCompleter completer(profile);
-  for (auto& [context, function] : profile.functions)
-    completer.Complete(context.function, function);
+  // One function's result is the next one's model, so only the search can be shared out.
+  const auto functions = ListFunctions(profile);
+  std::vector<char> is_incomplete(functions.size());
+  ParallelFor(jobs, functions.size(), [&](size_t i, int) {
+    is_incomplete[i] =
+        completer.HasCallToInline(functions[i]->first.function, functions[i]->second);
+  });
+  for (size_t i = 0; i < functions.size(); ++i) {
+    if (is_incomplete[i]) completer.Complete(functions[i]->first.function, functions[i]->second);
+  }
 }
 
 }  // namespace fdo

@@ -36,7 +36,7 @@ void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous,
 
 // Whatever a top-level profile has inlined, GCC inlines into every copy of the function. Where a
 // copy made a real call instead, it gets an instance in proportion to its calls.
-void CompleteInstances(SourceProfile& profile);
+void CompleteInstances(int jobs, SourceProfile& profile);
 
 }  // namespace fdo
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "model/merge.h"
-#include "model/walk.h"
 
 namespace fdo {
 namespace {
@@ -100,12 +99,9 @@ void NameFacts::Learn(const GccDialect& dialect, const SampledCode& code) {
   }
 }
 
-void SpellInstances(const GccDialect& dialect, const NameFacts& names, int jobs,
-                    SourceProfile& profile) {
+void SpellInstances(const GccDialect& dialect, const NameFacts& names, FunctionProfile& function) {
   if (names.unified.empty() && !dialect.hides_call_discriminators) return;
-  const InstanceSpeller speller(dialect, names);
-  ForEachFunction(profile, jobs,
-                  [&](const std::string&, FunctionProfile& function) { speller.Spell(function); });
+  InstanceSpeller(dialect, names).Spell(function);
 }
 
 }  // namespace fdo

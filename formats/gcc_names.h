@@ -28,8 +28,7 @@ struct NameFacts {
 
 // Spells each instance as the release looks for its counts. Where the release decides on inlining
 // by another name or key, this adds a stub there: an instance that is hot and says nothing else.
-void SpellInstances(const GccDialect& dialect, const NameFacts& names, int jobs,
-                    SourceProfile& profile);
+void SpellInstances(const GccDialect& dialect, const NameFacts& names, FunctionProfile& function);
 
 }  // namespace fdo
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "model/summary.h"
+#include "model/walk.h"
 
 namespace fdo {
 namespace {
@@ -227,10 +228,8 @@ class GcovWriter : FieldWriter {
   }
 
   void WriteFunctions(int jobs) {
-    std::vector<const std::pair<const FunctionContext, FunctionProfile>*> functions;
-    for (const auto& entry : profile_.functions) {
-      if (!entry.first.function.empty()) functions.push_back(&entry);
-    }
+    auto functions = ListFunctions(profile_);
+    std::erase_if(functions, [](const auto* entry) { return entry->first.function.empty(); });
     std::vector<FunctionWriter> writers(functions.size());
     ParallelFor(jobs, functions.size(), [&](size_t i, int) {
       writers[i].Write(functions[i]->first.function, functions[i]->second, version_);

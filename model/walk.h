@@ -25,12 +25,19 @@ void ForEachInstance(Profile& profile, const Visit& visit) {
   }
 }
 
+// The entries of `profile.functions`, which workers can then take by index.
+template <class Profile>
+auto ListFunctions(Profile& profile) {
+  std::vector<decltype(&*profile.functions.begin())> entries;
+  entries.reserve(profile.functions.size());
+  for (auto& entry : profile.functions) entries.push_back(&entry);
+  return entries;
+}
+
 // Calls `visit(name, function)` for each top-level function, on up to `jobs` threads.
 template <class Visit>
 void ForEachFunction(SourceProfile& profile, int jobs, const Visit& visit) {
-  std::vector<std::pair<const FunctionContext, FunctionProfile>*> entries;
-  entries.reserve(profile.functions.size());
-  for (auto& entry : profile.functions) entries.push_back(&entry);
+  const auto entries = ListFunctions(profile);
   ParallelFor(jobs, entries.size(),
               [&](size_t i, int) { visit(entries[i]->first.function, entries[i]->second); });
 }

@@ -147,7 +147,7 @@ TEST(GccInlining, CompletesACopyThatCalledWhatTheOthersInlined) {
   Dump(profile);
   CountInlinedCalls("main", main);
   AddInstancesToTopLevel({"h"}, 2, profile);
-  CompleteInstances(profile);
+  CompleteInstances(2, profile);
   EXPECT_EQ(Dump(profile),
             "main total:350 head:0\n  1: 80\n  2: 20\n"
             "  1: g total:200\n    5: 80\n    5: h total:120\n      1: 80\n      2: 40\n"
