@@ -53,6 +53,9 @@ std::vector<WeightedInput> InputsFromFlags(const CommandLine& command) {
     const MappedFile list(path);
     std::ranges::move(ParseInputList(list.bytes(), list.path()), std::back_inserter(inputs));
   }
+  if (inputs.empty() && !FLAGS_input_files.empty()) {
+    Fail(FLAGS_input_files, ": names no profile; give one on each line");
+  }
   if (inputs.empty()) Fail("give at least one profile; see profile_merger --help");
   return ExpandDirectories(inputs);
 }

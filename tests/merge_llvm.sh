@@ -109,6 +109,8 @@ cp lines.1 'runs/at 12:30'
 printf '# two runs\r\n3,runs/at 12:30\r\n\r\nlines.2:7' >list
 profile_merger --out=ours --input_files=list
 cmp ours lines.sum
+echo '# none yet' >no.runs
+expect_refusal 'no.runs: names no profile' profile_merger --out=ours --input_files=no.runs
 cp lines.1 runs/more/again
 profile_merger --out=- runs 'runs/at 12:30' -:7 <lines.2 | cmp - lines.sum
 profile_merger --out=- --normalize <(cat lines.1) | cmp - <("$profdata" merge --sample --text lines.1 -o -)
