@@ -10,6 +10,8 @@ export PATH=$build_dir:$PATH LC_ALL=C
 
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/fdo-$(basename "$0" .sh).XXXXXX")
 cd "$scratch"
+# make -j gives most jobs a dead pipe, which perf would read in place of perf.data.
+exec </dev/null
 trap 'if (($? == 0 || $? == 77)); then rm -rf "$scratch"; else echo "files kept in $scratch"; fi' EXIT
 trap 'echo "FAIL: line $LINENO: $BASH_COMMAND" >&2' ERR
 
