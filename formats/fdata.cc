@@ -126,6 +126,7 @@ class FdataParser {
     RecentSymbol& recent = recent_[column];
     if (recent.kind != kind || recent.field != name) {
       const auto [found, is_new] = indices_[kind].try_emplace(name, profile_.symbols.size());
+      if (is_new && name.find('\r') != std::string_view::npos) FailField("a name", name);
       if (is_new) profile_.symbols.push_back({Unescaped(name), static_cast<SymbolKind>(kind)});
       recent = {name, kind, found->second};
     }

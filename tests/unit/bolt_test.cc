@@ -52,6 +52,7 @@ TEST(Fdata, RefusesDamage) {
            {"1 f 0 1 g 0 5\n", "in:1: expected a decimal count but found the end"},
            {"1 f 0 1 g 0 0 -5\n", "in:1: expected a decimal count"},
            {"1 f zz 1 g 0 0 5\n", "in:1: expected a hexadecimal offset"},
+           {"1 f 0 1 g\r 0 0 5\n1 f 4 1 g 0 0 5\n", "in:1: expected a name"},
            {"1 f 0 4 g 0 0 5\n", "in:1: expected a symbol kind"},
            {"no_lbr\n1 f 0 1 g 0 0 5\n", "in:2: expected the end of the line"},
            {"1 f 0 1 g 0 0 5\nno_lbr\n", "in:2: no_lbr follows counts of another kind"}}) {
