@@ -18,14 +18,14 @@ show() {
   "$@"
 }
 show clang-19 -O2 -g -fdebug-info-for-profiling example.c -o plain
-show record_branches --out=perf.data -- ./plain 1
+show record_branches --out=perf.data -- ./plain 1 2 3 4 5 6
 show create_llvm_prof --binary=plain --profile=perf.data --out=example.prof
 show clang-19 -O2 -g -fdebug-info-for-profiling -fprofile-sample-use=example.prof example.c -o tuned
 
 # Another seed than in training. The runs alternate, so that noise falls on both alike.
 TIMEFORMAT=%3U
 for _ in 1 2 3 4 5; do
-  for program in plain tuned; do { time "./$program" 2 >"$program.out"; } 2>>"$program.times"; done
+  for program in plain tuned; do { time "./$program" 7 >"$program.out"; } 2>>"$program.times"; done
 done
 cmp plain.out tuned.out
 median() { sort -n "$1.times" | sed -n 3p; }

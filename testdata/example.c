@@ -1,6 +1,6 @@
 // A small query engine: it filters made-up log records through a tree of operators. Which
 // operators and value types are common shows only when it runs, which is what a profile is for.
-// Usage: example SEED
+// Usage: example SEED...
 
 #include <stdint.h>
 #include <stdio.h>
@@ -105,21 +105,27 @@ static struct Value RandomValue(int limit) {
   return Integer(rand() % limit);
 }
 
-int main(int argc, char** argv) {
+static int64_t CountMatches(const struct Node* query, int seed) {
   enum { kRows = 4096, kPasses = 8000 };
   static struct Value rows[kRows][kColumns];
-  srand(argc > 1 ? atoi(argv[1]) : 0);
+  srand(seed);
   for (int row = 0; row < kRows; ++row) {
     for (int column = 0; column < kColumns; ++column) rows[row][column] = RandomValue(1000);
   }
+  int64_t matches = 0;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    for (int row = 0; row < kRows; ++row) matches += query->evaluate(query, rows[row]).integer;
+  }
+  return matches;
+}
+
+int main(int argc, char** argv) {
   // status < 990 and bytes + millis < 1900 and user < 980
   const struct Node* cost = Make((struct Node){Add, Column(kBytes), Column(kMillis)});
   const struct Node* rest = Make((struct Node){And, Below(cost, 1900), Below(Column(kUser), 980)});
   const struct Node* query = Make((struct Node){And, Below(Column(kStatus), 990), rest});
   int64_t matches = 0;
-  for (int pass = 0; pass < kPasses; ++pass) {
-    for (int row = 0; row < kRows; ++row) matches += query->evaluate(query, rows[row]).integer;
-  }
+  for (int i = 1; i < argc; ++i) matches += CountMatches(query, atoi(argv[i]));
   printf("%lld rows match\n", (long long)matches);
   return 0;
 }
