@@ -51,8 +51,10 @@ FDO_REQUIRE_LIBRARY([zlib], [zlib1g-dev], [zlib.h], [zlibVersion()], [-lz])
 FDO_REQUIRE_LIBRARY([zstd], [libzstd-dev], [zstd.h], [ZSTD_versionNumber()], [-lzstd])
 FDO_REQUIRE_LIBRARY([libelf], [libelf-dev], [gelf.h], [elf_version(EV_CURRENT)], [-lelf])
 FDO_REQUIRE_LIBRARY([gflags], [libgflags-dev], [gflags/gflags.h], [gflags::GetArgv0()], [-lgflags])
+# A static glog needs libunwind, which has exception routines too. GCC's must come first, or the
+# link fails on a mix of the two.
 FDO_REQUIRE_LIBRARY([glog], [libgoogle-glog-dev], [glog/logging.h],
-                    [google::InitGoogleLogging("")], [-lglog "-lglog -lunwind -llzma"])
+                    [google::InitGoogleLogging("")], [-lglog "-lglog -lgcc_eh -lunwind -llzma"])
 FDO_FAST_LINKER
 FDO_LLVM
 

@@ -9,7 +9,8 @@ AC_DEFUN([FDO_REQUIRE_LIBRARY], [
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <$3>]], [[$4;]])], [fdo_found=$fdo_libs; break])
   done
   AC_MSG_RESULT([$fdo_found])
-  AS_IF([test "$fdo_found" = no], [AC_MSG_ERROR([$1 is missing; install the Debian package $2])])
+  AS_IF([test "$fdo_found" = no],
+    [AC_MSG_ERROR([$1 is missing or does not link (see config.log); install the Debian package $2])])
 ])
 
 # FDO_FAST_LINKER
