@@ -226,8 +226,9 @@ report/page.inc: report/page.html
 	$(AM_V_GEN)$(MKDIR_P) report && \
 	  { printf 'R"page('; cat $(srcdir)/report/page.html; echo ')page"'; } >$@.new && mv $@.new $@
 
-EXTRA_DIST = README.md bench docs fuzz report/page.html scripts testdata tests/programs \
-  tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh $(SCRIPT_TESTS)
+EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds report/page.html scripts testdata \
+  tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
+  $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
 TEST_EXTENSIONS = .sh
