@@ -79,4 +79,5 @@ done
 # The file ends with work()'s two call targets. Before them stands its number of call sites.
 cp short.raw damaged
 printf '\177' | dd of=damaged bs=1 conv=notrunc status=none seek=$(($(stat -c %s damaged) - 41))
-expect_refusal 'damaged: .*damaged' profile_merger --out=ours damaged
+# LLVM recovers by a jump out of its signal handler, which TSan takes to be running still.
+TSAN_OPTIONS=report_signal_unsafe=0 expect_refusal 'damaged: .*damaged' profile_merger --out=ours damaged

@@ -62,7 +62,8 @@ expect_refusal 'No space left' "${good[@]}" --out=/dev/full
 expect_refusal 'app.data' "${good[@]}" --out=app.data
 echo earlier >kept
 status=0
-(ulimit -f 0 && exec "${good[@]}" --out=kept 2>&1) | cat >limited.err || status=$?
+# Given a temporary directory, TSan writes a file there before main, and dies of the limit.
+(ulimit -f 0 && TMPDIR=nowhere exec "${good[@]}" --out=kept 2>&1) | cat >limited.err || status=$?
 expect_equal $status 1 'the status when the output does not fit'
 expect_match limited.err 'kept: cannot write'
 expect_equal "$(cat kept)" earlier 'the earlier output'
