@@ -28,15 +28,7 @@ sample_merger_SOURCES = tools/sample_merger.cc
 noinst_LIBRARIES = libfdo.a
 libfdo_a_SOURCES = \
   addr2line.cc addr2line.h \
-  bolt_profile_creator.cc bolt_profile_creator.h \
-  disassembly_printer.cc disassembly_printer.h \
-  gcov_creator.cc gcov_creator.h \
-  llvm_profile_creator.cc llvm_profile_creator.h \
   profile.cc profile.h \
-  profile_combiner.cc profile_combiner.h \
-  profile_creator.cc profile_creator.h \
-  profile_matcher.cc profile_matcher.h \
-  profile_reader.cc profile_reader.h \
   profile_writer.cc profile_writer.h \
   sample_reader.cc sample_reader.h \
   symbol_map.cc \
@@ -65,6 +57,13 @@ libfdo_a_SOURCES = \
   bolt/place_names.cc bolt/place_names.h \
   bolt/plt.cc bolt/plt.h \
   bolt/preaggregated.cc bolt/preaggregated.h \
+  code/disassembler.cc code/disassembler.h \
+  code/execution_counts.cc code/execution_counts.h \
+  code/flow_fit.cc code/flow_fit.h \
+  code/flow_graph.cc code/flow_graph.h \
+  code/instruction.h \
+  code/plain_estimate.cc code/plain_estimate.h \
+  code/sampled_code.cc code/sampled_code.h \
   context/call_order.cc context/call_order.h \
   context/caller_walk.h \
   context/context_layout.cc context/context_layout.h \
@@ -80,14 +79,13 @@ libfdo_a_SOURCES = \
   context/tail_calls.cc context/tail_calls.h \
   context/unsymbolized.cc context/unsymbolized.h \
   context/unwinder.cc context/unwinder.h \
+  convert/sampled_binary.cc convert/sampled_binary.h \
+  convert/to_bolt.cc convert/to_bolt.h \
+  convert/to_gcov.cc convert/to_gcov.h \
+  convert/to_llvm.cc convert/to_llvm.h \
   formats/fdata.cc formats/fdata.h \
-  formats/gcc_dialect.cc formats/gcc_dialect.h \
-  formats/gcc_inlining.cc formats/gcc_inlining.h \
-  formats/gcc_lines.cc formats/gcc_lines.h \
-  formats/gcc_names.cc formats/gcc_names.h \
   formats/gcov_dump.cc formats/gcov_dump.h \
   formats/gcov_format.cc formats/gcov_format.h \
-  formats/gcov_modules.cc formats/gcov_modules.h \
   formats/gcov_reader.cc formats/gcov_reader.h \
   formats/gcov_writer.cc formats/gcov_writer.h \
   formats/llvm_binary_reader.cc formats/llvm_binary_reader.h \
@@ -99,7 +97,15 @@ libfdo_a_SOURCES = \
   formats/llvm_text_reader.cc formats/llvm_text_reader.h \
   formats/llvm_text_writer.cc formats/llvm_text_writer.h \
   formats/profile_format.h \
+  formats/profile_reader.cc formats/profile_reader.h \
+  gcc/dialect.cc gcc/dialect.h \
+  gcc/inlining.cc gcc/inlining.h \
+  gcc/lines.cc gcc/lines.h \
+  gcc/modules.cc gcc/modules.h \
+  gcc/names.cc gcc/names.h \
+  gcc/statement_counts.cc gcc/statement_counts.h \
   merge/merge_options.h \
+  merge/merge_profiles.cc merge/merge_profiles.h \
   merge/profile_sum.cc merge/profile_sum.h \
   merge/shape.cc merge/shape.h \
   merge/weighted_input.cc merge/weighted_input.h \
@@ -142,7 +148,9 @@ libfdo_a_SOURCES = \
   record/perf_advice.cc record/perf_advice.h \
   record/recorder.h \
   report/build_match.h \
+  report/build_matcher.cc report/build_matcher.h \
   report/comparison_report.cc report/comparison_report.h \
+  report/disassembly.cc report/disassembly.h \
   report/json_text.h \
   report/names.cc report/names.h \
   report/profile_html.cc report/profile_html.h \
@@ -155,32 +163,24 @@ libfdo_a_SOURCES = \
   samples/code_space.cc samples/code_space.h \
   samples/context_tree.cc samples/context_tree.h \
   samples/count_table.cc samples/count_table.h \
-  samples/execution_counts.cc samples/execution_counts.h \
   samples/flat_counter.cc samples/flat_counter.h \
-  samples/flow_fit.cc samples/flow_fit.h \
-  samples/flow_graph.cc samples/flow_graph.h \
-  samples/plain_estimate.cc samples/plain_estimate.h \
   samples/read_options.h \
   samples/sample.h \
   samples/sample_counts.cc samples/sample_counts.h \
   samples/sample_tally.cc samples/sample_tally.h \
-  samples/statement_counts.cc samples/statement_counts.h \
   samples/text_samples.cc samples/text_samples.h \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
   symbolize/debug_files.cc symbolize/debug_files.h \
   symbolize/declarations.cc symbolize/declarations.h \
-  symbolize/disassembler.cc symbolize/disassembler.h \
   symbolize/dwarf_reader.cc symbolize/dwarf_reader.h \
   symbolize/dwarf_sections.cc symbolize/dwarf_sections.h \
   symbolize/elf_file.cc symbolize/elf_file.h \
   symbolize/function.h \
   symbolize/function_finder.cc symbolize/function_finder.h \
-  symbolize/instruction.h \
   symbolize/line_table.cc symbolize/line_table.h \
   symbolize/live_code.h \
   symbolize/pseudo_probes.cc symbolize/pseudo_probes.h \
-  symbolize/sampled_code.cc symbolize/sampled_code.h \
   symbolize/source_map.h \
   symbolize/symbol_map.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "code/sampled_code.h"
 #include "symbolize/binary.h"
-#include "symbolize/sampled_code.h"
 #include "symbolize/symbol_map.h"
 
 namespace fdo {

@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
+#include "convert/to_gcov.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
 #include "formats/gcov_writer.h"
-#include "gcov_creator.h"
 #include "sample_reader.h"
 #include "tools/recording_flags.h"
 

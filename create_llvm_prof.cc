@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "disassembly_printer.h"
+#include "convert/to_llvm.h"
 #include "formats/llvm_sample_writer.h"
-#include "llvm_profile_creator.h"
+#include "report/disassembly.h"
 #include "tools/llvm_profile_flags.h"
 #include "tools/recording_flags.h"
 

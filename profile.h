@@ -3,10 +3,10 @@
 #ifndef FDO_PROFILE_H_
 #define FDO_PROFILE_H_
 
+#include "code/execution_counts.h"
+#include "code/sampled_code.h"
 #include "model/counting_policy.h"
 #include "model/source_profile.h"
-#include "samples/execution_counts.h"
-#include "symbolize/sampled_code.h"
 #include "symbolize/symbol_map.h"
 
 namespace fdo {

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/output_file.h"
-#include "profile_combiner.h"
+#include "merge/merge_profiles.h"
 #include "tools/command_line.h"
 
 DEFINE_string(output_file, "",

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/output_file.h"
-#include "formats/gcov_modules.h"
 #include "formats/gcov_writer.h"
+#include "gcc/modules.h"
 #include "model/rename.h"
 
 namespace fdo {

@@ -6,7 +6,7 @@
 #include "base/byte_cursor.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "symbolize/disassembler.h"
+#include "code/disassembler.h"
 
 namespace fdo {
 namespace {

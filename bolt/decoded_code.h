@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "bolt/function_table.h"
-#include "symbolize/instruction.h"
+#include "code/instruction.h"
 #include "symbolize/symbol_map.h"
 
 namespace fdo {

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "bolt/basic_blocks.h"
-#include "symbolize/disassembler.h"
+#include "code/disassembler.h"
 
 namespace fdo {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "samples/execution_counts.h"
+#include "code/execution_counts.h"
 
 namespace fdo {
 

@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "code/disassembler.h"
 #include "samples/code_space.h"
-#include "symbolize/disassembler.h"
 #include "symbolize/symbol_map.h"
 
 namespace fdo {

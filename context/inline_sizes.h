@@ -10,10 +10,10 @@
 #include <optional>
 #include <span>
 
+#include "code/sampled_code.h"
 #include "context/context_profile.h"
 #include "model/counting_policy.h"
 #include "symbolize/pseudo_probes.h"
-#include "symbolize/sampled_code.h"
 
 namespace fdo {
 

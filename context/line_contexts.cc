@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "code/execution_counts.h"
 #include "model/summary.h"
-#include "samples/execution_counts.h"
 
 namespace fdo {
 namespace {

@@ -4,10 +4,10 @@
 #ifndef FDO_CONTEXT_PROBE_COUNTS_H_
 #define FDO_CONTEXT_PROBE_COUNTS_H_
 
+#include "code/execution_counts.h"
 #include "context/caller_walk.h"
 #include "context/context_profile.h"
 #include "model/source_profile.h"
-#include "samples/execution_counts.h"
 #include "symbolize/pseudo_probes.h"
 
 namespace fdo {

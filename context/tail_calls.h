@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "code/sampled_code.h"
 #include "samples/sample_counts.h"
-#include "symbolize/sampled_code.h"
 
 namespace fdo {
 

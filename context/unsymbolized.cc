@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/line_reader.h"
-#include "samples/execution_counts.h"
+#include "code/execution_counts.h"
 #include "samples/text_samples.h"
 
 namespace fdo {

@@ -12,8 +12,8 @@
 #include <string>
 #include <string_view>
 
+#include "code/sampled_code.h"
 #include "context/context_samples.h"
-#include "symbolize/sampled_code.h"
 
 namespace fdo {
 

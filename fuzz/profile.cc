@@ -4,10 +4,10 @@
 
 #include "formats/llvm_instrumented_layout.h"
 #include "formats/llvm_sample_reader.h"
+#include "formats/profile_reader.h"
 #include "fuzz/fuzz_input.h"
 #include "model/overlap.h"
 #include "model/trim.h"
-#include "profile_reader.h"
 #include "report/profile_report.h"
 
 namespace fdo {

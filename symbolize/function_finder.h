@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "code/sampled_code.h"
 #include "symbolize/declarations.h"
 #include "symbolize/dwarf_reader.h"
 #include "symbolize/live_code.h"
-#include "symbolize/sampled_code.h"
 
 namespace fdo {
 

@@ -16,8 +16,8 @@
 #include <vector>
 
 #include "base/address.h"
+#include "code/sampled_code.h"
 #include "symbolize/binary.h"
-#include "symbolize/sampled_code.h"
 
 namespace fdo {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "symbolize/sampled_code.h"
+#include "code/sampled_code.h"
 #include "symbolize/unit_index.h"
 
 namespace fdo {

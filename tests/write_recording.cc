@@ -12,8 +12,8 @@
 
 #include "base/line_reader.h"
 #include "base/mapped_file.h"
+#include "code/disassembler.h"
 #include "perf/perf_data_writer.h"
-#include "symbolize/disassembler.h"
 #include "symbolize/elf_file.h"
 
 namespace fdo {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "bolt_profile_creator.h"
+#include "convert/to_bolt.h"
 #include "tools/recording_flags.h"
 
 DEFINE_string(out, "", "The profile to write, or - for standard output");

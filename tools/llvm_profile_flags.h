@@ -3,7 +3,7 @@
 #ifndef FDO_TOOLS_LLVM_PROFILE_FLAGS_H_
 #define FDO_TOOLS_LLVM_PROFILE_FLAGS_H_
 
-#include "llvm_profile_creator.h"
+#include "convert/to_llvm.h"
 #include "tools/command_line.h"
 
 namespace fdo {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
+#include "formats/profile_reader.h"
 #include "model/versions.h"
-#include "profile_reader.h"
 #include "report/comparison_report.h"
 #include "tools/command_line.h"
 

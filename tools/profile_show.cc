@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
+#include "formats/profile_reader.h"
 #include "perf/open_recording.h"
-#include "profile_matcher.h"
-#include "profile_reader.h"
+#include "report/build_matcher.h"
 #include "report/profile_html.h"
 #include "report/recording_report.h"
 #include "tools/command_line.h"

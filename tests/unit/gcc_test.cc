@@ -1,14 +1,14 @@
 #include <gtest/gtest.h>
 
 #include "base/byte_cursor.h"
-#include "formats/gcc_dialect.h"
-#include "formats/gcc_inlining.h"
+#include "code/flow_fit.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
 #include "formats/gcov_writer.h"
+#include "gcc/dialect.h"
+#include "gcc/inlining.h"
+#include "gcc/statement_counts.h"
 #include "model/walk.h"
-#include "samples/flow_fit.h"
-#include "samples/statement_counts.h"
 #include "tests/unit/scratch_directory.h"
 
 namespace fdo {

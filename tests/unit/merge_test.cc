@@ -11,12 +11,12 @@
 #include "formats/gcov_writer.h"
 #include "formats/llvm_sample_reader.h"
 #include "formats/llvm_text_writer.h"
+#include "merge/merge_profiles.h"
 #include "model/overlap.h"
 #include "model/rename.h"
 #include "model/summary.h"
 #include "model/trim.h"
 #include "model/walk.h"
-#include "profile_combiner.h"
 #include "report/names.h"
 #include "tests/unit/scratch_directory.h"
 

@@ -4,11 +4,11 @@
 
 #include <map>
 
+#include "code/disassembler.h"
 #include "perf/open_recording.h"
 #include "record/burst.h"
 #include "record/speedometer.h"
 #include "record/x86_decoder.h"
-#include "symbolize/disassembler.h"
 #include "symbolize/elf_file.h"
 #include "tests/unit/scratch_directory.h"
 

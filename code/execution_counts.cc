@@ -1,0 +1,138 @@
+#include "code/execution_counts.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/parallel.h"
+
+namespace fdo {
+namespace {
+
+auto Ends(const BranchCount& branch) { return std::pair(branch.from, branch.to); }
+
+// Sums of many ranges can pass 2^64 on the way to a saturated count.
+__extension__ using WideCount = __int128;
+
+struct RangeSums {
+  std::vector<Count> instructions;
+  Count used = 0;
+  std::vector<const RangeCount*> impossible;
+};
+
+// `ranges` start in one function.
+RangeSums SumRanges(const std::vector<const RangeCount*>& ranges, const RangeChecker& checker) {
+  RangeSums sums;
+  std::vector<WideCount> steps;  // The change in count from each instruction to the next.
+  for (const RangeCount* range : ranges) {
+    const std::optional<InstructionRun> run = checker.Check(range->first, range->last);
+    if (!run) {
+      sums.impossible.push_back(range);
+      continue;
+    }
+    steps.resize(run->function->instructions.size() + 1);
+    steps[run->first] += range->count;
+    steps[run->last + 1] -= range->count;
+    AddTo(sums.used, range->count);
+  }
+  sums.instructions.reserve(steps.size());
+  WideCount sum = 0;
+  for (size_t i = 0; i + 1 < steps.size(); ++i) {
+    sum += steps[i];
+    sums.instructions.push_back(static_cast<Count>(std::min<WideCount>(sum, kMaxCount)));
+  }
+  return sums;
+}
+
+std::vector<BranchCount> BranchesWithoutContexts(const SampleCounts& samples) {
+  SampleCounts flat{.branches = samples.branches};
+  if (flat.branches.empty() || flat.branches.back().context == kRootContext) return flat.branches;
+  for (BranchCount& branch : flat.branches) branch.context = kRootContext;
+  flat.Normalize();
+  return flat.branches;
+}
+
+// Some CPUs record the newest branch twice. Between the copies lies a range from the branch's
+// target to its source, and where that is impossible it shows how many copies there were.
+void RemoveDuplicates(const RangeCount& impossible, std::vector<BranchCount>& branches) {
+  const auto ends = std::pair(impossible.last, impossible.first);
+  const auto branch = std::ranges::lower_bound(branches, ends, {}, Ends);
+  if (branch != branches.end() && Ends(*branch) == ends) {
+    branch->count -= std::min(impossible.count, branch->count);
+  }
+}
+
+}  // namespace
+
+bool EndsRange(const Instruction& instruction, bool code_patches_itself) {
+  if (code_patches_itself) return instruction.flow == Flow::kReturn;
+  // 32-bit code finds its own address with a call to the next instruction, which is not recorded.
+  if (instruction.flow == Flow::kCall && instruction.target == instruction.end()) return false;
+  // A jump table can lead to the next instruction, which a software tracer does not see as a jump.
+  return instruction.always_branches() && instruction.flow != Flow::kIndirectJump;
+}
+
+RangeChecker::RangeChecker(const SampledCode& code, int jobs)
+    : code_(code), barriers_(code.functions().size()) {
+  ParallelFor(jobs, barriers_.size(), [&](size_t function, int) {
+    const std::vector<Instruction>& instructions = code.functions()[function].instructions;
+    std::vector<uint32_t>& barriers = barriers_[function];
+    barriers.resize(instructions.size());
+    for (size_t i = 1; i < instructions.size(); ++i) {
+      const bool ends = EndsRange(instructions[i - 1], code.patches_itself()) ||
+                        instructions[i - 1].end() != instructions[i].address;
+      barriers[i] = barriers[i - 1] + (ends ? 1 : 0);
+    }
+  });
+}
+
+std::optional<InstructionRun> RangeChecker::Check(ElfAddress first, ElfAddress last) const {
+  const SampledFunction* function = code_.Find(first);
+  if (function == nullptr || last < first) return std::nullopt;
+  const std::optional<size_t> begin = function->InstructionAt(first);
+  const std::optional<size_t> end = function->InstructionAt(last);
+  const std::vector<uint32_t>& barriers = barriers_[code_.IndexOf(*function)];
+  if (!begin || !end || barriers[*begin] != barriers[*end]) return std::nullopt;
+  return InstructionRun{function, *begin, *end};
+}
+
+ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code, int jobs) {
+  ExecutionCounts counts{.functions = std::vector<FunctionCounts>(code.functions().size())};
+  std::vector<std::vector<const RangeCount*>> starting_in(code.functions().size());
+  std::vector<const RangeCount*> impossible;
+  for (const RangeCount& range : samples.ranges) {
+    if (const SampledFunction* function = code.Find(range.first)) {
+      starting_in[code.IndexOf(*function)].push_back(&range);
+    } else if (code.Find(range.last) == nullptr) {
+      AddTo(counts.without_source, range.count);
+    } else {
+      impossible.push_back(&range);
+    }
+  }
+  const RangeChecker checker(code, jobs);
+  std::vector<RangeSums> sums(starting_in.size());
+  ParallelFor(jobs, sums.size(),
+              [&](size_t i, int) { sums[i] = SumRanges(starting_in[i], checker); });
+  for (size_t i = 0; i < sums.size(); ++i) {
+    counts.functions[i].instructions = std::move(sums[i].instructions);
+    AddTo(counts.used, sums[i].used);
+    impossible.insert(impossible.end(), sums[i].impossible.begin(), sums[i].impossible.end());
+  }
+
+  std::vector<BranchCount> branches = BranchesWithoutContexts(samples);
+  for (const RangeCount* range : impossible) {
+    AddTo(counts.impossible, range->count);
+    RemoveDuplicates(*range, branches);
+  }
+  for (const BranchCount& branch : branches) {
+    if (branch.count == 0) continue;
+    if (const SampledFunction* source = code.Find(branch.from)) {
+      counts.functions[code.IndexOf(*source)].branches.push_back(branch);
+    } else if (const SampledFunction* target = code.Find(branch.to);
+               target != nullptr && target->function.entry == branch.to) {
+      AddTo(counts.functions[code.IndexOf(*target)].entries_from_outside, branch.count);
+    }
+  }
+  return counts;
+}
+
+}  // namespace fdo

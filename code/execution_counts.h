@@ -1,0 +1,58 @@
+// How often each instruction and each call of the sampled functions ran.
+
+#ifndef FDO_CODE_EXECUTION_COUNTS_H_
+#define FDO_CODE_EXECUTION_COUNTS_H_
+
+#include <optional>
+#include <vector>
+
+#include "base/count.h"
+#include "code/sampled_code.h"
+#include "samples/sample_counts.h"
+
+namespace fdo {
+
+struct FunctionCounts {
+  std::vector<Count> instructions;    // Parallel to the function's. Empty if none has a count.
+  std::vector<BranchCount> branches;  // The taken branches out of it, sorted.
+  Count entries_from_outside = 0;     // From code that is in no sampled function.
+};
+
+struct ExecutionCounts {
+  std::vector<FunctionCounts> functions;  // Parallel to SampledCode::functions().
+  // Ranges, or plain samples, by what became of them.
+  Count used = 0;
+  Count impossible = 0;
+  Count without_source = 0;
+};
+
+// The instructions that a range covers.
+struct InstructionRun {
+  const SampledFunction* function;
+  size_t first;
+  size_t last;  // Included.
+};
+
+// Whether no range can continue past `instruction`.
+bool EndsRange(const Instruction& instruction, bool code_patches_itself);
+
+// Tests ranges against the code.
+class RangeChecker {
+ public:
+  explicit RangeChecker(const SampledCode& code, int jobs = 1);
+
+  // Nothing unless the code can run from `first` to `last` with no taken branch.
+  std::optional<InstructionRun> Check(ElfAddress first, ElfAddress last) const;
+
+ private:
+  const SampledCode& code_;
+  // For each instruction, the number of those before it that end a range.
+  std::vector<std::vector<uint32_t>> barriers_;
+};
+
+// From ranges and branches. Contexts are ignored.
+ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& code, int jobs);
+
+}  // namespace fdo
+
+#endif  // FDO_CODE_EXECUTION_COUNTS_H_

@@ -1,0 +1,54 @@
+// The functions that samples touched, with their source spans and instructions.
+
+#ifndef FDO_CODE_SAMPLED_CODE_H_
+#define FDO_CODE_SAMPLED_CODE_H_
+
+#include <optional>
+#include <vector>
+
+#include "base/interval_map.h"
+#include "code/instruction.h"
+#include "symbolize/elf_file.h"
+#include "symbolize/function.h"
+#include "symbolize/source_map.h"
+
+namespace fdo {
+
+struct SampledFunction {
+  Function function;
+  SourceMap source;                       // No scopes if debug info was not consulted.
+  std::vector<Instruction> instructions;  // Sorted. Filled by SampledCode.
+
+  // The index of the instruction that starts at `address`.
+  std::optional<size_t> InstructionAt(ElfAddress address) const;
+};
+
+class SampledCode {
+ public:
+  SampledCode() = default;
+
+  // Disassembles `functions`.
+  SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs);
+
+  // In order of entry address.
+  const std::vector<SampledFunction>& functions() const { return functions_; }
+
+  const SampledFunction* Find(ElfAddress address) const {
+    const auto* entry = by_address_.Find(address);
+    return entry == nullptr ? nullptr : &functions_[entry->value];
+  }
+
+  size_t IndexOf(const SampledFunction& function) const { return &function - functions_.data(); }
+
+  // A kernel rewrites its calls and jumps as it runs, so the file does not show which were taken.
+  bool patches_itself() const { return patches_itself_; }
+
+ private:
+  std::vector<SampledFunction> functions_;
+  IntervalMap<size_t> by_address_;
+  bool patches_itself_ = false;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_CODE_SAMPLED_CODE_H_

@@ -1,0 +1,392 @@
+#include "convert/to_llvm.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "addr2line.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "context/context_layout.h"
+#include "context/line_contexts.h"
+#include "context/probe_counts.h"
+#include "context/unwinder.h"
+#include "model/labels.h"
+#include "model/walk.h"
+#include "sample_reader.h"
+
+namespace fdo {
+namespace {
+
+// Whether the profile is keyed by probes. One profile cannot mix them with lines.
+bool UsesProbes(std::span<const Binary> binaries, const ContextSamples& samples,
+                const LlvmProfileOptions& options) {
+  const Binary* with = nullptr;
+  const Binary* without = nullptr;
+  for (size_t i = 0; i < binaries.size() && options.use_probes; ++i) {
+    if (samples.counts[i].empty()) continue;
+    (FindProbeSections(binaries[i]).probes.empty() ? without : with) = &binaries[i];
+  }
+  if (with != nullptr && without != nullptr) {
+    Fail(with->path(), " has pseudo probes but ", without->path(),
+         " has none; convert them apart, or take lines from both with --use_dwarf_correlation");
+  }
+  if (with != nullptr && !samples.named.empty()) {
+    Fail(with->path(), ": has pseudo probes, but the contexts of ", options.unsymbolized_paths[0],
+         " are source lines; add --use_dwarf_correlation");
+  }
+  return with != nullptr;
+}
+
+// Those of the counts, and of the calls in their contexts.
+std::vector<ElfAddress> AddressesOf(const SampleCounts& counts, const ContextSamples& samples) {
+  std::vector<ElfAddress> addresses = counts.Addresses();
+  if (samples.tree.size() == 1) return addresses;
+  std::vector<bool> seen(samples.tree.size());
+  const auto add_calls = [&](ContextId context) {
+    for (; context != kRootContext && !seen[context]; context = samples.tree.parent(context)) {
+      seen[context] = true;
+      addresses.push_back(samples.tree.call(context));
+    }
+  };
+  for (const RangeCount& range : counts.ranges) add_calls(range.context);
+  for (const BranchCount& branch : counts.branches) add_calls(branch.context);
+  std::ranges::sort(addresses);
+  return addresses;
+}
+
+struct Wanted {
+  bool source = true;
+  bool every_function = false;
+};
+
+// Takes the counts out of `samples`.
+std::vector<SampledBinary> Symbolize(std::span<const Binary> binaries, ContextSamples& samples,
+                                     Wanted wanted, const ReadOptions& read,
+                                     Diagnostics& diagnostics) {
+  const auto find = [&](const SampledBinary& one) {
+    std::vector<ElfAddress> addresses = AddressesOf(one.samples, samples);
+    if (wanted.every_function) {
+      for (const Function& function : one.symbols.functions()) addresses.push_back(function.entry);
+      std::ranges::sort(addresses);
+    }
+    if (wanted.source) {
+      return Addr2line(*one.binary, one.symbols, addresses, {.jobs = read.jobs}, diagnostics);
+    }
+    std::vector<SampledFunction> functions;
+    for (const Function* hot : one.symbols.HotFunctions(addresses)) functions.push_back({*hot});
+    if (functions.empty() && one.symbols.functions().empty()) {
+      Fail(one.binary->path(),
+           ": has no symbols; name the unstripped binary or its debug file with --debug_binary");
+    }
+    return functions;
+  };
+  std::vector<SampledBinary> sampled =
+      SymbolizeSamples(binaries, std::move(samples.counts), read, diagnostics, find);
+  for (size_t i = 0; i < sampled.size() && wanted.every_function; ++i) {
+    for (const SampledFunction& function : sampled[i].code.functions()) {
+      FunctionCounts& counts = sampled[i].counts.functions[sampled[i].code.IndexOf(function)];
+      counts.instructions.resize(function.instructions.size());
+    }
+  }
+  return sampled;
+}
+
+bool IsFlowSensitive(std::span<const SampledBinary> sampled, const LlvmProfileOptions& options) {
+  return options.flow_sensitive.value_or(std::ranges::any_of(sampled, [](const SampledBinary& one) {
+    return one.symbols.has_flow_sensitive_discriminators();
+  }));
+}
+
+void WarnIfBuiltByGcc(std::span<const SampledBinary> sampled, Diagnostics& diagnostics) {
+  const std::map<Compiler, Count> compilers = SampledCompilers(sampled);
+  const auto most = std::ranges::max_element(compilers, {}, [](const auto& c) { return c.second; });
+  if (most->first.family != Compiler::Family::kGcc) return;
+  diagnostics.Warn(sampled[0].binary->path(),
+                   ": GCC built most of the sampled code, and clang will match only part of its "
+                   "profile; use create_gcov for GCC, or record a clang build");
+}
+
+void ReportProbes(const SampledBinary& one, const PseudoProbes& probes, Diagnostics& diagnostics) {
+  const std::string& path = one.binary->path();
+  if (probes.undescribed_functions() > 0) {
+    diagnostics.Warn(path, ": left out ", Plural(probes.undescribed_functions(), "function"),
+                     " with probes but no descriptor; keep the section .pseudo_probe_desc, or "
+                     "use --use_dwarf_correlation");
+  }
+  Count all = 0;
+  Count unprobed = 0;
+  size_t misplaced = 0;
+  for (const SampledFunction& function : one.code.functions()) {
+    const size_t probed_parts = std::ranges::count_if(
+        function.function.ranges,
+        [&](AddressRange range) { return !probes.In(range.begin, range.end - 1).empty(); });
+    const bool has_probes = probed_parts > 0;
+    if (has_probes && probed_parts < function.function.ranges.size()) ++misplaced;
+    for (const Count count : one.counts.functions[one.code.IndexOf(function)].instructions) {
+      AddTo(all, count);
+      if (!has_probes) AddTo(unprobed, count);
+    }
+  }
+  if (misplaced > 0) {
+    diagnostics.Warn(path, ": clang left the probes of ", Plural(misplaced, "split function"),
+                     " in the wrong part, so their counts are wrong; record a build without "
+                     "-fsplit-machine-functions and -fbasic-block-sections, or use "
+                     "--use_dwarf_correlation");
+  }
+  if (unprobed > 0 && unprobed == all) {
+    Fail(path,
+         ": none of the sampled code has pseudo probes with descriptors; build all of it with "
+         "-fpseudo-probe-for-profiling, or take lines with --use_dwarf_correlation");
+  }
+  if (unprobed > all / 10) {
+    diagnostics.Warn(path, ": ", Percent(unprobed, all),
+                     " of the instructions that ran are in functions with no pseudo probes; build "
+                     "all of it with -fpseudo-probe-for-profiling, or use --use_dwarf_correlation");
+  }
+}
+
+SourceProfile CreateFlatProfile(std::span<const SampledBinary> sampled, bool by_probe,
+                                const CountingPolicy& policy, const LlvmProfileOptions& options,
+                                Diagnostics& diagnostics) {
+  SourceProfile profile;
+  if (!by_probe) profile = CreateLineProfile(sampled, policy, options.read.jobs, diagnostics);
+  for (size_t i = 0; i < sampled.size() && by_probe; ++i) {
+    const PseudoProbes probes(*sampled[i].binary, sampled[i].code);
+    ReportProbes(sampled[i], probes, diagnostics);
+    AddProbeCounts(sampled[i].code, probes, sampled[i].counts, profile);
+    diagnostics.EndPhase("count probes");
+  }
+  if (options.totals_are_sums) {
+    for (auto& [context, function] : profile.functions) RecomputeTotals(function);
+  }
+  if (options.trim_cold) {
+    const Count cold = options.thresholds.Cold(Summarize(profile));
+    std::erase_if(profile.functions, [&](const auto& entry) { return entry.second.total < cold; });
+  }
+  return profile;
+}
+
+// The counts with the ids of `profile`'s nodes for contexts.
+SampleCounts AssignLines(const SampledBinary& one, const ContextSamples& samples,
+                         const CountingPolicy& policy, const ContextOptions& options,
+                         ContextProfile& profile) {
+  if (samples.named.empty()) {
+    return AssignToNodes(one.code, one.samples, {samples.tree, options.longest_tail_calls}, policy,
+                         profile);
+  }
+  std::vector<ContextId> nodes = {kRootContext};
+  for (size_t i = 1; i < samples.named.size(); ++i) {
+    nodes.push_back(profile.Limit(profile.Enter(samples.named[i])).id);
+  }
+  SampleCounts assigned = one.samples;
+  for (RangeCount& range : assigned.ranges) range.context = nodes[range.context];
+  for (BranchCount& branch : assigned.branches) branch.context = nodes[branch.context];
+  assigned.Normalize();
+  return assigned;
+}
+
+class ContextPasses {
+ public:
+  ContextPasses(std::span<const SampledBinary> sampled, const ContextSamples& samples,
+                const CountingPolicy& policy, const LlvmProfileOptions& options,
+                Diagnostics& diagnostics)
+      : sampled_(sampled),
+        samples_(samples),
+        policy_(policy),
+        options_(options),
+        contexts_(options.contexts),
+        diagnostics_(diagnostics),
+        profile_(contexts_.longest_recursion, contexts_.callers) {
+    if (contexts_.pre_inline && contexts_.sizes_from_code) sizes_.emplace();
+  }
+
+  SourceProfile ByLine() && {
+    for (const SampledBinary& one : sampled_) {
+      AddLineContexts(one.code, AssignLines(one, samples_, policy_, contexts_, profile_), policy_,
+                      profile_);
+      if (sizes_) sizes_->AddFunctions(one.code.functions(), policy_, /*by_probe=*/false);
+    }
+    InferCallCounts(profile_);
+    SumUp();
+    diagnostics_.EndPhase("count lines in contexts");
+    return Shape();
+  }
+
+  SourceProfile ByProbe() && {
+    const auto bare = std::ranges::find_if(
+        sampled_, [](const SampledBinary& one) { return !one.binary->has_debug_info(); });
+    if (sizes_ && bare != sampled_.end()) {
+      diagnostics_.Note(bare->binary->path(),
+                        ": has no debug info, so the pre-inliner measures functions in probes");
+      sizes_.reset();
+    }
+    std::deque<PseudoProbes> probes;
+    ParallelFor(options_.read.jobs, sizes_ ? 2 : 1,
+                [&](size_t task, int) { task == 0 ? CountProbes(probes) : MeasureFunctions(); });
+    for (size_t i = 0; sizes_ && i < probes.size(); ++i) sizes_->AddProbeScopes(probes[i]);
+    diagnostics_.EndPhase("count probes in contexts");
+    return Shape();
+  }
+
+ private:
+  void CountProbes(std::deque<PseudoProbes>& all) {
+    for (const SampledBinary& one : sampled_) {
+      const PseudoProbes& probes = all.emplace_back(*one.binary, one.code);
+      ReportProbes(one, probes, diagnostics_);
+      AddProbeContexts(one.code, probes, one.samples, {samples_.tree, contexts_.longest_tail_calls},
+                       profile_);
+    }
+    SumUp();
+  }
+
+  // Probes need no debug info, but only that says which function each byte came from.
+  void MeasureFunctions() {
+    for (const SampledBinary& one : sampled_) {
+      std::vector<ElfAddress> entries;
+      for (const SampledFunction& hot : one.code.functions()) entries.push_back(hot.function.entry);
+      Diagnostics about_lines;  // Its warnings do not concern probes.
+      sizes_->AddFunctions(
+          Addr2line(*one.binary, one.symbols, entries, {.jobs = options_.read.jobs}, about_lines),
+          policy_, /*by_probe=*/true);
+    }
+  }
+
+  void SumUp() {
+    if (options_.totals_are_sums) {
+      for (ContextNode& node : profile_.nodes()) RecomputeTotals(node.counts);
+    }
+    summary_ = SummarizeContexts(profile_);
+  }
+
+  SourceProfile Shape() {
+    if (contexts_.pre_inline) {
+      constexpr uint32_t kHottestCutoff = 100000;
+      const CallHotness hotness{options_.thresholds.Cold(summary_),
+                                summary_.Threshold(kHottestCutoff).min_count};
+      PreInline(profile_, sizes_ ? &*sizes_ : nullptr, hotness, contexts_.pre_inliner);
+    }
+    const Count hot = options_.thresholds.Hot(summary_);
+    if (contexts_.merge_cold) {
+      MergeColdContexts(profile_, hot, contexts_.cold_callers, options_.trim_cold);
+    } else if (options_.trim_cold) {
+      TrimColdContexts(profile_, hot, /*only_bases=*/contexts_.pre_inline);
+    }
+    SourceProfile profile = contexts_.nest ? NestContexts(profile_) : ListContexts(profile_);
+    profile.traits.pre_inlined = contexts_.pre_inline;
+    diagnostics_.EndPhase("shape the contexts");
+    return profile;
+  }
+
+  std::span<const SampledBinary> sampled_;
+  const ContextSamples& samples_;
+  const CountingPolicy& policy_;
+  const LlvmProfileOptions& options_;
+  const ContextOptions& contexts_;
+  Diagnostics& diagnostics_;
+  ContextProfile profile_;
+  ProfileSummary summary_;
+  std::optional<InlineSizes> sizes_;
+};
+
+void CheckOneBinary(std::span<const Binary> binaries) {
+  if (binaries.size() > 1) {
+    Fail("the unsymbolized form holds the counts of one binary; name just one with --binary");
+  }
+}
+
+}  // namespace
+
+ContextSamples ReadContextSamples(std::span<const Binary> binaries,
+                                  const LlvmProfileOptions& options, Diagnostics& diagnostics) {
+  const ContextOptions& contexts = options.contexts;
+  ContextSamples samples{ContextTree(contexts.longest_recursion)};
+  for (const std::string& path : options.unsymbolized_paths) {
+    CheckOneBinary(binaries);
+    const MappedFile file(path);
+    const ElfFile& elf = binaries[0].elf();
+    AddUnsymbolized(file.bytes(), file.path(), elf, BaseAddress(elf, options.address_base),
+                    samples);
+  }
+  if (!options.unsymbolized_paths.empty()) {
+    diagnostics.Note("read ", Plural(options.unsymbolized_paths.size(), "unsymbolized profile"));
+    samples.has_contexts &= options.use_call_chains;
+  } else if (options.use_call_chains && options.read.use_branches != false) {
+    Unwinding unwinding(samples.tree, contexts.longest_recursion,
+                        std::min(contexts.callers, contexts.unwound_callers));
+    samples.counts = ReadSamples(binaries, options.read, diagnostics, unwinding.factory());
+    samples.has_contexts = unwinding.found_contexts();
+    unwinding.Report(diagnostics);
+  } else {
+    samples.counts = ReadSamples(binaries, options.read, diagnostics);
+  }
+  return samples;
+}
+
+std::vector<SampledBinary> DisassembleSamples(std::span<const Binary> binaries,
+                                              ContextSamples samples, const ReadOptions& options,
+                                              Diagnostics& diagnostics) {
+  return Symbolize(binaries, samples, {.source = false}, options, diagnostics);
+}
+
+SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples samples,
+                                const LlvmProfileOptions& options, Diagnostics& diagnostics) {
+  const bool by_probe = UsesProbes(binaries, samples, options);
+  const Wanted wanted{!by_probe, options.list_unsampled_functions && !samples.has_contexts};
+  const std::vector<SampledBinary> sampled =
+      Symbolize(binaries, samples, wanted, options.read, diagnostics);
+  if (!by_probe) WarnIfBuiltByGcc(sampled, diagnostics);
+  const bool flow_sensitive = IsFlowSensitive(sampled, options);
+  const CountingPolicy policy = LlvmCountingPolicy(flow_sensitive);
+
+  SourceProfile profile;
+  if (samples.has_contexts) {
+    ContextPasses passes(sampled, samples, policy, options, diagnostics);
+    profile = by_probe ? std::move(passes).ByProbe() : std::move(passes).ByLine();
+  } else {
+    profile = CreateFlatProfile(sampled, by_probe, policy, options, diagnostics);
+  }
+  std::erase_if(profile.functions, [&](const auto& entry) {
+    return policy.name({.name = entry.first.function}, /*inlined=*/false).empty();
+  });
+  if (std::ranges::all_of(profile.functions,
+                          [](const auto& one) { return one.second.total == 0; })) {
+    Fail(sampled[0].binary->path(), ": no counts are left for a profile; record a longer run",
+         options.trim_cold ? ", or leave out --trim_cold_profile" : "");
+  }
+  profile.traits.probe_based = by_probe;
+  profile.traits.flow_sensitive = flow_sensitive;
+  if (options.list_symbols) profile.symbol_list = ListFunctionNames(sampled, policy);
+  return profile;
+}
+
+std::string CreateUnsymbolizedProfile(std::span<const Binary> binaries, ContextSamples samples,
+                                      const LlvmProfileOptions& options, Diagnostics& diagnostics) {
+  CheckOneBinary(binaries);
+  const ElfAddress base = BaseAddress(binaries[0].elf(), options.address_base);
+  const bool has_names = samples.has_contexts && !UsesProbes(binaries, samples, options);
+  std::vector<SampledBinary> sampled =
+      Symbolize(binaries, samples, {.source = has_names}, options.read, diagnostics);
+  SampledBinary& one = sampled[0];
+  if (!one.samples.has_branches()) {
+    Fail("the unsymbolized form has no place for plain samples; save them with sample_merger");
+  }
+  if (!samples.has_contexts) {
+    for (RangeCount& range : one.samples.ranges) range.context = kRootContext;
+    for (BranchCount& branch : one.samples.branches) branch.context = kRootContext;
+    return SerializeUnsymbolized(one.samples, one.code, base, nullptr);
+  }
+  if (!has_names) {
+    return SerializeUnsymbolized(one.samples, one.code, base, [&](ContextId context) {
+      return AddressHeading(samples.tree, context, base);
+    });
+  }
+  ContextProfile profile(options.contexts.longest_recursion, options.contexts.callers);
+  const CountingPolicy policy = LlvmCountingPolicy(IsFlowSensitive(sampled, options));
+  return SerializeUnsymbolized(
+      AssignLines(one, samples, policy, options.contexts, profile), one.code, base,
+      [&](ContextId node) {
+        return node == kRootContext ? "" : ContextLabel(profile.nodes()[node].Context());
+      });
+}
+
+}  // namespace fdo

@@ -1,0 +1,180 @@
+#include "gcc/dialect.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+
+namespace fdo {
+namespace {
+
+constexpr uint32_t kOldestGcc = 5;  // The first with -fauto-profile.
+constexpr uint32_t kNewestGcc = 16;
+
+// The release that reads `version` and is nearest to `major`.
+uint32_t NearestReader(GcovVersion version, uint32_t major) {
+  if (version == GcovVersion::k1) return std::clamp(major, kOldestGcc, 11U);
+  if (version == GcovVersion::k2) return std::clamp(major, 12U, 15U);
+  return std::max(major, 16U);
+}
+
+bool ShareRules(uint32_t major, const GccDialect& dialect) {
+  GccDialect other = DialectOfGcc(major);
+  other.major = dialect.major;
+  return other == dialect;
+}
+
+void WarnOfOtherCompilers(const GccDialect& dialect, const std::map<Compiler, Count>& compilers,
+                          const std::string& binary, Diagnostics& diagnostics) {
+  Count all = 0;
+  for (const auto& [compiler, count] : compilers) AddTo(all, count);
+  for (const auto& [compiler, count] : compilers) {
+    if (count <= all / 100) continue;
+    if (compiler.family == Compiler::Family::kClang) {
+      diagnostics.Warn(binary, ": clang built ", Percent(count, all),
+                       " of the sampled code; create_llvm_prof writes the profile for clang");
+    } else if (compiler.family == Compiler::Family::kGcc && !ShareRules(compiler.major, dialect)) {
+      diagnostics.Warn(binary, ": GCC ", compiler.major, " built ", Percent(count, all),
+                       " of the sampled code, but this profile is for GCC ", dialect.major,
+                       "; to rebuild that code with GCC ", compiler.major,
+                       ", convert with --gcc_version=", compiler.major, " alone");
+    }
+  }
+  if (dialect.major > kNewestGcc) {
+    diagnostics.Warn("GCC ", dialect.major, " is newer than this tool, so the rules of GCC ",
+                     kNewestGcc, " were used; update fdo-tools if it rejects the profile");
+  }
+}
+
+GccDialect RequestedDialect(const GccRequest& request, std::optional<uint32_t> builder,
+                            const std::string& binary) {
+  if (request.major) {
+    const GccDialect dialect = DialectOfGcc(*request.major);
+    if (request.version.value_or(dialect.version) == dialect.version) return dialect;
+    Fail("GCC ", *request.major, " does not read ", Describe(*request.version),
+         "; give only one of --gcc_version and --gcov_version");
+  }
+  if (request.version == GcovVersion::kLegacy) return LegacyDialect();
+  if (request.version) return DialectOfGcc(NearestReader(*request.version, builder.value_or(11)));
+  if (builder) return DialectOfGcc(*builder);
+  Fail(binary,
+       ": its debug info does not say that GCC built the sampled code; for clang use "
+       "create_llvm_prof, or name the GCC that will read the profile with --gcc_version=MAJOR");
+}
+
+// GCC 16 packs a base into 8 bits, a multiplicity into the next 7 and a copy number above them.
+DiscriminatorFields UnpackDiscriminator(uint32_t bits) {
+  return {.key = bits & 0xff, .multiplier = std::max(bits >> 8 & 0x7f, 1U), .copy = bits >> 15};
+}
+
+DiscriminatorFields WholeDiscriminator(uint32_t bits) { return {.key = bits & kGcovKeyFieldMask}; }
+
+std::string_view WithoutSuffixes(const GccDialect& dialect, std::string_view name) {
+  if (dialect.cuts_names_at_dot) return name.substr(0, name.find('.'));
+  // Others, such as f._omp_fn.0 and the nested f.0, exist before the profile is read.
+  constexpr std::array<std::string_view, 7> kCloneSuffixes = {
+      ".cold", ".constprop", ".isra", ".llvm", ".localalias", ".lto_priv", ".part"};
+  while (true) {
+    std::string_view stem = name;
+    const size_t dot = stem.rfind('.');
+    if (dot != std::string_view::npos && ParseDecimal(stem.substr(dot + 1))) {
+      stem = stem.substr(0, dot);
+    }
+    const auto* suffix = std::ranges::find_if(
+        kCloneSuffixes, [&](std::string_view candidate) { return stem.ends_with(candidate); });
+    if (suffix == kCloneSuffixes.end()) return name;
+    name = stem.substr(0, stem.size() - suffix->size());
+  }
+}
+
+}  // namespace
+
+GccDialect LegacyDialect() {
+  return {.keeps_call_discriminators = true, .cuts_names_at_dot = true};
+}
+
+GccDialect DialectOfGcc(uint32_t major) {
+  if (major >= 16) {
+    return {.version = GcovVersion::k3,
+            .major = major,
+            .keeps_call_discriminators = true,
+            .one_instance_a_key = true};
+  }
+  return {.version = major >= 12 ? GcovVersion::k2 : GcovVersion::k1,
+          .major = major,
+          .one_count_a_line = major <= 12,
+          .infers_from_flow = major >= 12,
+          .hides_call_discriminators = major >= 13,
+          .cuts_names_at_dot = true,
+          .stars_asm_names = true,
+          .unifies_inlined_constructors = true,
+          .needs_matching_inlining = true,
+          .scales_body_to_head = major == 12,
+          .least_function_share = 5e-6};
+}
+
+uint32_t ParseGccMajor(std::string_view text) {
+  const uint64_t major = ParseDecimal(Split(Trim(text), '.')[0]).value_or(0);
+  if (major >= kOldestGcc && major < 100) return major;
+  Fail("--gcc_version takes a release from ", kOldestGcc,
+       " on, as gcc -dumpversion prints it, not ", Quote(text));
+}
+
+std::optional<uint32_t> MainGccRelease(const std::map<Compiler, Count>& compilers) {
+  std::optional<uint32_t> major;
+  Count most = 0;
+  for (const auto& [compiler, count] : compilers) {
+    if (compiler.family != Compiler::Family::kGcc || count < most) continue;
+    major = compiler.major;
+    most = count;
+  }
+  return major;
+}
+
+GccDialect ChooseDialect(const GccRequest& request, const std::map<Compiler, Count>& compilers,
+                         const std::string& binary, Diagnostics& diagnostics) {
+  const GccDialect dialect = RequestedDialect(request, MainGccRelease(compilers), binary);
+  if (dialect.version == GcovVersion::kLegacy) {
+    diagnostics.Warn(
+        "no release of GCC reads the legacy version; leave out --gcov_version to get "
+        "the one for the compiler that built ",
+        binary);
+  } else {
+    WarnOfOtherCompilers(dialect, compilers, binary, diagnostics);
+  }
+  return dialect;
+}
+
+std::string Describe(const GccDialect& dialect) {
+  if (dialect.version == GcovVersion::kLegacy) return Describe(dialect.version);
+  return StrCat("gcov version ", static_cast<uint32_t>(dialect.version), " for GCC ",
+                dialect.major);
+}
+
+std::string GccName(const GccDialect& dialect, const Declaration& declaration) {
+  return StrCat(declaration.has_asm_label && dialect.stars_asm_names ? "*" : "",
+                WithoutSuffixes(dialect, declaration.name));
+}
+
+std::optional<std::string> FunctionOfPart(std::string_view name) {
+  if (!name.ends_with(kSplitPartSuffix)) return std::nullopt;
+  return std::string(name.substr(0, name.size() - kSplitPartSuffix.size()));
+}
+
+CountingPolicy GccCountingPolicy(const GccDialect& dialect,
+                                 const std::map<Compiler, Count>& compilers) {
+  const auto position =
+      MainGccRelease(compilers).value_or(0) >= 16 ? UnpackDiscriminator : WholeDiscriminator;
+  return {
+      .position = position,
+      .call_site =
+          [=](uint32_t bits) { return dialect.keeps_call_discriminators ? position(bits).key : 0; },
+      .name = [=](const Declaration& declaration, bool) { return GccName(dialect, declaration); },
+      .keeps_line_zero = false,
+      .loop_to_entry_is_call = false,
+      .totals_weigh_bytes = false,
+      .indirect_calls_own_their_line = dialect.version != GcovVersion::kLegacy,
+      .keeps_split_parts_apart = dialect.version != GcovVersion::kLegacy};
+}
+
+}  // namespace fdo

@@ -1,0 +1,35 @@
+// The names that GCC 15 and older need for inlined calls, beyond those of the debug info.
+
+#ifndef FDO_GCC_NAMES_H_
+#define FDO_GCC_NAMES_H_
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "code/sampled_code.h"
+#include "gcc/dialect.h"
+#include "model/source_profile.h"
+
+namespace fdo {
+
+// What only the debug info knows about the names in a profile.
+struct NameFacts {
+  // `code` must outlive this object.
+  void Learn(const GccDialect& dialect, const SampledCode& code);
+
+  std::unordered_map<std::string, uint32_t> lines;  // Of the functions with unmangled names.
+  std::set<std::string, std::less<>> ambiguous;     // The names that several of those share.
+  // For each constructor and destructor, its C4 or D4 name.
+  std::unordered_map<std::string_view, std::string_view> unified;
+};
+
+// Spells each instance as the release looks for its counts. Where the release decides on inlining
+// by another name or key, this adds a stub there: an instance that is hot and says nothing else.
+void SpellInstances(const GccDialect& dialect, const NameFacts& names, FunctionProfile& function);
+
+}  // namespace fdo
+
+#endif  // FDO_GCC_NAMES_H_
