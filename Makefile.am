@@ -47,6 +47,7 @@ libfdo_a_SOURCES = \
   base/output_file.cc base/output_file.h \
   base/output_lock.cc base/output_lock.h \
   base/parallel.cc base/parallel.h \
+  base/sorted_map.h \
   base/text.cc base/text.h \
   bolt/address_translation.cc bolt/address_translation.h \
   bolt/basic_blocks.cc bolt/basic_blocks.h \
@@ -112,8 +113,10 @@ libfdo_a_SOURCES = \
   model/branch_profile.cc model/branch_profile.h \
   model/counting_policy.cc model/counting_policy.h \
   model/function_cursor.h \
+  model/instance_tree.h \
   model/labels.h \
   model/merge.cc model/merge.h \
+  model/name.cc model/name.h \
   model/overlap.cc model/overlap.h \
   model/profile_view.cc model/profile_view.h \
   model/rename.cc model/rename.h \

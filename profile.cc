@@ -1,11 +1,12 @@
 #include "profile.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <tuple>
 
 #include "base/parallel.h"
+#include "base/text.h"
+#include "model/instance_tree.h"
 #include "model/merge.h"
 
 namespace fdo {
@@ -13,7 +14,7 @@ namespace {
 
 // What one function of the binary contributes.
 struct Contribution {
-  std::string name;
+  Name name;
   FunctionProfile profile;
   std::vector<std::pair<size_t, Count>> calls;  // To sampled functions, by index.
 };
@@ -45,14 +46,16 @@ class FunctionSweep {
         source_(function.source),
         policy_(policy),
         out_(out),
-        nodes_(source_.scopes.size()) {
-    nodes_[kFunctionScope] = &out.profile;
+        instances_(source_.scopes.size(), kNoInstance) {
+    instances_[kFunctionScope] = InstanceTree::kFunction;
+    tree_.reserve(source_.scopes.size());
   }
 
   void AddInstructions(const std::vector<Count>& counts) {
     if (counts.empty()) return;
     const std::vector<Instruction>& instructions = function_.instructions;
-    std::map<std::pair<LocationCounts*, uint32_t>, Count> copies;
+    std::vector<SpanCount> spans;
+    spans.reserve(source_.spans.size());
     size_t i = 0;
     for (const SourceSpan& span : source_.spans) {
       const size_t first = i;
@@ -63,14 +66,15 @@ class FunctionSweep {
         AddTo(weighed, SaturatingMultiply(counts[i], instructions[i].size));
       }
       if (i == first || !Keeps(span)) continue;
-      FunctionProfile& node = NodeOf(span.scope);
-      if (policy_.totals_weigh_bytes) AddTo(node.total, weighed);
+      const InstanceId instance = InstanceOf(span.scope);
+      if (policy_.totals_weigh_bytes) AddTo(tree_[instance].total, weighed);
       const DiscriminatorFields fields = policy_.position(span.discriminator);
-      LocationCounts& location = node.body[{source_.LineOffset(span.scope, span.line), fields.key}];
-      Count& known = fields.copy == 0 ? location.count : copies[{&location, fields.copy}];
-      known = std::max(known, SaturatingMultiply(most, fields.multiplier));
+      spans.push_back({instance,
+                       {source_.LineOffset(span.scope, span.line), fields.key},
+                       fields.copy,
+                       SaturatingMultiply(most, fields.multiplier)});
     }
-    for (const auto& [copy, count] : copies) AddTo(copy.first->count, count);
+    AddToBodies(std::move(spans));
   }
 
   void AddCalls(const std::vector<BranchCount>& branches, const SampledCode& code,
@@ -85,7 +89,7 @@ class FunctionSweep {
           !(from && function_.instructions[*from].is_call())) {
         continue;
       }
-      std::string name;
+      Name name;
       if (const SampledFunction* callee = code.Find(branch.to)) {
         if (callee->function.entry != branch.to) continue;
         out_.calls.emplace_back(code.IndexOf(*callee), branch.count);
@@ -99,12 +103,41 @@ class FunctionSweep {
       if (!IsIndirect(*from) && reserved.contains({span.scope, span.line})) continue;
       const Location location{source_.LineOffset(span.scope, span.line),
                               policy_.position(span.discriminator).key};
-      AddTo(NodeOf(span.scope).body[location].call_targets[std::move(name)], branch.count);
+      AddTo(tree_[InstanceOf(span.scope)].body[location].call_targets[name], branch.count);
     }
   }
 
+  void Finish() { out_.profile = tree_.Nest(); }
+
  private:
   using Line = std::pair<ScopeId, uint32_t>;
+  static constexpr InstanceId kNoInstance = UINT32_MAX;
+
+  struct SpanCount {
+    InstanceId instance;
+    Location location;
+    uint32_t copy;
+    Count count;
+
+    // Compares faster than the fields do.
+    __uint128_t key() const {
+      return __uint128_t{uint64_t{instance} << 32 | location.offset} << 64 |
+             (uint64_t{location.discriminator} << 32 | copy);
+    }
+  };
+
+  // A location counts the sum of its copies, and a copy as its hottest span.
+  void AddToBodies(std::vector<SpanCount> spans) {
+    std::ranges::sort(spans, {}, &SpanCount::key);
+    for (auto next = spans.begin(); next != spans.end();) {
+      const SpanCount& first = *next;
+      Count most = 0;
+      for (; next != spans.end() && next->key() == first.key(); ++next) {
+        most = std::max(most, next->count);
+      }
+      AddTo(tree_[first.instance].body[first.location].count, most);
+    }
+  }
 
   bool Keeps(const SourceSpan& span) const { return span.line != 0 || policy_.keeps_line_zero; }
 
@@ -125,23 +158,24 @@ class FunctionSweep {
     return lines;
   }
 
-  // Copies of one inlined call, as in an unrolled loop, share a node.
-  FunctionProfile& NodeOf(ScopeId id) {
-    if (nodes_[id] == nullptr) {
+  InstanceId InstanceOf(ScopeId id) {
+    if (instances_[id] == kNoInstance) {
       const Scope& scope = source_.scopes[id];
       const Location call_site{source_.LineOffset(scope.parent, scope.call_line),
                                policy_.call_site(scope.call_discriminator)};
-      nodes_[id] = &NodeOf(scope.parent)
-                        .inlinees[{call_site, policy_.name(*scope.declaration, /*inlined=*/true)}];
+      instances_[id] =
+          tree_.Inlinee(InstanceOf(scope.parent),
+                        {call_site, policy_.name(*scope.declaration, /*inlined=*/true)});
     }
-    return *nodes_[id];
+    return instances_[id];
   }
 
   const SampledFunction& function_;
   const SourceMap& source_;
   const CountingPolicy& policy_;
   Contribution& out_;
-  std::vector<FunctionProfile*> nodes_;
+  InstanceTree tree_;
+  std::vector<InstanceId> instances_;  // By scope.
 };
 
 }  // namespace
@@ -154,13 +188,14 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
     parts[i].name = policy.name(functions[i].source.declaration(), /*inlined=*/false);
     if (policy.keeps_split_parts_apart &&
         functions[i].function.name.find(".part.") != std::string_view::npos) {
-      parts[i].name += kSplitPartSuffix;
+      parts[i].name = StrCat(parts[i].name, kSplitPartSuffix);
     }
   }
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
     FunctionSweep sweep(functions[i], policy, parts[i]);
     sweep.AddInstructions(counts.functions[i].instructions);
     sweep.AddCalls(counts.functions[i].branches, code, symbols, parts);
+    sweep.Finish();
     RaiseToCallCounts(parts[i].profile);
     SumTotals(parts[i].profile, policy.totals_weigh_bytes);
     parts[i].profile.head = counts.functions[i].entries_from_outside;
@@ -170,12 +205,7 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
   }
   for (Contribution& part : parts) {
     if (part.name.empty() || part.profile == FunctionProfile()) continue;
-    const auto [known, is_new] = profile.functions.try_emplace({std::move(part.name)});
-    if (is_new) {
-      known->second = std::move(part.profile);
-    } else {
-      AddFunction(known->second, part.profile);
-    }
+    MoveOrAdd(profile.functions[{part.name}], part.profile);
   }
 }
 

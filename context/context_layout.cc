@@ -33,16 +33,14 @@ void NestCallees(ContextNode& node, SourceProfile& out) {
     const bool callee_has_counts = callee->has_counts();
     NestCallees(*callee, out);
     if (!callee_has_counts) continue;
-    std::string name(call.second);
+    const Name name = call.second;
     if (has_counts) {
       AddTo(node.counts.total, callee->counts.total);
       RemoveCall(node.counts, call);
       callee->counts.head = 0;
-      node.counts.inlinees[{call.first, std::move(name)}] = std::move(callee->counts);
-    } else if (const auto [base, is_new] = out.functions.try_emplace({std::move(name)}); is_new) {
-      base->second = std::move(callee->counts);
+      node.counts.inlinees[{call.first, name}] = std::move(callee->counts);
     } else {
-      AddFunction(base->second, callee->counts);
+      MoveOrAdd(out.functions[{name}], callee->counts);
     }
   }
 }
@@ -52,7 +50,7 @@ void NestCallees(ContextNode& node, SourceProfile& out) {
 ProfileSummary SummarizeContexts(const ContextProfile& profile) {
   SourceProfile sums;
   for (const ContextNode& node : profile.nodes()) {
-    if (node.has_counts()) AddFunction(sums.functions[{std::string(node.function)}], node.counts);
+    if (node.has_counts()) AddFunction(sums.functions[{node.function}], node.counts);
   }
   return Summarize(sums);
 }

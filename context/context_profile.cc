@@ -20,36 +20,35 @@ Count ContextNode::CallCount() const {
 }
 
 FunctionContext ContextNode::Context() const {
-  FunctionContext context{std::string(function)};
+  FunctionContext context{function};
   for (const ContextNode* node = this; !node->is_base(); node = node->parent) {
-    context.callers.push_back({std::string(node->parent->function), node->call_site});
+    context.callers.push_back({node->parent->function, node->call_site});
   }
   std::ranges::reverse(context.callers);
   return context;
 }
 
-ContextNode& ContextProfile::Callee(CallPlace place, std::string_view function) {
+ContextNode& ContextProfile::Callee(CallPlace place, Name function) {
   std::map<ContextNode::Call, ContextNode*>& callees = place.caller->callees;
   if (const auto known = callees.find({place.site, function}); known != callees.end()) {
     return *known->second;
   }
   ContextNode& node = nodes_.emplace_back();
   node.id = nodes_.size() - 1;
-  node.function = *names_.emplace(function).first;
+  node.function = function;
   Attach(node, place);
   return node;
 }
 
-ContextNode& ContextProfile::Enter(CallPlace place, std::string_view function) {
+ContextNode& ContextProfile::Enter(CallPlace place, Name function) {
   if (const auto known = place.caller->callees.find({place.site, function});
       known != place.caller->callees.end()) {
     return *known->second;
   }
-  // Names are interned, so their addresses tell them apart.
-  std::vector<std::pair<const char*, Location>> frames;
+  std::vector<std::pair<Name, Location>> frames;
   for (CallPlace at = place; !at.caller->is_root();
        at = {at.caller->parent, at.caller->call_site}) {
-    frames.emplace_back(at.caller->function.data(), at.site);
+    frames.emplace_back(at.caller->function, at.site);
   }
   const size_t length = RecursionLength(frames, longest_recursion_);
   for (size_t i = 0; i < length; ++i) place.caller = place.caller->parent;

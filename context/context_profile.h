@@ -9,9 +9,6 @@
 
 #include <deque>
 #include <map>
-#include <set>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "model/source_profile.h"
@@ -20,10 +17,10 @@
 namespace fdo {
 
 struct ContextNode {
-  using Call = std::pair<Location, std::string_view>;
+  using Call = std::pair<Location, Name>;
 
   ContextId id = kRootContext;
-  std::string_view function;
+  Name function;
   Location call_site;             // In the parent.
   ContextNode* parent = nullptr;  // Null for the root, and once merged into another node.
   FunctionProfile counts;         // With no inlinees.
@@ -68,7 +65,7 @@ class ContextProfile {
   const std::deque<ContextNode>& nodes() const { return nodes_; }
 
   // The node of `function` when called from `place`.
-  ContextNode& Enter(CallPlace place, std::string_view function);
+  ContextNode& Enter(CallPlace place, Name function);
   ContextNode& Enter(const FunctionContext& context);
 
   // The node that takes the counts of `node` under the limit on depth.
@@ -83,13 +80,12 @@ class ContextProfile {
   void MergeIntoBase(ContextNode& node);
 
  private:
-  ContextNode& Callee(CallPlace place, std::string_view function);
+  ContextNode& Callee(CallPlace place, Name function);
   void Attach(ContextNode& node, CallPlace place);
 
   size_t longest_recursion_;
   size_t depth_;
   std::deque<ContextNode> nodes_{1};
-  std::set<std::string, std::less<>> names_;
 };
 
 }  // namespace fdo

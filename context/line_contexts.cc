@@ -118,7 +118,7 @@ void AddCall(const BranchCount& branch, const SampledCode& code, const CountingP
              ContextProfile& profile) {
   const SampledFunction* callee = CalleeAt(branch.to, code);
   if (callee == nullptr) return;
-  const std::string name = policy.name(callee->source.declaration(), /*inlined=*/true);
+  const Name name = policy.name(callee->source.declaration(), /*inlined=*/true);
   CallPlace place = profile.no_caller();
   if (const SampledFunction* caller = code.Find(branch.from);
       caller != nullptr && branch.context != kRootContext) {
@@ -135,7 +135,7 @@ void InferCallsBelow(ContextNode& node) {
     if (node.is_root() || !callee->has_counts() || callee->counts.head != 0) continue;
     const Count calls = callee->EntryCount();
     LocationCounts& location = node.counts.body[call.first];
-    AddTo(location.call_targets[std::string(call.second)], calls);
+    AddTo(location.call_targets[call.second], calls);
     AddTo(location.count, calls);
     AddTo(node.counts.total, calls);
   }

@@ -1,11 +1,14 @@
 #include "context/probe_counts.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "model/counting_policy.h"
+#include "model/instance_tree.h"
+#include "model/merge.h"
 #include "model/summary.h"
 
 namespace fdo {
@@ -42,19 +45,25 @@ class FlatProbeSweep {
 
   void AddCall(const BranchCount& branch) {
     const Probe* call = probes_.CallAt(branch.from);
-    std::string callee = call == nullptr ? "" : CalleeName(branch.to, code_, probes_);
+    const std::string callee = call == nullptr ? "" : CalleeName(branch.to, code_, probes_);
     if (callee.empty()) return;
     LocationCounts& location = NodeOf(*call->scope).body[LocationOf(*call)];
-    AddTo(location.call_targets[std::move(callee)], branch.count);
+    AddTo(location.call_targets[callee], branch.count);
     // The oldest branch of a sample ends no range, so a call's count may fall short of its targets.
     Count calls = 0;
     for (const auto& [target, count] : location.call_targets) AddTo(calls, count);
-    if (!call->scope->has_known_caller()) least_counts_[&location] = calls;
+    if (!call->scope->has_known_caller())
+      least_counts_[{IdOf(*call->scope), LocationOf(*call)}] = calls;
   }
 
   void Finish() {
-    for (const auto& [location, least] : least_counts_) {
-      location->count = std::max(location->count, least);
+    for (const auto& [place, least] : least_counts_) {
+      Count& count = tree_[place.first].body[place.second].count;
+      count = std::max(count, least);
+    }
+    for (const auto& [name, id] : functions_) {
+      FunctionProfile function = tree_.Nest(id);
+      MoveOrAdd(profile_.functions[{name}], function);
     }
   }
 
@@ -69,22 +78,31 @@ class FlatProbeSweep {
     }
   }
 
-  FunctionProfile& NodeOf(const ProbeScope& scope) {
-    FunctionProfile*& node = nodes_[&scope];
-    if (node != nullptr) return *node;
-    std::string name(scope.name);
-    node = !scope.has_known_caller()
-               ? &profile_.functions[{std::move(name)}]
-               : &NodeOf(*scope.parent).inlinees[{{scope.call_index}, std::move(name)}];
-    node->checksum = scope.checksum;
-    return *node;
+  // The reference lasts until the next new scope.
+  FunctionProfile& NodeOf(const ProbeScope& scope) { return tree_[IdOf(scope)]; }
+
+  InstanceId IdOf(const ProbeScope& scope) {
+    if (const auto known = ids_.find(&scope); known != ids_.end()) return known->second;
+    const InstanceId id = scope.has_known_caller()
+                              ? tree_.Inlinee(IdOf(*scope.parent), {{scope.call_index}, scope.name})
+                              : TopLevel(scope.name);
+    tree_[id].checksum = scope.checksum;
+    return ids_[&scope] = id;
+  }
+
+  InstanceId TopLevel(Name name) {
+    const auto [entry, is_new] = functions_.try_emplace(name);
+    if (is_new) entry->second = tree_.AddFunction();
+    return entry->second;
   }
 
   const SampledCode& code_;
   const PseudoProbes& probes_;
   SourceProfile& profile_;
-  std::unordered_map<const ProbeScope*, FunctionProfile*> nodes_;
-  std::unordered_map<LocationCounts*, Count> least_counts_;
+  InstanceTree tree_;
+  std::unordered_map<Name, InstanceId> functions_;
+  std::unordered_map<const ProbeScope*, InstanceId> ids_;
+  std::map<std::pair<InstanceId, Location>, Count> least_counts_;
 };
 
 class ContextProbeSweep {
@@ -122,8 +140,8 @@ class ContextProbeSweep {
     if (caller == nullptr || code_.Find(branch.to) == nullptr) return;
     ContextNode& node = CountedNode(walk_.CallerOf(*caller, branch.context), *call->scope);
     LocationCounts& location = Add(node, {call->index}, branch.count);
-    if (std::string callee = CalleeName(branch.to, code_, probes_); !callee.empty()) {
-      AddTo(location.call_targets[std::move(callee)], branch.count);
+    if (const std::string callee = CalleeName(branch.to, code_, probes_); !callee.empty()) {
+      AddTo(location.call_targets[callee], branch.count);
     }
   }
 
@@ -168,7 +186,7 @@ class ContextProbeSweep {
     AddTo(node.counts.head, count);
     if (scope.parent == nullptr || node.is_base()) return;
     node.parent->counts.checksum = scope.parent->checksum;
-    AddTo(Add(*node.parent, node.call_site, count).call_targets[std::string(scope.name)], count);
+    AddTo(Add(*node.parent, node.call_site, count).call_targets[scope.name], count);
   }
 
   const SampledCode& code_;

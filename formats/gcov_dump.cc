@@ -1,23 +1,10 @@
 #include "formats/gcov_dump.h"
 
-#include <algorithm>
-#include <vector>
-
 #include "base/text.h"
+#include "model/walk.h"
 
 namespace fdo {
 namespace {
-
-// The entries of a map by falling weight, and in the map's order where weights are equal.
-template <class Map, class Weight>
-std::vector<const typename Map::value_type*> HottestFirst(const Map& map, Weight weight) {
-  std::vector<const typename Map::value_type*> entries;
-  entries.reserve(map.size());
-  for (const auto& entry : map) entries.push_back(&entry);
-  std::ranges::stable_sort(entries, std::greater(),
-                           [&](const auto* entry) { return weight(entry->second); });
-  return entries;
-}
 
 void AppendLocation(std::string& out, Location location, int depth) {
   out.append(2 * depth, ' ');
@@ -30,7 +17,7 @@ void AppendBody(std::string& out, const FunctionProfile& function, int depth) {
   for (const auto& [location, counts] : function.body) {
     AppendLocation(out, location, depth);
     StrAppend(out, counts.count);
-    for (const auto* target : HottestFirst(counts.call_targets, std::identity())) {
+    for (const auto* target : HeaviestFirst(counts.call_targets, std::identity())) {
       StrAppend(out, "  ", Printable(target->first), ':', target->second);
     }
     out += '\n';
@@ -54,7 +41,7 @@ void AppendModule(std::string& out, const std::string& name, const Module& modul
 std::string DumpGcovText(const SourceProfile& profile) {
   std::string out;
   const auto total = [](const FunctionProfile& function) { return function.total; };
-  for (const auto* entry : HottestFirst(profile.functions, total)) {
+  for (const auto* entry : HeaviestFirst(profile.functions, total)) {
     const auto& [context, function] = *entry;
     if (function.total == 0) break;
     StrAppend(out, Printable(context.function), " total:", function.total, " head:", function.head,

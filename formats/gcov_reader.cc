@@ -5,11 +5,12 @@
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
+#include "model/function_cursor.h"
 
 namespace fdo {
 namespace {
 
-// The model copies a name for each use, so a small file could otherwise fill any memory.
+// Text repeats a name for each use, so printing a small file could otherwise fill any memory.
 constexpr uint64_t kNameBytesPerFileByte = 256;
 constexpr uint64_t kFreeNameBytes = 64 << 20;
 
@@ -85,18 +86,18 @@ class GcovReader {
     const bool has_files = file_.version == GcovVersion::k3;
     for (uint32_t files = has_files ? in_.U32() : 0; files > 0; --files) String();
     for (uint32_t names = in_.U32(); names > 0; --names) {
-      names_.push_back(String());
+      names_.emplace_back(String());
       if (has_files) in_.Skip(4);
     }
   }
 
-  std::string Name(uint64_t index) {
+  Name NameAt(uint64_t index) {
     if (index >= names_.size()) in_.FailDamaged("a name is not in the name table");
-    if (names_[index].size() > name_budget_) {
+    if (names_[index].str().size() > name_budget_) {
       in_.FailDamaged(StrCat("names expand to over ", kNameBytesPerFileByte, " times the file"));
     }
-    name_budget_ -= names_[index].size();
-    return std::string(names_[index]);
+    name_budget_ -= names_[index].str().size();
+    return names_[index];
   }
 
   Location Key() {
@@ -109,7 +110,7 @@ class GcovReader {
     for (uint32_t functions = in_.U32(); functions > 0; --functions) {
       const Count head = in_.U64();
       const uint64_t timestamp = file_.version == GcovVersion::k3 ? in_.U64() : 0;
-      FunctionProfile& function = file_.profile.functions[{Name(in_.U32())}];
+      FunctionProfile& function = file_.profile.functions[{NameAt(in_.U32())}];
       AddTo(function.head, head);
       function.timestamp = EarlierTimestamp(function.timestamp, timestamp);
       ReadBody(function, 0);
@@ -124,11 +125,13 @@ class GcovReader {
     uint32_t positions = in_.U32();
     uint32_t calls = in_.U32();
     Count total = 0;
-    for (; positions > 0; --positions) AddTo(total, ReadPosition(function.body[Key()]));
+    FunctionCursor cursor(function);
+    for (; positions > 0; --positions) AddTo(total, ReadPosition(cursor.At(Key())));
     for (; calls > 0; --calls) {
       const Location location = Key();
-      AddTo(total, ReadBody(function.inlinees[{location, Name(in_.U32())}], depth + 1));
+      AddTo(total, ReadBody(cursor.Inlinee(location, NameAt(in_.U32())), depth + 1));
     }
+    cursor.Finish();
     AddTo(function.total, total);
     return total;
   }
@@ -137,11 +140,13 @@ class GcovReader {
     uint32_t targets = in_.U32();
     const Count count = in_.U64();
     AddTo(position.count, count);
+    CallTargetFiller filler(position.call_targets);
     for (; targets > 0; --targets) {
       in_.Skip(4);
-      Count& calls = position.call_targets[Name(in_.U64())];
+      Count& calls = filler[NameAt(in_.U64())];
       AddTo(calls, in_.U64());
     }
+    filler.Finish();
     return count;
   }
 
@@ -175,7 +180,7 @@ class GcovReader {
   ByteCursor in_;
   std::string_view path_;
   uint64_t name_budget_;
-  std::vector<std::string_view> names_;
+  std::vector<Name> names_;
   GcovFile file_;
 };
 

@@ -56,24 +56,10 @@ class FieldWriter {
   std::string out_;
 };
 
-// A name with its hash, which workers compute so that the serial step need not.
-struct HashedName {
-  explicit HashedName(std::string_view name)
-      : hash(std::hash<std::string_view>()(name)), text(name) {}
-
-  size_t hash;
-  std::string_view text;
-
-  friend bool operator==(const HashedName&, const HashedName&) = default;
-  struct Hash {
-    size_t operator()(const HashedName& name) const { return name.hash; }
-  };
-};
-
 // One top-level function, with gaps for the indices of its names.
 class FunctionWriter : FieldWriter {
  public:
-  void Write(std::string_view name, const FunctionProfile& function, GcovVersion version) {
+  void Write(Name name, const FunctionProfile& function, GcovVersion version) {
     Counter(function.head);
     if (version == GcovVersion::k3) U64(function.timestamp);
     WriteBody(name, function);
@@ -91,8 +77,8 @@ class FunctionWriter : FieldWriter {
   std::vector<Count> counts;
 
  private:
-  void Name(std::string_view name) {
-    gaps_.emplace_back(out_.size(), HashedName(name));
+  void NameGap(Name name) {
+    gaps_.emplace_back(out_.size(), name);
     U32(0);
   }
 
@@ -104,9 +90,9 @@ class FunctionWriter : FieldWriter {
     U32(location.offset << 16 | location.discriminator);
   }
 
-  void WriteBody(std::string_view name, const FunctionProfile& function) {
+  void WriteBody(Name name, const FunctionProfile& function) {
     const auto is_named = [](const auto& entry) { return !entry.first.callee.empty(); };
-    Name(name);
+    NameGap(name);
     U32(function.body.size());
     U32(std::ranges::count_if(function.inlinees, is_named));
     WritePositions(function);
@@ -129,20 +115,20 @@ class FunctionWriter : FieldWriter {
 
   void WritePosition(Location location, const LocationCounts& position) {
     Key(location);
-    U32(position.call_targets.size() - position.call_targets.count(""));
+    U32(position.call_targets.size() - (position.call_targets.contains(Name()) ? 1 : 0));
     Counter(position.count);
     counts.push_back(std::min(position.count, kMaxGcovCount));
     for (const auto& [target, calls] : position.call_targets) {
       if (target.empty()) continue;
       U32(kGcovCallTargetKind);
-      Name(target);
+      NameGap(target);
       U32(0);  // Here the index has 64 bits.
       Counter(calls);
     }
   }
 
-  std::vector<std::pair<size_t, HashedName>> gaps_;
-  std::vector<const std::pair<const Location, LocationCounts>*> positions_;
+  std::vector<std::pair<size_t, Name>> gaps_;
+  std::vector<decltype(FunctionProfile::body)::const_iterator> positions_;
 };
 
 class GcovWriter : FieldWriter {
@@ -151,7 +137,7 @@ class GcovWriter : FieldWriter {
       : profile_(profile), version_(version) {}
 
   std::string Write(int jobs) && {
-    NameIndex(HashedName(""));  // GCC takes index 0 for "no name".
+    NameIndex(Name());  // GCC takes index 0 for "no name".
     // The sections that come first describe this one.
     Section(kGcovFunctionsTag, [&] { WriteFunctions(jobs); });
     const std::string functions = std::exchange(out_, "");
@@ -187,9 +173,9 @@ class GcovWriter : FieldWriter {
     out_.replace(begin - words.size(), words.size(), words);
   }
 
-  uint32_t NameIndex(const HashedName& name) {
+  uint32_t NameIndex(Name name) {
     const auto [entry, added] = name_indices_.try_emplace(name, names_.size());
-    if (added) names_.push_back(name.text);
+    if (added) names_.push_back(name);
     return entry->second;
   }
 
@@ -228,7 +214,7 @@ class GcovWriter : FieldWriter {
   }
 
   void WriteFunctions(int jobs) {
-    auto functions = ListFunctions(profile_);
+    auto functions = ListEntries(profile_.functions);
     std::erase_if(functions, [](const auto* entry) { return entry->first.function.empty(); });
     std::vector<FunctionWriter> writers(functions.size());
     ParallelFor(jobs, functions.size(), [&](size_t i, int) {
@@ -236,7 +222,7 @@ class GcovWriter : FieldWriter {
     });
     U32(functions.size());
     for (FunctionWriter& writer : writers) {
-      out_ += writer.WithNames([&](const HashedName& name) { return NameIndex(name); });
+      out_ += writer.WithNames([&](Name name) { return NameIndex(name); });
       counts_.insert(counts_.end(), writer.counts.begin(), writer.counts.end());
     }
   }
@@ -270,7 +256,7 @@ class GcovWriter : FieldWriter {
   const SourceProfile& profile_;
   GcovVersion version_;
   std::vector<std::string_view> names_;
-  std::unordered_map<HashedName, uint32_t, HashedName::Hash> name_indices_;
+  std::unordered_map<Name, uint32_t> name_indices_;
   std::vector<Count> counts_;
 };
 

@@ -40,7 +40,7 @@ constexpr uint64_t kNamesFixedLength = OwnFlag(1);
 constexpr uint64_t kMetadataChecksums = OwnFlag(0);
 constexpr uint64_t kMetadataAttributes = OwnFlag(1);
 
-// The model copies a name for each use, so a small file could otherwise fill any memory.
+// Text repeats a name for each use, so printing a small file could otherwise fill any memory.
 constexpr uint64_t kNameBytesPerFileByte = 1024;
 constexpr uint64_t kFreeNameBytes = 256 << 20;
 
@@ -173,20 +173,20 @@ class BinaryReader {
 
   void ReadNames(ByteCursor& in, std::string_view bytes, uint64_t flags) {
     names_.resize(ReadLength(in));
-    for (std::string_view& name : names_) {
+    for (Name& name : names_) {
       if ((flags & kNamesMd5) == 0) {
         name = ReadString(in, bytes);
       } else {
         const uint64_t hash = (flags & kNamesFixedLength) != 0 ? in.U64() : in.Uleb128();
-        name = owned_.emplace_back(std::to_string(hash));
+        name = std::to_string(hash);
       }
     }
   }
 
-  std::string_view ReadName(ByteCursor& in) {
+  Name ReadName(ByteCursor& in) {
     const uint64_t index = in.Uleb128();
     if (index >= names_.size()) in.FailDamaged("a name is not in the table");
-    name_bytes_ += names_[index].size();
+    name_bytes_ += names_[index].str().size();
     if (name_bytes_ > kFreeNameBytes + kNameBytesPerFileByte * bytes_.size()) {
       in.FailDamaged(StrCat("names expand to over ", kNameBytesPerFileByte, " times the file"));
     }
@@ -197,12 +197,12 @@ class BinaryReader {
     for (uint64_t left = ReadLength(in); left > 0; --left) {
       std::vector<CallerFrame> frames;
       for (uint64_t frame = ReadLength(in); frame > 0; --frame) {
-        frames.push_back({std::string(ReadName(in)), ReadLocation(in)});
+        frames.push_back({ReadName(in), ReadLocation(in)});
       }
       if (frames.empty()) in.FailDamaged("a calling context is empty");
-      std::string function = std::move(frames.back().function);
+      const Name function = frames.back().function;
       frames.pop_back();
-      contexts_.push_back({std::move(function), std::move(frames)});
+      contexts_.push_back({function, std::move(frames)});
     }
   }
 
@@ -243,15 +243,18 @@ class BinaryReader {
     for (uint64_t records = in.Uleb128(); records > 0; --records) {
       LocationCounts& counts = cursor.At(ReadLocation(in));
       Add(counts.count, in.Uleb128());
+      CallTargetFiller filler(counts.call_targets);
       for (uint64_t targets = in.Uleb128(); targets > 0; --targets) {
-        Count& calls = CallTarget(counts, ReadName(in));
+        Count& calls = filler[ReadName(in)];
         Add(calls, in.Uleb128());
       }
+      filler.Finish();
     }
     for (uint64_t inlinees = in.Uleb128(); inlinees > 0; --inlinees) {
       const Location location = ReadLocation(in);
       ReadBody(in, cursor.Inlinee(location, ReadName(in)), depth + 1);
     }
+    cursor.Finish();
     if (vtables_follow_bodies_) SkipVtables(in);
   }
 
@@ -274,10 +277,10 @@ class BinaryReader {
     }
     if (info_.traits.context_sensitive) return;
     for (uint64_t inlinees = in.Uleb128(); inlinees > 0; --inlinees) {
-      const InlinedCall call{ReadLocation(in), std::string(ReadName(in))};
+      const InlinedCall call{ReadLocation(in), ReadName(in)};
       FunctionProfile* callee = nullptr;
       if (function != nullptr) {
-        const auto found = function->inlinees.find(call);
+        auto* found = function->inlinees.find(call);
         if (found != function->inlinees.end()) callee = &found->second;
       }
       ReadMetadata(in, flags, callee, depth + 1);
@@ -292,8 +295,8 @@ class BinaryReader {
   SourceProfile& into_;
   LlvmFileInfo info_;
   bool vtables_follow_bodies_ = false;
-  std::deque<std::string> owned_;  // Unpacked sections and spelled-out hashes.
-  std::vector<std::string_view> names_;
+  std::deque<std::string> owned_;  // Unpacked sections.
+  std::vector<Name> names_;
   uint64_t name_bytes_ = 0;
   std::vector<FunctionContext> contexts_;
   FunctionContext plain_context_;

@@ -13,14 +13,14 @@ namespace {
 
 namespace sp = llvm::sampleprof;
 
-// A profile in LLVM's classes. It borrows the names of the profile that it was made from.
+// A profile in LLVM's classes. It borrows the symbol list of the profile that it was made from.
 class LlvmProfile {
  public:
   LlvmProfile(const SourceProfile& profile, bool names_are_hashes)
       : names_are_hashes_(names_are_hashes) {
     for (const auto& [context, function] : profile.functions) {
       sp::FunctionSamples& samples = functions_.create(
-          profile.traits.context_sensitive ? Frames(context) : Name(context.function));
+          profile.traits.context_sensitive ? Frames(context) : Id(context.function));
       samples.addHeadSamples(function.head);
       Fill(samples, function);
     }
@@ -31,7 +31,7 @@ class LlvmProfile {
   sp::ProfileSymbolList& symbols() { return symbols_; }
 
  private:
-  sp::FunctionId Name(const std::string& name) const {
+  sp::FunctionId Id(const std::string& name) const {
     const uint64_t hash = names_are_hashes_ ? ParseDecimal(name).value_or(0) : 0;
     return hash != 0 ? sp::FunctionId(hash) : sp::FunctionId(llvm::StringRef(name));
   }
@@ -43,9 +43,9 @@ class LlvmProfile {
   sp::SampleContext Frames(const FunctionContext& context) {
     sp::SampleContextFrameVector& frames = contexts_.emplace_back();
     for (const CallerFrame& caller : context.callers) {
-      frames.emplace_back(Name(caller.function), Line(caller.call_site));
+      frames.emplace_back(Id(caller.function), Line(caller.call_site));
     }
-    frames.emplace_back(Name(context.function), Line({}));
+    frames.emplace_back(Id(context.function), Line({}));
     return {sp::SampleContextFrames(frames)};
   }
 
@@ -56,12 +56,11 @@ class LlvmProfile {
     for (const auto& [location, counts] : function.body) {
       samples.addBodySamples(location.offset, location.discriminator, counts.count);
       for (const auto& [target, count] : counts.call_targets) {
-        samples.addCalledTargetSamples(location.offset, location.discriminator, Name(target),
-                                       count);
+        samples.addCalledTargetSamples(location.offset, location.discriminator, Id(target), count);
       }
     }
     for (const auto& [call, callee] : function.inlinees) {
-      const sp::FunctionId name = Name(call.callee);
+      const sp::FunctionId name = Id(call.callee);
       sp::FunctionSamples& inlinee = samples.functionSamplesAt(Line(call.location))[name];
       inlinee.setFunction(name);
       Fill(inlinee, callee);

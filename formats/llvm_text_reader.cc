@@ -85,6 +85,7 @@ class TextReader {
       end_of_last_line = line_.data() + line_.size();
     }
     if (end_of_last_line == lines_.rest().data()) CheckLastLineIsWhole();
+    CloseDownTo(0);
     info_.traits.md5_names = functions_ > 0 && only_hashes_;
     return info_;
   }
@@ -102,11 +103,12 @@ class TextReader {
     }
     info_.traits.context_sensitive = has_context;
     context_.callers.clear();
-    context_.function = Name(has_context ? ReadCallers(text) : text);
+    context_.function = Noted(has_context ? ReadCallers(text) : text);
+    CloseDownTo(0);
     FunctionProfile& function = into_.functions[context_];
     Add(function.total, total);
     Add(function.head, head);
-    open_.assign(1, {FunctionCursor(function), total});
+    open_.push_back({FunctionCursor(function), total});
     line_can_be_confirmed_ = false;
   }
 
@@ -122,7 +124,7 @@ class TextReader {
       Location location;
       if (!TakeLocation(site, location) || !site.empty()) Expected(kShape);
       CheckOffset(location);
-      context_.callers.push_back({std::string(Name(text.substr(0, colon))), location});
+      context_.callers.push_back({Noted(text.substr(0, colon)), location});
     }
     if (text.empty()) Expected(kShape);
     return text;
@@ -132,7 +134,7 @@ class TextReader {
     if (open_.empty()) Expected("NAME:TOTAL:HEAD, not indented");
     // Too deep an indentation can mean only one thing until an inlinee comes.
     if (depth > open_.size() && open_.size() > 1) FailIndentation();
-    while (open_.size() > depth) open_.pop_back();
+    CloseDownTo(depth);
     line_can_be_confirmed_ = false;
     if (text.starts_with('!')) return ReadMetadata(text);
 
@@ -146,7 +148,9 @@ class TextReader {
       Add(counts.count, count);
       open_.back().unexplained -= count;
       Count calls = text.empty() ? count : 0;
-      while (!text.empty()) AddTo(calls, ReadCallTarget(text, counts));
+      CallTargetFiller targets(counts.call_targets);
+      while (!text.empty()) AddTo(calls, ReadCallTarget(text, targets));
+      targets.Finish();
       // One more digit would take the calls far above the count.
       line_can_be_confirmed_ = calls >= count - count / 2;
     } else if (text.starts_with("vtables ")) {
@@ -158,17 +162,21 @@ class TextReader {
     }
   }
 
+  void CloseDownTo(size_t depth) {
+    for (; open_.size() > depth; open_.pop_back()) open_.back().cursor.Finish();
+  }
+
   void CheckOffset(Location location) const {
     if (location.offset <= 0xffff) return;
     lines_.FailHere("the line offset ", location.offset, " is above 65535; write it modulo 65536");
   }
 
   // The name runs up to the first colon that a whole number follows, as it may hold blanks too.
-  Count ReadCallTarget(std::string_view& text, LocationCounts& counts) {
+  Count ReadCallTarget(std::string_view& text, CallTargetFiller& targets) {
     for (size_t colon = text.find(':', 1); colon != kNowhere; colon = text.find(':', colon + 1)) {
       std::string_view rest = text.substr(colon + 1);
       if (Count count = 0; TakeCount(rest, count)) {
-        Add(CallTarget(counts, Name(text.substr(0, colon))), count);
+        Add(targets[Noted(text.substr(0, colon))], count);
         text = rest;
         return count;
       }
@@ -181,7 +189,7 @@ class TextReader {
       lines_.FailHere("inlining is nested more than ", kMaxInlineDepth,
                       " deep; check what wrote the file");
     }
-    FunctionProfile& inlinee = open_.back().cursor.Inlinee(location, Name(name));
+    FunctionProfile& inlinee = open_.back().cursor.InlineeSpelled(location, Noted(name));
     Add(inlinee.total, total);
     open_.back().unexplained -= total;
     open_.push_back({FunctionCursor(inlinee), total});
@@ -218,7 +226,7 @@ class TextReader {
         "newline if it is whole");
   }
 
-  std::string_view Name(std::string_view name) {
+  std::string_view Noted(std::string_view name) {
     only_hashes_ = only_hashes_ && IsMd5Name(name);
     return name;
   }

@@ -7,15 +7,14 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "model/labels.h"
+#include "model/walk.h"
 
 namespace fdo {
 namespace {
 
 template <class Map, class Less>
-std::vector<const typename Map::value_type*> Sorted(const Map& map, Less less) {
-  std::vector<const typename Map::value_type*> entries;
-  entries.reserve(map.size());
-  for (const auto& entry : map) entries.push_back(&entry);
+auto Sorted(const Map& map, Less less) {
+  auto entries = ListEntries(map);
   std::ranges::sort(entries, [&](const auto* a, const auto* b) { return less(*a, *b); });
   return entries;
 }

@@ -1,7 +1,6 @@
 #include "gcc/inlining.h"
 
 #include <algorithm>
-#include <map>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -26,12 +25,12 @@ constexpr size_t kDeepestCompletion = 16;
 // What the function would count if it were entered that often.
 FunctionProfile ShareOf(FunctionProfile function, Count entries) {
   const Scale scale{entries, function.head == 0 ? entries : function.head};
-  ForEachInstance({}, function, [&](const std::string&, FunctionProfile& instance) {
+  ForEachInstance({}, function, [&](Name, FunctionProfile& instance) {
     instance.head = scale(instance.head);
     for (auto& [location, counts] : instance.body) {
       counts.count = scale(counts.count);
       for (auto& [target, calls] : counts.call_targets) calls = scale(calls);
-      std::erase_if(counts.call_targets, [](const auto& target) { return target.second == 0; });
+      counts.call_targets.EraseIf([](const auto& target) { return target.second == 0; });
     }
   });
   RecomputeTotals(function);
@@ -39,9 +38,12 @@ FunctionProfile ShareOf(FunctionProfile function, Count entries) {
 }
 
 // Removes `callee` from the targets of a call, and returns how often it was called.
-Count TakeCalls(LocationCounts& counts, std::string_view callee) {
-  const auto target = counts.call_targets.find(callee);
-  return target == counts.call_targets.end() ? 0 : counts.call_targets.extract(target).mapped();
+Count TakeCalls(LocationCounts& counts, Name callee) {
+  const auto* target = counts.call_targets.find(callee);
+  if (target == counts.call_targets.end()) return 0;
+  const Count calls = target->second;
+  counts.call_targets.erase(target);
+  return calls;
 }
 
 Count CallsAt(const FunctionProfile& function, const InlinedCall& call) {
@@ -65,7 +67,7 @@ size_t CountLocations(const FunctionProfile& function) {
 }
 
 // Returns an estimate of how often the function was entered from outside.
-Count CountCallsIn(std::string_view name, FunctionProfile& function) {
+Count CountCallsIn(Name name, FunctionProfile& function) {
   std::vector<FunctionProfile> own_copies;
   for (auto entry = function.inlinees.begin(); entry != function.inlinees.end();) {
     auto& [call, callee] = *entry;
@@ -96,15 +98,17 @@ Count CountCallsIn(std::string_view name, FunctionProfile& function) {
 // the top level of `outlined`.
 template <class Chosen>
 void Outline(FunctionProfile& function, const Chosen& chosen, SourceProfile& outlined) {
-  for (auto next = function.inlinees.begin(); next != function.inlinees.end();) {
-    const auto entry = next++;
+  for (auto* entry = function.inlinees.begin(); entry != function.inlinees.end();) {
     auto& [call, callee] = *entry;
     Outline(callee, chosen, outlined);
-    if (!chosen(function, call)) continue;
+    if (!chosen(function, call)) {
+      ++entry;
+      continue;
+    }
     LocationCounts& position = function.body[call.location];
     if (callee.head > 0) AddTo(position.call_targets[call.callee], callee.head);
     AddFunction(outlined.functions[{call.callee}], callee);
-    function.inlinees.erase(entry);
+    entry = function.inlinees.erase(entry);
   }
 }
 
@@ -115,7 +119,7 @@ bool HasHotterRival(const FunctionProfile& caller, const InlinedCall& call) {
       if (target != call.callee && calls > entries) return true;
     }
   }
-  for (auto rival = caller.inlinees.lower_bound({call.location, ""});
+  for (auto rival = caller.inlinees.lower_bound({call.location, {}});
        rival != caller.inlinees.end() && rival->first.location == call.location; ++rival) {
     if (rival->second.head > entries) return true;
   }
@@ -134,10 +138,10 @@ class PartJoiner {
       return part != parts_.end() && !part->second.small;
     };
     for (auto& [context, function] : profile_.functions) Outline(function, is_large, headers);
-    for (auto& [name, part] : parts_) Outline(part.counts, is_large, headers);
+    for (const Name name : order_) Outline(parts_[name].counts, is_large, headers);
     AddProfile(profile_, headers);
     for (auto& [context, function] : profile_.functions) Join(context.function, function);
-    for (const auto& [name, part] : parts_) AddUnclaimedCounts(name, part);
+    for (const Name name : order_) AddUnclaimedCounts(name, parts_[name]);
   }
 
  private:
@@ -153,18 +157,20 @@ class PartJoiner {
       if (const auto name = FunctionOfPart(entry->first.function)) {
         const bool small = CountLocations(entry->second) <= kLocationsOfSmallPart;
         parts_[*name] = {std::move(entry->second), small};
+        order_.emplace_back(*name);
         entry = profile_.functions.erase(entry);
       } else {
         ++entry;
       }
     }
+    std::ranges::sort(order_);
   }
 
-  void Join(const std::string& name, FunctionProfile& function) {
+  void Join(Name name, FunctionProfile& function) {
     for (auto& [call, callee] : function.inlinees) {
       if (callee.total > 0) Join(call.callee, callee);
     }
-    const auto part = joining_.size() < kDeepestJoin ? parts_.find(name) : parts_.end();
+    const auto part = joining_ < kDeepestJoin ? parts_.find(name) : parts_.end();
     Count calls = 0;
     for (auto& [location, counts] : function.body) {
       if (counts.call_targets.empty()) continue;
@@ -175,27 +181,27 @@ class PartJoiner {
     part->second.joined = true;
     FunctionProfile share = ShareOf(part->second.counts, calls);
     share.head = 0;
-    joining_.push_back(name);
+    ++joining_;
     Join(name, share);
-    joining_.pop_back();
+    --joining_;
     AddFunction(function, share);
   }
 
   // Where a header left no code of its own, its caller seems to call the part.
   void NameWholeFunctions(LocationCounts& counts) {
-    for (auto target = counts.call_targets.begin(); target != counts.call_targets.end();) {
-      if (const auto name = FunctionOfPart(target->first)) {
-        const auto part = parts_.find(*name);
-        if (part != parts_.end()) AddTo(part->second.calls_without_header, target->second);
-        AddTo(counts.call_targets[*name], target->second);
-        target = counts.call_targets.erase(target);
-      } else {
-        ++target;
-      }
-    }
+    SortedMap<Name, Count> wholes;
+    counts.call_targets.EraseIf([&](const auto& target) {
+      const auto name = FunctionOfPart(target.first);
+      if (!name) return false;
+      const auto part = parts_.find(*name);
+      if (part != parts_.end()) AddTo(part->second.calls_without_header, target.second);
+      AddTo(wholes[*name], target.second);
+      return true;
+    });
+    counts.call_targets.Merge(wholes, AddTo);
   }
 
-  void AddUnclaimedCounts(const std::string& name, const Part& part) {
+  void AddUnclaimedCounts(Name name, const Part& part) {
     if (part.joined && part.calls_without_header == 0) return;
     FunctionProfile rest =
         part.joined ? ShareOf(part.counts, part.calls_without_header) : part.counts;
@@ -204,11 +210,12 @@ class PartJoiner {
   }
 
   SourceProfile& profile_;
-  std::map<std::string, Part> parts_;  // By the whole function's name.
-  std::vector<std::string> joining_;
+  std::unordered_map<Name, Part> parts_;  // By the whole function's name.
+  std::vector<Name> order_;               // The same names, sorted.
+  size_t joining_ = 0;
 };
 
-using InstancesByName = std::unordered_map<std::string_view, std::vector<const FunctionProfile*>>;
+using InstancesByName = std::unordered_map<Name, std::vector<const FunctionProfile*>>;
 
 void FindInstancesThatRan(const FunctionProfile& function, InstancesByName& instances) {
   for (const auto& [call, callee] : function.inlinees) {
@@ -220,7 +227,7 @@ void FindInstancesThatRan(const FunctionProfile& function, InstancesByName& inst
 
 // GCC would inline them for every caller, though most callers did without.
 void OutlineMinorityInstances(FunctionProfile& function) {
-  std::erase_if(function.inlinees, [&](const auto& entry) {
+  function.inlinees.EraseIf([&](const auto& entry) {
     const auto& [call, callee] = entry;
     if (CallsAt(function, call) <= callee.head) return false;
     AddTo(function.body[call.location].call_targets[call.callee], callee.head);
@@ -232,7 +239,7 @@ class InstanceCompleter {
  public:
   explicit InstanceCompleter(const SourceProfile& profile) : profile_(profile) {}
 
-  bool HasCallToInline(const std::string& name, const FunctionProfile& function) const {
+  bool HasCallToInline(Name name, const FunctionProfile& function) const {
     if (function.total == 0) return false;
     for (const auto& [location, counts] : function.body) {
       for (const auto& [target, calls] : counts.call_targets) {
@@ -244,11 +251,11 @@ class InstanceCompleter {
     });
   }
 
-  void Complete(const std::string& name, FunctionProfile& function) {
+  void Complete(Name name, FunctionProfile& function) {
     if (function.total == 0 || stack_.size() == kDeepestCompletion) return;
     stack_.push_back(name);
     for (auto& [location, counts] : function.body) {
-      std::erase_if(counts.call_targets, [&, &at = location](const auto& target) {
+      counts.call_targets.EraseIf([&, &at = location](const auto& target) {
         return Inline(name, {at, target.first}, target.second, function);
       });
     }
@@ -264,7 +271,7 @@ class InstanceCompleter {
   }
 
   // The instance of the call in this copy of its caller, or else in the caller's top level.
-  const FunctionProfile* ModelFor(const std::string& name, const FunctionProfile& function,
+  const FunctionProfile* ModelFor(Name name, const FunctionProfile& function,
                                   const InlinedCall& call) const {
     if (const FunctionProfile* own = InstanceAt(function, call)) return own;
     const auto top = profile_.functions.find({name});
@@ -272,8 +279,7 @@ class InstanceCompleter {
   }
 
   // Returns whether GCC will inline the call.
-  bool Inline(const std::string& name, const InlinedCall& call, Count calls,
-              FunctionProfile& function) const {
+  bool Inline(Name name, const InlinedCall& call, Count calls, FunctionProfile& function) const {
     if (calls == 0 || std::ranges::find(stack_, call.callee) != stack_.end()) return false;
     const FunctionProfile* model = ModelFor(name, function, call);
     if (model == nullptr) return false;
@@ -283,7 +289,7 @@ class InstanceCompleter {
   }
 
   const SourceProfile& profile_;
-  std::vector<std::string_view> stack_;
+  std::vector<Name> stack_;
 };
 
 }  // namespace
@@ -298,7 +304,7 @@ void OutlineColderRivals(SourceProfile& profile) {
   SourceProfile outlined;
   for (auto& [context, function] : profile.functions) Outline(function, HasHotterRival, outlined);
   AddProfile(profile, outlined);
-  ForEachInstance(profile, [](const std::string&, FunctionProfile& function) {
+  ForEachInstance(profile, [](Name, FunctionProfile& function) {
     for (const auto& [call, callee] : function.inlinees) {
       if (callee.head > 0) function.body[call.location].call_targets.clear();
     }
@@ -309,11 +315,11 @@ void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous,
                             SourceProfile& profile) {
   InstancesByName by_name;
   for (const auto& [context, function] : profile.functions) FindInstancesThatRan(function, by_name);
-  std::erase_if(by_name, [&](const auto& entry) { return ambiguous.contains(entry.first); });
+  std::erase_if(by_name, [&](const auto& entry) { return ambiguous.contains(entry.first.str()); });
   const std::vector<InstancesByName::value_type> instances(by_name.begin(), by_name.end());
   std::vector<SourceProfile> sums(jobs);
   ParallelFor(jobs, instances.size(), [&](size_t i, int worker) {
-    FunctionProfile& sum = sums[worker].functions[{std::string(instances[i].first)}];
+    FunctionProfile& sum = sums[worker].functions[{instances[i].first}];
     sum = *instances[i].second[0];
     for (const FunctionProfile* other : std::span(instances[i].second).subspan(1))
       AddFunction(sum, *other);
@@ -322,15 +328,14 @@ void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous,
     profile.functions.merge(some.functions);
     AddProfile(profile, some);  // Those that the merge left, as they have a top level already.
   }
-  ForEachFunction(profile, jobs, [](const std::string&, FunctionProfile& function) {
-    OutlineMinorityInstances(function);
-  });
+  ForEachFunction(profile, jobs,
+                  [](Name, FunctionProfile& function) { OutlineMinorityInstances(function); });
 }
 
 void CompleteInstances(int jobs, SourceProfile& profile) {
   InstanceCompleter completer(profile);
   // One function's result is the next one's model, so only the search can be shared out.
-  const auto functions = ListFunctions(profile);
+  const auto functions = ListEntries(profile.functions);
   std::vector<char> is_incomplete(functions.size());
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
     is_incomplete[i] =

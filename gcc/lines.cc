@@ -25,13 +25,13 @@ LineMerger::LineMerger(const GccDialect& dialect, std::span<const LoopLine> loop
   }
 }
 
-const LineMerger::Loops& LineMerger::LoopsOf(const std::string& name) const {
+const LineMerger::Loops& LineMerger::LoopsOf(Name name) const {
   const auto found = loops_.find(name);
   return found == loops_.end() ? none_ : found->second;
 }
 
 void LineMerger::CountEntriesOfLoops(const std::string& name, FunctionProfile& function) const {
-  ForEachInstance(name, function, [&](const std::string& callee, FunctionProfile& instance) {
+  ForEachInstance(name, function, [&](Name callee, FunctionProfile& instance) {
     if (&instance == &function || instance.total == 0) return;
     const auto first =
         std::ranges::find_if(instance.body, [](const auto& at) { return at.second.count > 0; });
@@ -49,24 +49,24 @@ void LineMerger::CountEntriesOfLoops(const std::string& name, FunctionProfile& f
 
 void LineMerger::MergeLines(const std::string& name, FunctionProfile& function) const {
   ForEachInstance(FunctionOfPart(name).value_or(name), function,
-                  [&](const std::string& callee, FunctionProfile& instance) {
+                  [&](Name callee, FunctionProfile& instance) {
                     MergeLinesOf(instance, instance.total == 0 ? none_ : LoopsOf(callee));
                   });
 }
 
 void LineMerger::MergeLinesOf(FunctionProfile& instance, const Loops& loops) const {
   auto& body = instance.body;
-  for (auto next = body.begin(); next != body.end();) {
-    const auto first = next++;
+  decltype(instance.body) lines;
+  lines.reserve(body.size());
+  for (auto* next = body.begin(); next != body.end();) {
+    auto* first = next++;
     const uint32_t offset = first->first.offset;
     LocationCounts& line = first->second;
     Count least = line.count;
-    for (; next != body.end() && next->first.offset == offset; next = body.erase(next)) {
+    for (; next != body.end() && next->first.offset == offset; ++next) {
       least = std::min(least, next->second.count);
       line.count = std::max(line.count, next->second.count);
-      for (const auto& [target, calls] : next->second.call_targets) {
-        AddTo(line.call_targets[target], calls);
-      }
+      line.call_targets.Merge(next->second.call_targets, AddTo);
     }
     const bool is_loop = loops.contains(offset);
     // In `if (rare) Fail();` the call would else seem to be made every time.
@@ -75,13 +75,11 @@ void LineMerger::MergeLinesOf(FunctionProfile& instance, const Loops& loops) con
     // often. The count of that block would hide the loop's last one, so GCC gets neither.
     if (infers_from_flow_ && is_loop && line.call_targets.empty() &&
         BodyFollows(instance, offset, line.count)) {
-      body.erase(first);
-    } else if (first->first.discriminator != 0) {
-      auto node = body.extract(first);
-      node.key().discriminator = 0;
-      body.insert(next, std::move(node));
+      continue;
     }
+    lines[{offset}] = std::move(line);
   }
+  body = std::move(lines);
 }
 
 }  // namespace fdo

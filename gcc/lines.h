@@ -31,11 +31,11 @@ class LineMerger {
   // By line offset: from a loop line's count to how often the loop started.
   using Loops = std::map<uint32_t, Scale>;
 
-  const Loops& LoopsOf(const std::string& name) const;
+  const Loops& LoopsOf(Name name) const;
   void MergeLinesOf(FunctionProfile& instance, const Loops& loops) const;
 
   bool infers_from_flow_;
-  std::unordered_map<std::string, Loops> loops_;
+  std::unordered_map<Name, Loops> loops_;
   Loops none_;
 };
 

@@ -1,9 +1,9 @@
 #include "gcc/names.h"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "model/merge.h"
@@ -27,42 +27,37 @@ class InstanceSpeller {
       : dialect_(dialect), names_(names) {}
 
   void Spell(FunctionProfile& function) const {
-    std::vector<decltype(function.inlinees)::node_type> renamed;
-    std::vector<InlinedCall> stubs;
-    for (auto next = function.inlinees.begin(); next != function.inlinees.end();) {
-      const auto entry = next++;
-      Spell(entry->second);
-      const auto found = names_.unified.find(entry->first.callee);
-      const std::string_view unified = found == names_.unified.end() ? "" : found->second;
-      if (entry->second.total >= kLeastHotCount) ListStubs(function, entry->first, unified, stubs);
-      if (unified.empty()) continue;
-      renamed.emplace_back(function.inlinees.extract(entry)).key().callee = unified;
-    }
-    for (auto& node : renamed) {
-      const auto result = function.inlinees.insert(std::move(node));
-      if (!result.inserted) AddFunction(result.position->second, result.node.mapped());
-    }
-    for (InlinedCall& call : stubs) {
-      const auto [stub, added] = function.inlinees.try_emplace(std::move(call));
-      if (added) stub->second.body[{}].count = kLeastHotCount;
-    }
+    decltype(function.inlinees) renamed;
+    SortedMap<InlinedCall, bool> stubs;
+    function.inlinees.EraseIf([&](auto& entry) {
+      auto& [call, callee] = entry;
+      Spell(callee);
+      const auto found = names_.unified.find(call.callee);
+      const Name unified = found == names_.unified.end() ? Name() : found->second;
+      if (callee.total >= kLeastHotCount) ListStubs(function, call, unified, stubs);
+      if (!unified.empty()) MoveOrAdd(renamed[{call.location, unified}], callee);
+      return !unified.empty();
+    });
+    function.inlinees.Merge(renamed, MoveOrAdd);
+    function.inlinees.Merge(stubs, [](FunctionProfile& instance, bool) {
+      if (instance == FunctionProfile()) instance.body[{}].count = kLeastHotCount;
+    });
   }
 
  private:
-  void ListStubs(const FunctionProfile& caller, const InlinedCall& call, std::string_view unified,
-                 std::vector<InlinedCall>& stubs) const {
+  void ListStubs(const FunctionProfile& caller, const InlinedCall& call, Name unified,
+                 SortedMap<InlinedCall, bool>& stubs) const {
     if (unified.empty() && !dialect_.hides_call_discriminators) return;
-    std::vector<std::string> names = {call.callee};
+    std::vector<Name> names = {call.callee};
     // A call to the complete object's variant (1) shows as one to the base's (2), its alias.
     if (!unified.empty()) {
       const size_t digit = *VariantDigit(call.callee, unified);
-      if (call.callee[digit] == '2') names.emplace_back(call.callee)[digit] = '1';
+      std::string complete = call.callee;
+      if (std::exchange(complete[digit], '1') == '2') names.emplace_back(complete);
     }
     const uint32_t last = LastDiscriminator(caller, call.location.offset);
     for (uint32_t discriminator = 0; discriminator <= last; ++discriminator) {
-      for (const std::string& name : names) {
-        stubs.push_back({{call.location.offset, discriminator}, name});
-      }
+      for (const Name name : names) stubs[{{call.location.offset, discriminator}, name}] = true;
     }
   }
 

@@ -6,7 +6,6 @@
 #include <functional>
 #include <set>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 
 #include "code/sampled_code.h"
@@ -17,13 +16,12 @@ namespace fdo {
 
 // What only the debug info knows about the names in a profile.
 struct NameFacts {
-  // `code` must outlive this object.
   void Learn(const GccDialect& dialect, const SampledCode& code);
 
   std::unordered_map<std::string, uint32_t> lines;  // Of the functions with unmangled names.
   std::set<std::string, std::less<>> ambiguous;     // The names that several of those share.
   // For each constructor and destructor, its C4 or D4 name.
-  std::unordered_map<std::string_view, std::string_view> unified;
+  std::unordered_map<Name, Name> unified;
 };
 
 // Spells each instance as the release looks for its counts. Where the release decides on inlining

@@ -9,8 +9,8 @@ namespace {
 // Every program has functions of these names, so their sum across programs describes none.
 void EmptyInitializers(SourceProfile& profile) {
   for (auto& [context, function] : profile.functions) {
-    if (context.function.starts_with("__cxx_global_var_init") ||
-        context.function.starts_with("_GLOBAL__sub_I_")) {
+    if (context.function.str().starts_with("__cxx_global_var_init") ||
+        context.function.str().starts_with("_GLOBAL__sub_I_")) {
       function = {.checksum = function.checksum};
     }
   }

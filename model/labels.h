@@ -22,7 +22,7 @@ inline std::string ContextLabel(const FunctionContext& context) {
   for (const CallerFrame& caller : context.callers) {
     StrAppend(label, caller.function, ':', LocationLabel(caller.call_site), " @ ");
   }
-  return label += context.function;
+  return label += context.function.str();
 }
 
 }  // namespace fdo

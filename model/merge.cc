@@ -6,20 +6,7 @@
 namespace fdo {
 namespace {
 
-// Calls `add(into[key], value)` for each entry of `from`. Runs of one program have nearly the same
-// keys, so the entry after the last match is tried before a search.
-template <class Map, class Add>
-void AddEntries(Map& into, const Map& from, Add add) {
-  auto next = into.begin();
-  for (const auto& [key, value] : from) {
-    if (next == into.end() || next->first != key) next = into.try_emplace(next, key);
-    add(next->second, value);
-    ++next;
-  }
-}
-
-void AddToSourceFunctions(const std::string& name, const FunctionProfile& function,
-                          SourceProfile& flat) {
+void AddToSourceFunctions(Name name, const FunctionProfile& function, SourceProfile& flat) {
   AddOwnCounts(flat.functions[{name}], function);
   for (const auto& [call, callee] : function.inlinees) {
     if ((callee.attributes & kDuplicatedIntoBase) == 0) {
@@ -39,25 +26,31 @@ void AddOwnCounts(FunctionProfile& into, const FunctionProfile& from, Count weig
   if (into.checksum == 0) into.checksum = from.checksum;
   into.attributes |= from.attributes;
   into.timestamp = EarlierTimestamp(into.timestamp, from.timestamp);
-  AddEntries(into.body, from.body, [&](LocationCounts& sum, const LocationCounts& counts) {
+  into.body.Merge(from.body, [&](LocationCounts& sum, const LocationCounts& counts) {
     add(sum.count, counts.count);
-    AddEntries(sum.call_targets, counts.call_targets, add);
+    if (!counts.call_targets.empty()) sum.call_targets.Merge(counts.call_targets, add);
   });
 }
 
 void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weight) {
   AddOwnCounts(into, from, weight);
-  AddEntries(into.inlinees, from.inlinees,
-             [&](FunctionProfile& sum, const FunctionProfile& callee) {
-               AddFunction(sum, callee, weight);
-             });
+  into.inlinees.Merge(from.inlinees, [&](FunctionProfile& sum, const FunctionProfile& callee) {
+    AddFunction(sum, callee, weight);
+  });
+}
+
+void MoveOrAdd(FunctionProfile& into, FunctionProfile& from) {
+  if (into == FunctionProfile()) {
+    into = std::move(from);
+  } else {
+    AddFunction(into, from);
+  }
 }
 
 void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight) {
-  AddEntries(into.functions, from.functions,
-             [&](FunctionProfile& sum, const FunctionProfile& function) {
-               AddFunction(sum, function, weight);
-             });
+  for (const auto& [context, function] : from.functions) {
+    AddFunction(into.functions[context], function, weight);
+  }
   if (into.symbol_list != from.symbol_list) {
     into.symbol_list.insert(from.symbol_list.begin(), from.symbol_list.end());
   }

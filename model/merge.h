@@ -12,6 +12,9 @@ namespace fdo {
 // Attribute bits are united. Checksums are not compared; `into` keeps its own if it has one.
 void AddFunction(FunctionProfile& into, const FunctionProfile& from, Count weight = 1);
 
+// The same for a `from` that is no longer needed, and so need not be copied into an empty `into`.
+void MoveOrAdd(FunctionProfile& into, FunctionProfile& from);
+
 // The same without the inlinees, though the total that it adds covers them.
 void AddOwnCounts(FunctionProfile& into, const FunctionProfile& from, Count weight = 1);
 

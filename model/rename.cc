@@ -3,9 +3,11 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MD5.h>
 
+#include <unordered_map>
 #include <utility>
 
 #include "base/text.h"
+#include "model/function_cursor.h"
 #include "model/versions.h"
 
 namespace fdo {
@@ -13,36 +15,54 @@ namespace {
 
 using Rename = std::function<std::string(const std::string&)>;
 
-// Moves the entry over if its key is free, as nearly all are.
-template <class Map>
-void Reinsert(Map& into, typename Map::node_type node) {
-  const auto result = into.insert(std::move(node));
-  if (!result.inserted) AddVersion(into, result.node.key(), result.node.mapped());
+// Moves the function over if its key is free, as nearly all are.
+template <class Map, class Key>
+void Reinsert(Map& into, const Key& key, FunctionProfile& function) {
+  const auto [entry, is_new] = into.try_emplace(key);
+  if (is_new) {
+    entry->second = std::move(function);
+  } else {
+    AddVersion(into, key, function);
+  }
 }
 
-void RenameWithin(FunctionProfile& function, const Rename& rename) {
-  for (auto& [location, counts] : function.body) {
-    for (const auto& [target, calls] : std::exchange(counts.call_targets, {})) {
-      AddTo(counts.call_targets[rename(target)], calls);
+class Renamer {
+ public:
+  explicit Renamer(const Rename& rename) : rename_(rename) {}
+
+  Name operator()(Name name) {
+    const auto [entry, is_new] = renamed_.try_emplace(name);
+    if (is_new) entry->second = rename_(name);
+    return entry->second;
+  }
+
+  void RenameWithin(FunctionProfile& function) {
+    for (auto& [location, counts] : function.body) {
+      const auto old = std::exchange(counts.call_targets, {});
+      CallTargetFiller targets(counts.call_targets);
+      for (const auto& [target, calls] : old) AddTo(targets[(*this)(target)], calls);
+      targets.Finish();
+    }
+    for (auto& [call, callee] : std::exchange(function.inlinees, {})) {
+      RenameWithin(callee);
+      Reinsert(function.inlinees, InlinedCall{call.location, (*this)(call.callee)}, callee);
     }
   }
-  for (auto old = std::exchange(function.inlinees, {}); !old.empty();) {
-    auto node = old.extract(old.begin());
-    node.key().callee = rename(node.key().callee);
-    RenameWithin(node.mapped(), rename);
-    Reinsert(function.inlinees, std::move(node));
-  }
-}
+
+ private:
+  const Rename& rename_;
+  std::unordered_map<Name, Name> renamed_;
+};
 
 }  // namespace
 
 std::set<std::string> RenameFunctions(SourceProfile& profile, const Rename& rename) {
-  for (auto old = std::exchange(profile.functions, {}); !old.empty();) {
-    auto node = old.extract(old.begin());
-    node.key().function = rename(node.key().function);
-    for (CallerFrame& caller : node.key().callers) caller.function = rename(caller.function);
-    RenameWithin(node.mapped(), rename);
-    Reinsert(profile.functions, std::move(node));
+  Renamer renamer(rename);
+  for (auto& [old, function] : std::exchange(profile.functions, {})) {
+    FunctionContext context{renamer(old.function), old.callers};
+    for (CallerFrame& caller : context.callers) caller.function = renamer(caller.function);
+    renamer.RenameWithin(function);
+    Reinsert(profile.functions, context, function);
   }
   return KeepHeaviestVersions(profile);
 }

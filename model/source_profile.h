@@ -2,6 +2,7 @@
 //
 // A function's profile is a tree. Its body maps locations to counts, and each call that the
 // profiled build had inlined holds the callee's profile for that call site. Counts saturate.
+// Names are interned, and all that a function holds sits in sorted arrays.
 
 #ifndef FDO_MODEL_SOURCE_PROFILE_H_
 #define FDO_MODEL_SOURCE_PROFILE_H_
@@ -10,7 +11,6 @@
 #include <array>
 #include <compare>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -18,6 +18,8 @@
 
 #include "base/count.h"
 #include "base/limits.h"
+#include "base/sorted_map.h"
+#include "model/name.h"
 
 namespace fdo {
 
@@ -31,14 +33,14 @@ struct Location {
 
 struct LocationCounts {
   Count count = 0;
-  std::map<std::string, Count, std::less<>> call_targets;
+  SortedMap<Name, Count> call_targets;
 
   friend bool operator==(const LocationCounts&, const LocationCounts&) = default;
 };
 
 struct InlinedCall {
   Location location;
-  std::string callee;
+  Name callee;
 
   friend auto operator<=>(const InlinedCall&, const InlinedCall&) = default;
 };
@@ -51,14 +53,14 @@ struct FunctionProfile {
   uint64_t checksum = 0;    // Of the control flow graph, in pseudo probe profiles.
   uint32_t attributes = 0;  // LLVM's context attribute bits.
   uint64_t timestamp = 0;   // When it first ran, in gcov version 3; 0 if unknown.
-  std::map<Location, LocationCounts> body;
-  std::map<InlinedCall, FunctionProfile> inlinees;
+  SortedMap<Location, LocationCounts> body;
+  SortedMap<InlinedCall, FunctionProfile> inlinees;
 
   friend bool operator==(const FunctionProfile&, const FunctionProfile&) = default;
 };
 
 struct CallerFrame {
-  std::string function;
+  Name function;
   Location call_site;
 
   friend auto operator<=>(const CallerFrame&, const CallerFrame&) = default;
@@ -66,7 +68,7 @@ struct CallerFrame {
 
 // What a top-level profile belongs to. Only context-sensitive profiles have callers.
 struct FunctionContext {
-  std::string function;
+  Name function;
   std::vector<CallerFrame> callers = {};  // Outermost first.
 
   friend auto operator<=>(const FunctionContext&, const FunctionContext&) = default;
@@ -112,6 +114,7 @@ inline uint64_t EarlierTimestamp(uint64_t a, uint64_t b) {
 
 struct SourceProfile {
   ProfileTraits traits;
+  // A tree, because passes add functions in any order while they hold references to others.
   std::map<FunctionContext, FunctionProfile> functions;
   // Functions of the profiled binary. clang takes those that have no profile to be cold.
   std::set<std::string> symbol_list;

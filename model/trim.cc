@@ -1,8 +1,9 @@
 #include "model/trim.h"
 
 #include <algorithm>
+#include <set>
+#include <span>
 #include <utility>
-#include <vector>
 
 #include "model/merge.h"
 #include "model/summary.h"
@@ -64,29 +65,29 @@ void Outline(FunctionProfile& function, size_t levels_left, size_t levels,
 }
 
 // The entries of [begin, end) but for the `limit` heaviest. Among equals the first stays.
-template <class Iterator>
-std::vector<Iterator> Lightest(Iterator begin, Iterator end, size_t limit, const auto& weight) {
-  std::vector<Iterator> entries;
-  for (; begin != end; ++begin) entries.push_back(begin);
-  std::ranges::stable_sort(entries, std::greater(),
-                           [&](Iterator entry) { return weight(entry->second); });
-  entries.erase(entries.begin(), entries.begin() + std::min(limit, entries.size()));
-  return entries;
+template <class Entry>
+void ListLightest(const Entry* begin, const Entry* end, size_t limit, const auto& weight,
+                  std::set<const Entry*>& lightest) {
+  const std::span all(begin, end);
+  if (all.size() <= limit) return;
+  const auto entries = HeaviestFirst(all, weight);
+  lightest.insert(entries.begin() + limit, entries.end());
 }
 
 void LimitInlinees(FunctionProfile& function, size_t limit) {
   auto& inlinees = function.inlinees;
-  for (auto begin = inlinees.begin(); begin != inlinees.end();) {
-    const auto end = std::find_if(begin, inlinees.end(), [&](const auto& entry) {
+  std::set<decltype(function.inlinees)::const_iterator> lightest;
+  for (auto* begin = inlinees.begin(); begin != inlinees.end();) {
+    auto* end = std::find_if(begin, inlinees.end(), [&](const auto& entry) {
       return entry.first.location != begin->first.location;
     });
     const auto total = [](const FunctionProfile& callee) { return callee.total; };
-    for (const auto entry : Lightest(begin, end, limit, total)) {
-      function.total -= std::min(function.total, entry->second.total);
-      inlinees.erase(entry);
-    }
+    ListLightest(begin, end, limit, total, lightest);
     begin = end;
   }
+  for (const auto* entry : lightest)
+    function.total -= std::min(function.total, entry->second.total);
+  inlinees.EraseIf([&](const auto& entry) { return lightest.contains(&entry); });
   for (auto& entry : inlinees) {
     ChangeInlinee(function, entry.second, [&] { LimitInlinees(entry.second, limit); });
   }
@@ -105,12 +106,12 @@ void LimitInlineesPerLocation(SourceProfile& profile, size_t limit) {
 }
 
 void LimitCallTargets(SourceProfile& profile, size_t limit) {
-  ForEachInstance(profile, [&](const std::string&, FunctionProfile& function) {
+  ForEachInstance(profile, [&](Name, FunctionProfile& function) {
     for (auto& [location, counts] : function.body) {
       auto& targets = counts.call_targets;
-      for (const auto entry : Lightest(targets.begin(), targets.end(), limit, std::identity())) {
-        targets.erase(entry);
-      }
+      std::set<decltype(counts.call_targets)::const_iterator> lightest;
+      ListLightest(targets.begin(), targets.end(), limit, std::identity(), lightest);
+      targets.EraseIf([&](const auto& entry) { return lightest.contains(&entry); });
     }
   });
 }

@@ -20,14 +20,19 @@ auto& NameIn(auto& key) {
   }
 }
 
-template <class Key>
-void Add(std::map<Key, FunctionProfile>& into, Key key, const FunctionProfile& function,
-         Count weight) {
-  std::string& name = NameIn(key);
-  name.resize(std::min(name.size(), name.find(kMark)));
+bool IsMarked(Name name) { return name.str().find(kMark) != std::string::npos; }
+
+Name Unmarked(Name name) {
+  return IsMarked(name) ? Name(name.str().substr(0, name.str().find(kMark))) : name;
+}
+
+template <class Map, class Key>
+void Add(Map& into, Key key, const FunctionProfile& function, Count weight) {
+  Name& name = NameIn(key);
+  name = Unmarked(name);
   auto [entry, added] = into.try_emplace(key);
   if (!added && entry->second.checksum != function.checksum) {
-    StrAppend(name, kMark, function.checksum);
+    name = StrCat(name, kMark, function.checksum);
     entry = into.try_emplace(key).first;
   }
   AddOwnCounts(entry->second, function, weight);
@@ -37,24 +42,24 @@ void Add(std::map<Key, FunctionProfile>& into, Key key, const FunctionProfile& f
 }
 
 // Returns the total of what it dropped.
-template <class Key>
-Count KeepHeaviest(std::map<Key, FunctionProfile>& functions, std::set<std::string>& names) {
+template <class Map>
+Count KeepHeaviest(Map& functions, std::set<std::string>& names) {
   Count dropped = 0;
   for (auto entry = functions.begin(); entry != functions.end();) {
-    const size_t mark = NameIn(entry->first).find(kMark);
-    if (mark == std::string::npos) {
+    if (!IsMarked(NameIn(entry->first))) {
       ++entry;
       continue;
     }
-    auto other = functions.extract(entry++);
-    NameIn(other.key()).resize(mark);
-    names.insert(NameIn(other.key()));
-    FunctionProfile& kept = functions[other.key()];
-    FunctionProfile& rival = other.mapped();
+    auto key = entry->first;
+    NameIn(key) = Unmarked(NameIn(key));
+    names.insert(NameIn(key));
+    FunctionProfile& kept = functions.find(key)->second;
+    FunctionProfile& rival = entry->second;
     if (std::tie(kept.total, kept.checksum) < std::tie(rival.total, rival.checksum)) {
       std::swap(kept, rival);
     }
     AddTo(dropped, rival.total);
+    entry = functions.erase(entry);
   }
   for (auto& [key, function] : functions) {
     const Count below = KeepHeaviest(function.inlinees, names);
@@ -71,9 +76,9 @@ void AddVersion(std::map<FunctionContext, FunctionProfile>& into, FunctionContex
   Add(into, std::move(context), function, weight);
 }
 
-void AddVersion(std::map<InlinedCall, FunctionProfile>& into, InlinedCall call,
+void AddVersion(SortedMap<InlinedCall, FunctionProfile>& into, InlinedCall call,
                 const FunctionProfile& function, Count weight) {
-  Add(into, std::move(call), function, weight);
+  Add(into, call, function, weight);
 }
 
 std::set<std::string> KeepHeaviestVersions(SourceProfile& profile) {

@@ -18,7 +18,7 @@ namespace fdo {
 
 void AddVersion(std::map<FunctionContext, FunctionProfile>& into, FunctionContext context,
                 const FunctionProfile& function, Count weight = 1);
-void AddVersion(std::map<InlinedCall, FunctionProfile>& into, InlinedCall call,
+void AddVersion(SortedMap<InlinedCall, FunctionProfile>& into, InlinedCall call,
                 const FunctionProfile& function, Count weight = 1);
 
 // Keeps the version with the largest total, whatever the order of adding, and removes the marks.

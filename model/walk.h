@@ -3,7 +3,7 @@
 #ifndef FDO_MODEL_WALK_H_
 #define FDO_MODEL_WALK_H_
 
-#include <string>
+#include <algorithm>
 #include <vector>
 
 #include "base/parallel.h"
@@ -13,7 +13,7 @@ namespace fdo {
 
 // Calls `visit(name, function)` for `function`, and then for what is inlined in it.
 template <class Function, class Visit>
-void ForEachInstance(const std::string& name, Function& function, const Visit& visit) {
+void ForEachInstance(Name name, Function& function, const Visit& visit) {
   visit(name, function);
   for (auto& [call, callee] : function.inlinees) ForEachInstance(call.callee, callee, visit);
 }
@@ -25,19 +25,28 @@ void ForEachInstance(Profile& profile, const Visit& visit) {
   }
 }
 
-// The entries of `profile.functions`, which workers can then take by index.
-template <class Profile>
-auto ListFunctions(Profile& profile) {
-  std::vector<decltype(&*profile.functions.begin())> entries;
-  entries.reserve(profile.functions.size());
-  for (auto& entry : profile.functions) entries.push_back(&entry);
+// The entries of a map, which can then be sorted, or taken by index.
+template <class Map>
+auto ListEntries(Map& map) {
+  std::vector<decltype(&*map.begin())> entries;
+  entries.reserve(map.size());
+  for (auto& entry : map) entries.push_back(&entry);
+  return entries;
+}
+
+// The entries by falling `weight(value)`, and in the map's order where weights are equal.
+template <class Map, class Weight>
+auto HeaviestFirst(Map& map, Weight weight) {
+  auto entries = ListEntries(map);
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](const auto* entry) { return weight(entry->second); });
   return entries;
 }
 
 // Calls `visit(name, function)` for each top-level function, on up to `jobs` threads.
 template <class Visit>
 void ForEachFunction(SourceProfile& profile, int jobs, const Visit& visit) {
-  const auto entries = ListFunctions(profile);
+  const auto entries = ListEntries(profile.functions);
   ParallelFor(jobs, entries.size(),
               [&](size_t i, int) { visit(entries[i]->first.function, entries[i]->second); });
 }
@@ -45,7 +54,7 @@ void ForEachFunction(SourceProfile& profile, int jobs, const Visit& visit) {
 // Calls `visit(count)` for every total, head, body count and call count.
 template <class Profile, class Visit>
 void ForEachCount(Profile& profile, const Visit& visit) {
-  ForEachInstance(profile, [&](const std::string&, auto& function) {
+  ForEachInstance(profile, [&](Name, auto& function) {
     visit(function.total);
     visit(function.head);
     for (auto& [location, counts] : function.body) {

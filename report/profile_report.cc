@@ -17,7 +17,7 @@ class FunctionFinder {
   // What is inlined in a match is shown with it, and so is not listed again.
   void Search(FunctionContext& context, const FunctionProfile& function, bool inlined) {
     if (Matches(context.function)) return found.push_back({context, inlined, &function});
-    const std::string name = context.function;
+    const Name name = context.function;
     for (const auto& [call, callee] : function.inlinees) {
       context.callers.push_back({name, call.location});
       context.function = call.callee;
@@ -29,14 +29,14 @@ class FunctionFinder {
   std::vector<FunctionDetail> found;
 
  private:
-  bool Matches(const std::string& name) {
+  bool Matches(Name name) {
     const auto [entry, added] = verdicts_.try_emplace(name);
     if (added) entry->second = pattern_(name) || pattern_(Demangle(name));
     return entry->second;
   }
 
   const NamePattern& pattern_;
-  std::unordered_map<std::string, bool> verdicts_;
+  std::unordered_map<Name, bool> verdicts_;
 };
 
 std::string HotLocations(const ProfileSummary& summary) {
@@ -118,9 +118,10 @@ std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport
 }
 
 std::vector<std::pair<std::string, Count>> SortedTargets(const LocationCounts& counts) {
-  std::vector<std::pair<std::string, Count>> targets(counts.call_targets.begin(),
-                                                     counts.call_targets.end());
-  std::ranges::stable_sort(targets, std::greater(), &std::pair<std::string, Count>::second);
+  std::vector<std::pair<std::string, Count>> targets;
+  for (const auto* target : HeaviestFirst(counts.call_targets, std::identity())) {
+    targets.emplace_back(target->first, target->second);
+  }
   return targets;
 }
 
