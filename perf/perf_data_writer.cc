@@ -87,19 +87,11 @@ void PerfDataWriter::AddMapping(uint32_t pid, const Mapping& mapping) {
   }
 }
 
-void PerfDataWriter::AddFork(uint32_t parent_pid, uint32_t pid, uint32_t tid) {
-  AddTaskRecord(PERF_RECORD_FORK, parent_pid, pid, tid);
-}
-
 void PerfDataWriter::AddExec(uint32_t pid, std::string_view name) {
   std::string body;
   Append<uint32_t>(body, {pid, pid});
   AppendPadded(body, name.substr(0, 15));
   AddTaggedRecord(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, std::move(body), pid, pid);
-}
-
-void PerfDataWriter::AddExit(uint32_t pid, uint32_t tid) {
-  AddTaskRecord(PERF_RECORD_EXIT, pid, pid, tid);
 }
 
 void PerfDataWriter::AddSample(const Sample& sample) {
@@ -153,13 +145,6 @@ void PerfDataWriter::AddTaggedRecord(uint32_t type, uint16_t misc, std::string b
   Append<uint32_t>(body, {pid, tid});
   AppendInteger(body, ++time_);
   AddRecord(type, misc, body);
-}
-
-void PerfDataWriter::AddTaskRecord(uint32_t type, uint32_t parent_pid, uint32_t pid, uint32_t tid) {
-  std::string body;
-  Append<uint32_t>(body, {pid, parent_pid, tid, parent_pid});
-  AppendInteger(body, time_ + 1);
-  AddTaggedRecord(type, 0, std::move(body), pid, tid);
 }
 
 std::string PerfDataWriter::Header(uint64_t features) const {

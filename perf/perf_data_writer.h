@@ -49,10 +49,7 @@ class PerfDataWriter {
   PerfDataWriter(const std::string& path, Options options);
 
   void AddMapping(uint32_t pid, const Mapping& mapping);
-  // A new thread has `pid` equal to `parent_pid`.
-  void AddFork(uint32_t parent_pid, uint32_t pid, uint32_t tid);
   void AddExec(uint32_t pid, std::string_view name);
-  void AddExit(uint32_t pid, uint32_t tid);
   void AddSample(const Sample& sample);
 
   // The records that follow are stamped no earlier than this.
@@ -64,7 +61,6 @@ class PerfDataWriter {
  private:
   void AddRecord(uint32_t type, uint16_t misc, std::string_view body);
   void AddTaggedRecord(uint32_t type, uint16_t misc, std::string body, uint32_t pid, uint32_t tid);
-  void AddTaskRecord(uint32_t type, uint32_t parent_pid, uint32_t pid, uint32_t tid);
   std::string Header(uint64_t features) const;
   std::map<int, std::string> Features() const;
 
