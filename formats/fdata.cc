@@ -44,6 +44,11 @@ std::string Unescaped(std::string_view field) {
 }
 
 std::string Escaped(std::string_view name) {
+  // llvm-bolt would take an escaped newline, but merge-fdata splits the file into lines first.
+  if (name.empty() || name.find_first_of("\n\r") != std::string_view::npos) {
+    Fail("the .fdata format cannot hold the symbol name ", Quote(name),
+         ", which is empty or has a line break; rename it, as with 'objcopy --redefine-sym'");
+  }
   std::string field;
   for (const char c : name) {
     if (IsBlank(c) || c == '\\') field += '\\';
