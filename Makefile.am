@@ -63,6 +63,7 @@ libfdo_a_SOURCES = \
   code/flow_fit.cc code/flow_fit.h \
   code/flow_graph.cc code/flow_graph.h \
   code/instruction.h \
+  code/kernel_patches.cc code/kernel_patches.h \
   code/plain_estimate.cc code/plain_estimate.h \
   code/sampled_code.cc code/sampled_code.h \
   context/call_order.cc context/call_order.h \
@@ -183,6 +184,7 @@ libfdo_a_SOURCES = \
   symbolize/function_finder.cc symbolize/function_finder.h \
   symbolize/line_table.cc symbolize/line_table.h \
   symbolize/live_code.h \
+  symbolize/module_layout.cc symbolize/module_layout.h \
   symbolize/pseudo_probes.cc symbolize/pseudo_probes.h \
   symbolize/source_map.h \
   symbolize/symbol_map.h \
@@ -253,6 +255,7 @@ SCRIPT_TESTS = \
   tests/inspect.sh \
   tests/install.sh \
   tests/kernel.sh \
+  tests/kernel_patches.sh \
   tests/llvm_output.sh \
   tests/merge_fdata.sh \
   tests/merge_gcov.sh \

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "code/kernel_patches.h"
 #include "perf/open_recording.h"
 
 namespace fdo {
@@ -143,7 +144,10 @@ void SampleReader::Add(const std::string& path, CountedRecording input) {
          "samples from both with --use_lbr=false");
   }
   if (!input.event.empty()) {
-    events_.insert(input.event.substr(0, input.event.find(':')));
+    // The name becomes one word of a profile's header line.
+    std::string event = Printable(input.event.substr(0, input.event.find(':')));
+    std::ranges::replace(event, ' ', '_');
+    events_.insert(std::move(event));
     weightings_.insert(input.weighted_by_period);
   }
   for (size_t i = 0; i < counts_.size(); ++i) {
@@ -161,6 +165,9 @@ std::vector<SampleCounts> SampleReader::Finish() {
   if (text_files_ > 0) diagnostics_.Note("read ", Plural(text_files_, "text sample file"));
   if (tally_.read > 0) ReportTally(tally_, uses_branches, diagnostics_);
   WarnOfWeakInput(uses_branches);
+  for (size_t i = 0; i < counts_.size(); ++i) {
+    if (code_.IsKernelCode(i)) UndoKernelPatches(code_.binaries()[i], counts_[i]);
+  }
   return std::move(counts_);
 }
 

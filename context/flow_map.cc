@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "code/execution_counts.h"
+#include "code/kernel_patches.h"
 
 namespace fdo {
 
@@ -48,7 +49,12 @@ FlowFacts FlowMap::Describe(CodeOffset offset, Decoders& decoders) {
   if (!found) return {};
   const auto& [function, decoded, index, address] = *found;
   const std::vector<Instruction>& instructions = decoded->instructions;
-  if (instructions[index].address != address) return {};
+  if (code_.IsKernelCode(code_.Locate(offset).binary)) {
+    if (const std::optional<ElfAddress> entry = EntryAfterPadding(*function)) {
+      return Describe(offset + (*entry - address), decoders);
+    }
+  }
+  if (instructions[index].address != address && !MaySplit(offset, instructions[index])) return {};
   const auto returns = [&](size_t i) {
     return i < instructions.size() && instructions[i].flow == Flow::kReturn;
   };
@@ -57,6 +63,7 @@ FlowFacts FlowMap::Describe(CodeOffset offset, Decoders& decoders) {
   return {.flow = instructions[index].flow,
           .is_entry = is_entry,
           .is_frameless = is_entry || is_second || returns(index) || returns(index + 1),
+          .start = static_cast<CodeOffset>(offset - (address - instructions[index].address)),
           .stretch = static_cast<CodeOffset>(offset + (decoded->stretches[index] - address)),
           .jump_target = static_cast<CodeOffset>(offset + (instructions[index].target - address))};
 }
@@ -65,8 +72,14 @@ std::optional<CodeOffset> FlowMap::CallBefore(CodeOffset offset, Decoders& decod
   const std::optional<Found> found = IsInside(offset) ? Find(offset - 1, decoders) : std::nullopt;
   if (!found) return std::nullopt;
   const Instruction& before = found->decoded->instructions[found->index];
-  if (!before.is_call() || before.end() != found->address + 1) return std::nullopt;
-  return offset - before.size;
+  if (!before.is_call()) return std::nullopt;
+  if (before.end() != found->address + 1 && !MaySplit(offset, before)) return std::nullopt;
+  return offset - (found->address + 1 - before.address);
+}
+
+bool FlowMap::MaySplit(CodeOffset offset, const Instruction& instruction) const {
+  const ElfFile& elf = code_.binaries()[code_.Locate(offset).binary].elf();
+  return elf.is_kernel_code() && KernelMaySplit(instruction, elf);
 }
 
 }  // namespace fdo

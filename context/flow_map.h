@@ -20,6 +20,7 @@ struct FlowFacts {
   bool is_entry = false;
   // The function's frame may not be linked yet, or no longer, so a call chain cannot be trusted.
   bool is_frameless = false;
+  CodeOffset start = kOutside;  // Of the instruction, which a kernel may have split.
   // Where the run of instructions with no forced branch starts. A range stays within one.
   CodeOffset stretch = kOutside;
   CodeOffset jump_target = kOutside;
@@ -61,6 +62,7 @@ class FlowMap {
   };
 
   std::optional<Found> Find(CodeOffset offset, Decoders& decoders);
+  bool MaySplit(CodeOffset offset, const Instruction& instruction) const;
   void Decode(size_t binary, const Function& function, Decoders& decoders,
               DecodedFunction& out) const;
 

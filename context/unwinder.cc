@@ -25,7 +25,8 @@ struct Transfer {
 
   uint32_t id;
   Kind kind;
-  CodeOffset from_stretch;  // kOutside if external.
+  CodeOffset from;  // Where the instruction starts. Like the stretches, kOutside if external.
+  CodeOffset from_stretch;
   CodeOffset to_stretch;
 };
 
@@ -134,7 +135,7 @@ class Unwinding::Counter : public SampleCounter {
 
   void Undo(const Branch& branch, const Transfer& transfer) {
     if (transfer.kind == Transfer::Kind::kCall) {
-      Pop(transfer.from_stretch == kOutside ? kOutside : branch.from);
+      Pop(transfer.from);
     } else if (transfer.kind == Transfer::Kind::kReturn) {
       const StackFrame frame = FrameReturningTo(branch.to);
       stack_.push_back(frame.call == kNoCall ? StackFrame{kOutside, kRootContext} : frame);
@@ -191,7 +192,7 @@ class Unwinding::Counter : public SampleCounter {
     // In a sparse table, nearly every lookup ends at the first slot.
     transfers_.reserve(4 * branches_.size());
     return transfers_[Pair(branch.from, branch.to)] = {static_cast<uint32_t>(branches_.size() - 1),
-                                                       kind, from.stretch, to.stretch};
+                                                       kind, from.start, from.stretch, to.stretch};
   }
 
   std::vector<ContextId> ShareContexts() {

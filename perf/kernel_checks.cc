@@ -3,20 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "symbolize/module_layout.h"
 
 namespace fdo {
 namespace {
-
-std::string_view ReleaseInModinfo(const ElfFile& module) {
-  constexpr std::string_view kKey = "vermagic=";
-  const ElfSection* info = module.FindSection(".modinfo");
-  for (std::string_view entry : Split(info == nullptr ? "" : info->bytes, '\0')) {
-    if (!entry.starts_with(kKey)) continue;
-    entry.remove_prefix(kKey.size());
-    return TakeWord(entry);
-  }
-  return {};
-}
 
 std::string_view ReleaseInPath(std::string_view path) {
   constexpr std::string_view kDirectory = "/lib/modules/";
@@ -49,7 +39,8 @@ std::string WhyNoKernelSamples(const RecordingIndex& index) {
 void CheckModuleRelease(const RecordingIndex& index, const ElfFile& module,
                         const BinaryMatch& match) {
   if (match.by_build_id) return;
-  const std::string_view built_for = ReleaseInModinfo(module);
+  std::string_view magic = VersionMagic(module);
+  const std::string_view built_for = TakeWord(magic);
   for (const std::string& path : match.paths) {
     const std::string_view recorded = ReleaseInPath(path);
     if (built_for.empty() || recorded.empty() || built_for == recorded) continue;

@@ -50,6 +50,7 @@ Binary::Binary(const BinaryOptions& options, size_t index)
   if (!options.debug_binaries.empty()) debug_elf_ = OpenNamedDebugFile(*elf_, options, index);
   if (!debug_elf_ && !HasDebugInfo(*elf_))
     debug_elf_ = FindDebugFile(*elf_, options.debug_directories);
+  if (debug_elf_ && elf_->relocatable()) debug_elf_->PlaceCodeAsIn(*elf_);
 }
 
 bool Binary::has_debug_info() const { return HasDebugInfo(debug_elf()); }

@@ -3,9 +3,11 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "base/error.h"
+#include "symbolize/module_layout.h"
 
 namespace fdo {
 namespace {
@@ -82,6 +84,7 @@ ElfFile::ElfFile(const std::string& path) : file_(path), handle_(std::make_uniqu
   marks_thumb_code_ = header.e_machine == EM_ARM;
   entry_point_ = header.e_entry;
   ReadSections();
+  if (relocatable_) PlaceModuleCode();
   ReadSegments();
   ReadBuildId();
 }
@@ -97,7 +100,6 @@ void ElfFile::ReadSections() {
     FailDamaged("section table");
   }
   std::vector<uint32_t> name_offsets;
-  std::vector<uint64_t> alignments;
   for (uint32_t index = 0; index < count; ++index) {
     GElf_Shdr header;
     if (gelf_getshdr(elf_getscn(elf, index), &header) == nullptr) FailDamaged("section table");
@@ -110,7 +112,7 @@ void ElfFile::ReadSections() {
     section.entry_size = header.sh_entsize;
     section.addresses = {header.sh_addr, header.sh_addr + header.sh_size};
     name_offsets.push_back(header.sh_name);
-    alignments.push_back(std::max<uint64_t>(header.sh_addralign, 1));
+    section.alignment = std::max<uint64_t>(header.sh_addralign, 1);
     if (header.sh_type == SHT_NOBITS || header.sh_type == SHT_NULL) continue;
     if (header.sh_offset > bytes.size() || header.sh_size > bytes.size() - header.sh_offset) {
       FailDamaged("section contents");
@@ -121,19 +123,28 @@ void ElfFile::ReadSections() {
   for (ElfSection& section : sections_) {
     section.name = StringAt(sections_[names].bytes, name_offsets[section.index]);
   }
-  if (!relocatable_) return;
+}
 
-  // The loader packs the code that stays, in section order. Start-up code is freed.
-  ElfAddress next = kModuleBase;
-  for (ElfSection& section : sections_) {
-    if (!section.executable() || section.name.starts_with(".init")) continue;
-    const uint64_t alignment = alignments[section.index];
-    next = (next + alignment - 1) / alignment * alignment;
-    section.addresses = {next, next + section.addresses.size()};
-    next = section.addresses.end;
-    if (section.bytes.empty()) continue;
+void ElfFile::PlaceModuleCode() {
+  for (const auto& [index, addresses] : LayOutModule(*this)) {
+    ElfSection& section = sections_[index];
+    section.addresses = addresses;
+    // The loader's stubs are not in the file.
+    if (section.bytes.empty() || section.bytes.size() != addresses.size()) continue;
     segments_.push_back(
-        {section.addresses, static_cast<FileOffset>(section.bytes.data() - bytes.data()), true});
+        {addresses, static_cast<FileOffset>(section.bytes.data() - file_.bytes().data()), true});
+  }
+}
+
+void ElfFile::PlaceCodeAsIn(const ElfFile& module) {
+  std::multimap<std::string_view, AddressRange> places;
+  for (const ElfSection& section : module.sections_) {
+    if (section.executable()) places.emplace(section.name, section.addresses);
+  }
+  for (ElfSection& section : sections_) {
+    const auto place = places.lower_bound(section.name);
+    if (!section.executable() || place == places.end() || place->first != section.name) continue;
+    section.addresses = places.extract(place).mapped();
   }
 }
 
@@ -176,8 +187,14 @@ void ElfFile::ReadBuildId() {
 
 bool ElfFile::is_kernel_code() const {
   const auto code = std::ranges::find_if(segments_, &ElfSegment::executable);
-  return relocatable_ || (code != segments_.end() && IsKernelAddress(code->addresses.begin)) ||
-         BaseName(path()).starts_with("vmlinux") || FindSection("__ksymtab") != nullptr;
+  if (relocatable_ || (code != segments_.end() && IsKernelAddress(code->addresses.begin))) {
+    return true;
+  }
+  // 32-bit and s390 kernels lie at low addresses. User-mode Linux has these sections too, but is a
+  // program.
+  return FindSection(".interp") == nullptr &&
+         (FindSection("__ksymtab") != nullptr ||
+          (FindSection("__param") != nullptr && FindSection(".init.text") != nullptr));
 }
 
 const ElfSection* ElfFile::FindSection(std::string_view name) const {

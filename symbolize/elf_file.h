@@ -37,6 +37,7 @@ struct ElfSection {
   uint32_t info = 0;
   uint64_t flags = 0;
   uint64_t entry_size = 0;
+  uint64_t alignment = 1;
   AddressRange addresses;
   std::string_view bytes;  // As stored, so perhaps compressed; empty for SHT_NOBITS.
 
@@ -101,10 +102,14 @@ class ElfFile {
   std::optional<ElfAddress> AddressOf(FileOffset offset) const;
   std::optional<FileOffset> OffsetOf(ElfAddress address) const;
 
+  // For a module's separate debug file, which lacks the relocations that decide the layout.
+  void PlaceCodeAsIn(const ElfFile& module);
+
  private:
   struct Handle;
 
   void ReadSections();
+  void PlaceModuleCode();
   void ReadSegments();
   void ReadBuildId();
   [[noreturn]] void FailDamaged(std::string_view part) const;

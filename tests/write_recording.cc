@@ -3,7 +3,8 @@
 //   map PID START LENGTH OFFSET PATH [BUILD_ID]    PID is "kernel" or a number
 //   move BEGIN END NEW_BEGIN                       shifts those addresses in the samples below
 //   sample IP [FROM/TO[/M]]...                     newest branch first; M if mispredicted
-//   trace PROGRAM LOG                              every branch of a run, from QEMU's log
+//   chain [RETURN]...                              the callers in the samples below, innermost
+//   first trace PROGRAM LOG                              every branch of a run, from QEMU's log
 //
 // Numbers are hexadecimal, and samples are of process 1. tests/trace.sh makes the log.
 
@@ -31,7 +32,7 @@ size_t SizeOf(std::string_view code, const Disassembler& disassembler) {
 
 class Script {
  public:
-  explicit Script(const std::string& path) : writer_(path, {}) {}
+  Script(const std::string& path, bool call_chains) : writer_(path, {.call_chains = call_chains}) {}
 
   void Run(const MappedFile& input) {
     LineReader lines(input.bytes(), input.path());
@@ -44,6 +45,9 @@ class Script {
                            {Number(word()), Number(word()), Number(word()), word(), word()});
       } else if (command == "move") {
         moves_.push_back({{Number(word()), Number(word())}, Number(word())});
+      } else if (command == "chain") {
+        callers_.clear();
+        while (!line->empty()) callers_.push_back(Number(word()));
       } else if (command == "sample") {
         ParseSample(*line);
       } else if (command == "trace") {
@@ -72,7 +76,9 @@ class Script {
   void AddSample(RuntimeAddress ip, std::vector<RawBranch> branches) {
     for (RawBranch& branch : branches)
       branch = {Moved(branch.from), Moved(branch.to), branch.flags};
-    writer_.AddSample({.pid = kPid, .ip = Moved(ip), .branches = std::move(branches)});
+    PerfDataWriter::Sample sample{kPid, 0, Moved(ip), std::move(branches), {Moved(ip)}};
+    for (const RuntimeAddress caller : callers_) sample.call_chain.push_back(Moved(caller));
+    writer_.AddSample(sample);
   }
 
   void ParseSample(std::string_view words) {
@@ -130,6 +136,7 @@ class Script {
 
   PerfDataWriter writer_;
   std::vector<Move> moves_;
+  std::vector<RuntimeAddress> callers_;
 };
 
 }  // namespace
@@ -138,7 +145,8 @@ class Script {
 int main(int argc, char** argv) {
   try {
     if (argc != 2) fdo::Fail("usage: write_recording OUT <LINES");
-    fdo::Script(argv[1]).Run(fdo::MappedFile("-"));
+    const fdo::MappedFile input("-");
+    fdo::Script(argv[1], input.bytes().find("\nchain ") != std::string_view::npos).Run(input);
   } catch (const std::exception& error) {
     std::cerr << "write_recording: " << error.what() << '\n';
     return 1;
