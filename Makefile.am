@@ -51,19 +51,27 @@ libfdo_a_SOURCES = \
   base/text.cc base/text.h \
   bolt/address_translation.cc bolt/address_translation.h \
   bolt/basic_blocks.cc bolt/basic_blocks.h \
-  bolt/decoded_code.cc bolt/decoded_code.h \
   bolt/edge_counter.cc bolt/edge_counter.h \
+  bolt/fragments.cc bolt/fragments.h \
   bolt/function_table.cc bolt/function_table.h \
-  bolt/jump_tables.cc bolt/jump_tables.h \
   bolt/place_names.cc bolt/place_names.h \
   bolt/plt.cc bolt/plt.h \
   bolt/preaggregated.cc bolt/preaggregated.h \
+  code/block_flow.cc code/block_flow.h \
+  code/blocks.cc code/blocks.h \
+  code/counted_code.cc code/counted_code.h \
   code/disassembler.cc code/disassembler.h \
   code/execution_counts.cc code/execution_counts.h \
-  code/flow_fit.cc code/flow_fit.h \
+  code/flow_balance.cc \
   code/flow_graph.cc code/flow_graph.h \
+  code/flow_solver.cc code/flow_solver.h \
+  code/function_decoder.cc code/function_decoder.h \
   code/instruction.h \
   code/kernel_patches.cc code/kernel_patches.h \
+  code/jump_tables.cc code/jump_tables.h \
+  code/kernel_code.cc code/kernel_code.h \
+  code/landing_pads.cc code/landing_pads.h \
+  code/lazy_code.cc code/lazy_code.h \
   code/plain_estimate.cc code/plain_estimate.h \
   code/sampled_code.cc code/sampled_code.h \
   context/call_order.cc context/call_order.h \
@@ -186,6 +194,7 @@ libfdo_a_SOURCES = \
   symbolize/live_code.h \
   symbolize/module_layout.cc symbolize/module_layout.h \
   symbolize/pseudo_probes.cc symbolize/pseudo_probes.h \
+  symbolize/source_function.h \
   symbolize/source_map.h \
   symbolize/symbol_map.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
@@ -279,6 +288,7 @@ unit_tests_SOURCES = \
   tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h \
   tests/unit/base_test.cc \
   tests/unit/bolt_test.cc \
+  tests/unit/code_test.cc \
   tests/unit/context_test.cc \
   tests/unit/gcc_test.cc \
   tests/unit/merge_test.cc \

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -78,7 +79,11 @@ std::vector<SampledFunction> Addr2line(const Binary& binary, const SymbolMap& sy
   ReportBareLineTables(binary, units, diagnostics);
 
   std::vector<SampledFunction> functions;
-  for (DecodedUnit& unit : units) std::ranges::move(unit.functions, std::back_inserter(functions));
+  for (DecodedUnit& unit : units) {
+    for (SourceFunction& found : std::exchange(unit.functions, {})) {
+      functions.push_back({std::move(found.function), std::move(found.source)});
+    }
+  }
   binary.debug_elf().file().Release(binary.debug_elf().file().bytes());
   diagnostics.EndPhase("decode the sampled units");
   return functions;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "bolt/jump_tables.h"
+#include "code/blocks.h"
+#include "code/jump_tables.h"
 
 namespace fdo {
 namespace {
@@ -21,11 +22,11 @@ bool HasTarget(const Instruction& instruction) {
 
 class LabelFinder {
  public:
-  explicit LabelFinder(const DecodedCode& code) : code_(code), labels_(code.functions().size()) {}
+  explicit LabelFinder(const Fragments& code) : code_(code), labels_(code.all().size()) {}
 
   // `source` is null if the label is not known from a branch.
-  void Add(const DecodedFunction* source, ElfAddress target) {
-    const DecodedFunction* owner =
+  void Add(const Fragment* source, ElfAddress target) {
+    const Fragment* owner =
         source != nullptr && source->code().Contains(target) ? source : code_.Find(target);
     if (owner == nullptr || target == owner->code().begin) return;
     Labels& labels = labels_[code_.IndexOf(*owner)];
@@ -40,22 +41,21 @@ class LabelFinder {
   }
 
  private:
-  const DecodedCode& code_;
+  const Fragments& code_;
   std::vector<Labels> labels_;
 };
 
 // The samples show where an indirect jump goes, even if its table is of no form that we know.
-bool IsIndirectJumpWithin(const DecodedFunction& function, const BranchCount& branch) {
+bool IsIndirectJumpWithin(const Fragment& function, const BranchCount& branch) {
   if (branch.to == function.code().begin || !function.SharesFunctionWith(branch.to)) return false;
   const Instruction* source = function.InstructionAt(branch.from);
   return source != nullptr && source->flow == Flow::kIndirectJump;
 }
 
 // Recorders that work in software cannot see a jump to the very next instruction.
-std::vector<ElfAddress> DeadEnds(const DecodedFunction& function,
-                                 const std::vector<ElfAddress>& cases) {
+std::vector<ElfAddress> DeadEnds(const Fragment& function, const std::vector<ElfAddress>& cases) {
   std::vector<ElfAddress> dead_ends;
-  for (const Instruction& instruction : function.instructions) {
+  for (const Instruction& instruction : function.instructions()) {
     if (instruction.flow == Flow::kInvalid) break;
     if (instruction.flow == Flow::kReturn || instruction.flow == Flow::kTrap ||
         (instruction.flow == Flow::kIndirectJump &&
@@ -67,7 +67,7 @@ std::vector<ElfAddress> DeadEnds(const DecodedFunction& function,
   return dead_ends;
 }
 
-bool EndsBlock(const Instruction& last, const Instruction& next, const DecodedFunction& function,
+bool EndsBlock(const Instruction& last, const Instruction& next, const Fragment& function,
                const FunctionTable& table) {
   if (last.flow != Flow::kConditionalJump) return false;
   if (function.code().Contains(last.target)) {
@@ -77,17 +77,15 @@ bool EndsBlock(const Instruction& last, const Instruction& next, const DecodedFu
   return last.target != function.code().end || table.Find(last.target) != nullptr;
 }
 
-std::vector<FallThrough> DecodedFallThroughs(const DecodedFunction& function, const Labels& labels,
+std::vector<FallThrough> DecodedFallThroughs(const Fragment& function, const Labels& labels,
                                              const FunctionTable& table) {
   std::vector<FallThrough> found;
   const ElfAddress start = function.code().begin;
-  auto label = labels.all.begin();
-  for (size_t i = 1; i < function.instructions.size(); ++i) {
-    const Instruction& last = function.instructions[i - 1];
-    const Instruction& next = function.instructions[i];
-    while (label != labels.all.end() && *label < next.address) ++label;
-    const bool has_label = label != labels.all.end() && *label == next.address;
-    if (!has_label && !EndsBlock(last, next, function, table)) continue;
+  for (const BlockSpan& block : SplitIntoBlocks(function.instructions(), labels.all)) {
+    if (block.first == 0) continue;
+    const Instruction& last = function.instructions()[block.first - 1];
+    const Instruction& next = function.instructions()[block.first];
+    if (!block.has_label && !EndsBlock(last, next, function, table)) continue;
     found.push_back({next.address, last.address - start, next.address - start, last.is_call(),
                      std::ranges::binary_search(labels.entries, next.address)});
   }
@@ -111,14 +109,19 @@ std::vector<FallThrough> TranslatedFallThroughs(const TranslatedFragment& fragme
 
 }  // namespace
 
-std::vector<FunctionBlocks> FindBlocks(const DecodedCode& code, const FunctionTable& table,
+std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTable& table,
                                        const AddressTranslation& translation,
                                        const std::vector<BranchCount>& branches, const ElfFile& elf,
                                        int jobs) {
-  const std::vector<DecodedFunction>& functions = code.functions();
+  const std::vector<Fragment>& functions = code.all();
   std::vector<std::vector<ElfAddress>> cases(functions.size());
-  ParallelFor(jobs, functions.size(),
-              [&](size_t i, int) { cases[i] = JumpTableTargets(functions[i], code, table, elf); });
+  ParallelFor(jobs, functions.size(), [&](size_t i, int) {
+    for (const JumpTable& found :
+         FindJumpTables(*functions[i].decoded, code.code(), code.symbols(), elf)) {
+      cases[i].insert(cases[i].end(), found.targets.begin(), found.targets.end());
+    }
+    std::ranges::sort(cases[i]);
+  });
 
   std::vector<FunctionBlocks> blocks(functions.size());
   LabelFinder labels(code);
@@ -127,12 +130,12 @@ std::vector<FunctionBlocks> FindBlocks(const DecodedCode& code, const FunctionTa
   for (size_t i = 0; i < functions.size(); ++i) {
     if (functions[i].has_invalid_code) continue;
     for (const ElfAddress target : cases[i]) labels.Add(&functions[i], target);
-    for (const Instruction& instruction : functions[i].instructions) {
+    for (const Instruction& instruction : functions[i].instructions()) {
       if (HasTarget(instruction)) labels.Add(&functions[i], instruction.target);
     }
   }
   for (const BranchCount& branch : branches) {
-    const DecodedFunction* function = code.Find(branch.from);
+    const Fragment* function = code.Find(branch.from);
     if (function == nullptr || !IsIndirectJumpWithin(*function, branch)) continue;
     const size_t index = code.IndexOf(*function);
     if (std::ranges::binary_search(cases[index], branch.to)) continue;
@@ -141,7 +144,7 @@ std::vector<FunctionBlocks> FindBlocks(const DecodedCode& code, const FunctionTa
   }
 
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
-    const DecodedFunction& function = functions[i];
+    const Fragment& function = functions[i];
     if (function.function->stub != nullptr) return;
     blocks[i].dead_ends = DeadEnds(function, cases[i]);
     if (const TranslatedFragment* fragment = translation.FragmentAt(function.code().begin)) {

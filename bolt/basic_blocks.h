@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "bolt/address_translation.h"
-#include "bolt/decoded_code.h"
+#include "bolt/fragments.h"
 #include "samples/sample_counts.h"
 
 namespace fdo {
@@ -32,7 +32,7 @@ struct FunctionBlocks {
 
 // One for each function of `code`. A function with invalid code has no fall-throughs, unless
 // `translation` lists its blocks.
-std::vector<FunctionBlocks> FindBlocks(const DecodedCode& code, const FunctionTable& table,
+std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTable& table,
                                        const AddressTranslation& translation,
                                        const std::vector<BranchCount>& branches, const ElfFile& elf,
                                        int jobs);

@@ -20,7 +20,7 @@ struct Mismatch {
 
 class EdgeCounter {
  public:
-  EdgeCounter(const ElfFile& elf, const DecodedCode& code, std::vector<FunctionBlocks> blocks,
+  EdgeCounter(const ElfFile& elf, const Fragments& code, std::vector<FunctionBlocks> blocks,
               const AddressTranslation& translation, PlaceNames& places)
       : elf_(elf),
         code_(code),
@@ -34,8 +34,8 @@ class EdgeCounter {
   }
 
   void AddBranch(const BranchCount& branch) {
-    const DecodedFunction* from = code_.Find(branch.from);
-    const DecodedFunction* to = code_.Find(branch.to);
+    const Fragment* from = code_.Find(branch.from);
+    const Fragment* to = code_.Find(branch.to);
     if (from == nullptr && to == nullptr) return;
     AddTo(branches_.total, branch.count);
     const Instruction source = from != nullptr ? SourceOf(*from, branch.from) : Instruction();
@@ -55,7 +55,7 @@ class EdgeCounter {
   }
 
   void AddRange(const RangeCount& range) {
-    const DecodedFunction* function = code_.Find(range.first);
+    const Fragment* function = code_.Find(range.first);
     if (function == nullptr) return;
     AddTo(ranges_.total, range.count);
     const size_t index = code_.IndexOf(*function);
@@ -72,7 +72,7 @@ class EdgeCounter {
 
   std::vector<BranchEdge> TakeEdges() {
     for (size_t index = 0; index < blocks_.size(); ++index) {
-      const BoltFunction* function = code_.functions()[index].function;
+      const BoltFunction* function = code_.all()[index].function;
       ForFallThroughsIn(index, 0, kExternalAddress, [&](const FallThrough& edge, Tally& tally) {
         const Count count = SaturatingAdd(tally.passed, std::min(tally.returned, tally.started));
         if (count == 0) return;
@@ -98,7 +98,7 @@ class EdgeCounter {
       diagnostics.Warn("much of the recording does not fit the code of ", elf_.path(),
                        "; check that this is the very binary that ran");
     }
-    const size_t invalid = std::ranges::count_if(code_.functions(), [&](const auto& function) {
+    const size_t invalid = std::ranges::count_if(code_.all(), [&](const auto& function) {
       return function.has_invalid_code && !IsTranslated(function);
     });
     if (invalid > 0) {
@@ -129,11 +129,11 @@ class EdgeCounter {
       visit(edges[i], tallies_[function][i]);
   }
 
-  bool IsTranslated(const DecodedFunction& function) const {
+  bool IsTranslated(const Fragment& function) const {
     return translation_.FragmentAt(function.code().begin) != nullptr;
   }
 
-  Instruction SourceOf(const DecodedFunction& function, ElfAddress address) const {
+  Instruction SourceOf(const Fragment& function, ElfAddress address) const {
     const std::string_view code = elf_.BytesAt({address, function.code().end});
     if (code.empty()) return {};
     if (function.has_invalid_code) return disassembler_.Decode(code, address);
@@ -141,11 +141,11 @@ class EdgeCounter {
     if (source == nullptr) return {};
     // LLVM decodes some prefixes as instructions of their own.
     const bool is_prefix = source->size == 1 && (code[0] == '\xf2' || code[0] == '\xf3');
-    return is_prefix && source != &function.instructions.back() ? source[1] : *source;
+    return is_prefix && source != &function.instructions().back() ? source[1] : *source;
   }
 
   // One edge that the code does not allow would cost the function its whole profile.
-  bool Allows(const DecodedFunction& function, const Instruction& source,
+  bool Allows(const Fragment& function, const Instruction& source,
               const BranchCount& branch) const {
     if (source.flow == Flow::kInvalid) return function.has_invalid_code;
     if (source.flow == Flow::kNext || source.flow == Flow::kTrap) return false;
@@ -156,7 +156,7 @@ class EdgeCounter {
   }
 
   // A branch from code that we cannot see is taken for a return if nothing else can lead there.
-  void AddArrival(const DecodedFunction* from, const DecodedFunction& to, const BranchCount& branch,
+  void AddArrival(const Fragment* from, const Fragment& to, const BranchCount& branch,
                   bool is_return) {
     // perf2bolt skips the return from a recursive call, unless it translates the function.
     if (from == &to && !IsTranslated(to)) return;
@@ -168,7 +168,7 @@ class EdgeCounter {
   }
 
   const ElfFile& elf_;
-  const DecodedCode& code_;
+  const Fragments& code_;
   std::vector<FunctionBlocks> blocks_;
   const AddressTranslation& translation_;
   PlaceNames& places_;
@@ -191,7 +191,7 @@ std::vector<BranchEdge> CountEdges(const Binary& binary, const FunctionTable& ta
          ": is not for x86 or AArch64, so its basic blocks cannot be found; write "
          "--format=preagg, which llvm-bolt reads with --pa");
   }
-  const DecodedCode code(binary, table, counts.Addresses(), jobs);
+  const Fragments code(binary, table, counts.Addresses(), jobs);
   diagnostics.EndPhase("disassemble");
   EdgeCounter counter(elf, code, FindBlocks(code, table, translation, counts.branches, elf, jobs),
                       translation, places);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/parallel.h"
+#include "code/function_decoder.h"
 
 namespace fdo {
 namespace {
@@ -63,25 +64,11 @@ void RemoveDuplicates(const RangeCount& impossible, std::vector<BranchCount>& br
 
 }  // namespace
 
-bool EndsRange(const Instruction& instruction, bool code_patches_itself) {
-  if (code_patches_itself) return instruction.flow == Flow::kReturn;
-  // 32-bit code finds its own address with a call to the next instruction, which is not recorded.
-  if (instruction.flow == Flow::kCall && instruction.target == instruction.end()) return false;
-  // A jump table can lead to the next instruction, which a software tracer does not see as a jump.
-  return instruction.always_branches() && instruction.flow != Flow::kIndirectJump;
-}
-
 RangeChecker::RangeChecker(const SampledCode& code, int jobs)
-    : code_(code), barriers_(code.functions().size()) {
-  ParallelFor(jobs, barriers_.size(), [&](size_t function, int) {
-    const std::vector<Instruction>& instructions = code.functions()[function].instructions;
-    std::vector<uint32_t>& barriers = barriers_[function];
-    barriers.resize(instructions.size());
-    for (size_t i = 1; i < instructions.size(); ++i) {
-      const bool ends = EndsRange(instructions[i - 1], code.patches_itself()) ||
-                        instructions[i - 1].end() != instructions[i].address;
-      barriers[i] = barriers[i - 1] + (ends ? 1 : 0);
-    }
+    : code_(code), stretches_(code.functions().size()) {
+  ParallelFor(jobs, stretches_.size(), [&](size_t function, int) {
+    stretches_[function] =
+        FindStretches(code.functions()[function].instructions, code.patches_itself());
   });
 }
 
@@ -90,8 +77,8 @@ std::optional<InstructionRun> RangeChecker::Check(ElfAddress first, ElfAddress l
   if (function == nullptr || last < first) return std::nullopt;
   const std::optional<size_t> begin = function->InstructionAt(first);
   const std::optional<size_t> end = function->InstructionAt(last);
-  const std::vector<uint32_t>& barriers = barriers_[code_.IndexOf(*function)];
-  if (!begin || !end || barriers[*begin] != barriers[*end]) return std::nullopt;
+  const std::vector<uint32_t>& stretches = stretches_[code_.IndexOf(*function)];
+  if (!begin || !end || stretches[*begin] != stretches[*end]) return std::nullopt;
   return InstructionRun{function, *begin, *end};
 }
 

@@ -33,9 +33,6 @@ struct InstructionRun {
   size_t last;  // Included.
 };
 
-// Whether no range can continue past `instruction`.
-bool EndsRange(const Instruction& instruction, bool code_patches_itself);
-
 // Tests ranges against the code.
 class RangeChecker {
  public:
@@ -46,8 +43,7 @@ class RangeChecker {
 
  private:
   const SampledCode& code_;
-  // For each instruction, the number of those before it that end a range.
-  std::vector<std::vector<uint32_t>> barriers_;
+  std::vector<std::vector<uint32_t>> stretches_;  // For each function; see FindStretches.
 };
 
 // From ranges and branches. Contexts are ignored.

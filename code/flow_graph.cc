@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "code/blocks.h"
+
 namespace fdo {
 namespace {
-
-bool FallsThrough(const std::vector<Instruction>& instructions, size_t i) {
-  const Instruction& instruction = instructions[i];
-  return (instruction.flow <= Flow::kConditionalJump || instruction.is_call()) &&
-         i + 1 < instructions.size() && instruction.end() == instructions[i + 1].address;
-}
 
 bool LooksLikePadding(const std::vector<Instruction>& instructions, const BasicBlock& block) {
   const Instruction& last = instructions[block.end - 1];
@@ -20,44 +16,59 @@ bool LooksLikePadding(const std::vector<Instruction>& instructions, const BasicB
 
 // Pairs of instruction indices.
 std::vector<std::pair<size_t, size_t>> FindJumps(const SampledFunction& function,
-                                                 std::span<const BranchCount> taken) {
+                                                 std::span<const BranchCount> taken,
+                                                 std::span<const JumpTable> tables) {
   std::vector<std::pair<size_t, size_t>> jumps;
   for (size_t i = 0; i < function.instructions.size(); ++i) {
     const Instruction& jump = function.instructions[i];
     if (jump.flow != Flow::kJump && jump.flow != Flow::kConditionalJump) continue;
     if (const auto target = function.InstructionAt(jump.target)) jumps.emplace_back(i, *target);
   }
-  for (const BranchCount& branch : taken) {
-    const auto from = function.InstructionAt(branch.from);
-    if (!from || function.instructions[*from].flow != Flow::kIndirectJump) continue;
-    if (const auto target = function.InstructionAt(branch.to)) jumps.emplace_back(*from, *target);
+  const auto direct = std::ssize(jumps);
+  const auto add_indirect = [&](ElfAddress source, ElfAddress target) {
+    const auto from = function.InstructionAt(source);
+    if (!from || function.instructions[*from].flow != Flow::kIndirectJump) return;
+    if (const auto to = function.InstructionAt(target)) jumps.emplace_back(*from, *to);
+  };
+  for (const BranchCount& branch : taken) add_indirect(branch.from, branch.to);
+  for (const JumpTable& table : tables) {
+    for (const ElfAddress jump : table.jumps) {
+      for (const ElfAddress target : table.targets) add_indirect(jump, target);
+    }
   }
+  std::sort(jumps.begin() + direct, jumps.end());
   return jumps;
 }
 
 }  // namespace
 
-FlowGraph::FlowGraph(const SampledFunction& function, std::span<const BranchCount> taken) {
+FlowGraph::FlowGraph(const SampledFunction& function, std::span<const BranchCount> taken,
+                     const FlowTables& tables) {
   const std::vector<Instruction>& instructions = function.instructions;
-  const std::vector<std::pair<size_t, size_t>> jumps = FindJumps(function, taken);
+  const std::vector<std::pair<size_t, size_t>> jumps =
+      FindJumps(function, taken, tables.jump_tables);
   const size_t entry = function.InstructionAt(function.function.entry).value_or(0);
-  std::vector<bool> is_target(instructions.size());
-  is_target[entry] = true;
-  for (const auto& [from, to] : jumps) is_target[to] = true;
+  std::vector<ElfAddress> labels = {instructions[entry].address};
+  for (const auto& [from, to] : jumps) labels.push_back(instructions[to].address);
+  for (const JumpTable& table : tables.jump_tables) {
+    labels.insert(labels.end(), table.targets.begin(), table.targets.end());
+  }
+  for (const CallSite& site : tables.call_sites) labels.push_back(site.landing_pad);
+  std::ranges::sort(labels);
 
+  const std::vector<BlockSpan> spans = SplitIntoBlocks(instructions, labels);
+  blocks_.reserve(spans.size());
   block_of_.reserve(instructions.size());
-  for (uint32_t i = 0; i < instructions.size(); ++i) {
-    const bool follows = i > 0 && FallsThrough(instructions, i - 1);
-    if (!follows || is_target[i] || instructions[i - 1].flow == Flow::kConditionalJump) {
-      blocks_.push_back({.first = i});
-      if (follows) Connect(blocks_.size() - 2, blocks_.size() - 1);
-    }
-    blocks_.back().end = i + 1;
-    block_of_.push_back(blocks_.size() - 1);
+  for (const BlockSpan& span : spans) {
+    const BlockId id = blocks_.size();
+    blocks_.push_back({span.first, span.end});
+    block_of_.resize(span.end, id);
+    if (span.is_fallen_into) Connect(id - 1, id);
   }
   entry_ = block_of_[entry];
   for (const auto& [from, to] : jumps) Connect(block_of_[from], block_of_[to]);
-  ConnectUnreachedBlocks(function);
+  FindThrows(function, tables.call_sites);
+  ConnectUnreachedBlocks(function, tables.jump_tables);
   Rank();
 }
 
@@ -67,10 +78,33 @@ void FlowGraph::Connect(BlockId from, BlockId to) {
   blocks_[to].predecessors.push_back(from);
 }
 
-void FlowGraph::ConnectUnreachedBlocks(const SampledFunction& function) {
+void FlowGraph::FindThrows(const SampledFunction& function, std::span<const CallSite> call_sites) {
+  const std::vector<Instruction>& instructions = function.instructions;
+  for (const CallSite& site : call_sites) {
+    const std::optional<size_t> pad = function.InstructionAt(site.landing_pad);
+    if (!pad) continue;
+    blocks_[block_of_[*pad]].is_landing_pad = true;
+    size_t i = std::ranges::lower_bound(instructions, site.calls.begin, {}, &Instruction::address) -
+               instructions.begin();
+    for (; i < instructions.size() && instructions[i].address < site.calls.end; ++i) {
+      if (instructions[i].is_call()) throws_.push_back({block_of_[i], block_of_[*pad]});
+    }
+  }
+  std::ranges::sort(throws_);
+  throws_.erase(std::ranges::unique(throws_).begin(), throws_.end());
+}
+
+void FlowGraph::ConnectUnreachedBlocks(const SampledFunction& function,
+                                       std::span<const JumpTable> tables) {
+  std::vector<ElfAddress> with_table;
+  for (const JumpTable& table : tables) {
+    with_table.insert(with_table.end(), table.jumps.begin(), table.jumps.end());
+  }
+  std::ranges::sort(with_table);
   BlockId dispatch = kNoBlock;
   for (BlockId id = 0; id < blocks_.size(); ++id) {
-    const bool unreached = blocks_[id].predecessors.empty() && id != entry_;
+    const bool unreached =
+        blocks_[id].predecessors.empty() && id != entry_ && !blocks_[id].is_landing_pad;
     if (unreached && LooksLikePadding(function.instructions, blocks_[id])) {
       for (const BlockId next : std::exchange(blocks_[id].successors, {})) {
         std::erase(blocks_[next].predecessors, id);
@@ -78,7 +112,10 @@ void FlowGraph::ConnectUnreachedBlocks(const SampledFunction& function) {
     } else if (unreached && dispatch != kNoBlock) {
       Connect(dispatch, id);
     }
-    if (function.instructions[blocks_[id].end - 1].flow == Flow::kIndirectJump) dispatch = id;
+    const Instruction& last = function.instructions[blocks_[id].end - 1];
+    if (last.flow == Flow::kIndirectJump && !std::ranges::binary_search(with_table, last.address)) {
+      dispatch = id;
+    }
   }
 }
 

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "code/jump_tables.h"
+#include "code/landing_pads.h"
 #include "code/sampled_code.h"
 #include "samples/sample_counts.h"
 
@@ -22,18 +24,38 @@ struct BasicBlock {
   std::vector<BlockId> predecessors;
   // In reverse postorder. An edge that does not lead to a higher rank closes a loop.
   uint32_t rank = 0;
+  bool is_landing_pad = false;
+};
+
+// What a function's instructions do not say of its flow.
+struct FlowTables {
+  std::vector<JumpTable> jump_tables;
+  std::vector<CallSite> call_sites;
+};
+
+// A call in `from` may throw to the landing pad `to`.
+struct ThrowEdge {
+  BlockId from;
+  BlockId to;
+
+  friend auto operator<=>(const ThrowEdge&, const ThrowEdge&) = default;
 };
 
 class FlowGraph {
  public:
-  // `function` must have instructions. The `taken` branches say where indirect jumps go. Code that
-  // nothing is known to reach follows the nearest indirect jump before it, as a switch's cases do.
-  FlowGraph(const SampledFunction& function, std::span<const BranchCount> taken);
+  // `function` must have instructions. The `taken` branches and the tables say where indirect jumps
+  // go. Code that nothing is known to reach follows the nearest indirect jump with no table before
+  // it, as a switch's cases do.
+  FlowGraph(const SampledFunction& function, std::span<const BranchCount> taken,
+            const FlowTables& tables = {});
 
   const std::vector<BasicBlock>& blocks() const { return blocks_; }  // In address order.
   const std::vector<BlockId>& by_rank() const { return by_rank_; }
   BlockId entry() const { return entry_; }
   BlockId BlockOf(size_t instruction) const { return block_of_[instruction]; }
+
+  // Sorted. They are not among the successors, since they leave from the middle of a block.
+  const std::vector<ThrowEdge>& throws() const { return throws_; }
 
   // For each block, the header of the innermost loop around it, or kNoBlock. A header's own entry
   // is itself.
@@ -41,12 +63,14 @@ class FlowGraph {
 
  private:
   void Connect(BlockId from, BlockId to);
-  void ConnectUnreachedBlocks(const SampledFunction& function);
+  void FindThrows(const SampledFunction& function, std::span<const CallSite> call_sites);
+  void ConnectUnreachedBlocks(const SampledFunction& function, std::span<const JumpTable> tables);
   void Rank();
 
   std::vector<BasicBlock> blocks_;
   std::vector<BlockId> block_of_;
   std::vector<BlockId> by_rank_;
+  std::vector<ThrowEdge> throws_;
   BlockId entry_ = 0;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "code/disassembler.h"
+#include "code/function_decoder.h"
 #include "symbolize/symbol_map.h"
 
 namespace fdo {
@@ -20,7 +20,7 @@ using StandIns = std::unordered_map<ElfAddress, StandIn>;
 StandIns FindStandIns(const Binary& kernel, const std::vector<ElfAddress>& addresses) {
   const ElfFile& elf = kernel.elf();
   const SymbolMap symbols(kernel);
-  const Disassembler disassembler(elf.architecture());
+  FunctionDecoder decoder;
   StandIns stand_ins;
   const auto move = [&](AddressRange range, StandIn stand_in) {
     for (auto at = std::ranges::lower_bound(addresses, range.begin);
@@ -28,17 +28,12 @@ StandIns FindStandIns(const Binary& kernel, const std::vector<ElfAddress>& addre
       stand_ins[*at] = stand_in;
     }
   };
-  std::vector<Instruction> instructions;
   for (const Function* function : symbols.HotFunctions(addresses)) {
     if (const std::optional<ElfAddress> entry = EntryAfterPadding(*function)) {
       move({function->entry, *entry}, {*entry, *entry, true});
       continue;
     }
-    instructions.clear();
-    for (const AddressRange range : function->ranges) {
-      disassembler.DecodeAll(elf.BytesAt(range), range.begin, instructions);
-    }
-    for (const Instruction& each : instructions) {
+    for (const Instruction& each : decoder.Decode(*function, elf)) {
       const auto inside = std::ranges::upper_bound(addresses, each.address);
       if (inside != addresses.end() && *inside < each.end() && KernelMaySplit(each, elf)) {
         move({each.address + 1, each.end()}, {each.address, each.end()});

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-#include "code/flow_fit.h"
+#include "code/block_flow.h"
 
 namespace fdo {
 namespace {
@@ -28,16 +28,16 @@ void SpreadOverBlocks(const SampledFunction& function, double unit, std::vector<
   const auto counts_of = [&](const BasicBlock& block) {
     return std::span(counts).subspan(block.first, block.end - block.first);
   };
-  std::vector<double> rates;
-  rates.reserve(graph.blocks().size());
-  for (const BasicBlock& block : graph.blocks()) {
-    const std::span<const Count> hits = counts_of(block);
-    rates.push_back(std::accumulate(hits.begin(), hits.end(), 0.0) / unit /
-                    static_cast<double>(hits.size()));
+  FlowNetwork network = NetworkOf(function, graph);
+  for (BlockId id = 0; id < graph.blocks().size(); ++id) {
+    const std::span<const Count> hits = counts_of(graph.blocks()[id]);
+    const auto size = static_cast<double>(hits.size());
+    network.nodes[id].measured = {std::accumulate(hits.begin(), hits.end(), 0.0) / unit / size,
+                                  size};
   }
-  const std::vector<double> fitted = FitToFlow(function, graph, rates);
+  const std::vector<double> fitted = FitFlow(network, {.measures_time = true}).nodes;
   for (BlockId id = 0; id < fitted.size(); ++id) {
-    const bool negligible = rates[id] == 0 && fitted[id] * kScale < 0.5;
+    const bool negligible = network.nodes[id].measured.count == 0 && fitted[id] * kScale < 0.5;
     const double count =
         negligible ? 0 : std::clamp(fitted[id] * kScale * unit, 1.0, kLargestEstimate);
     std::ranges::fill(counts_of(graph.blocks()[id]), std::llround(count));

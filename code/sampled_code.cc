@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "code/disassembler.h"
+#include "code/function_decoder.h"
 
 namespace fdo {
 
@@ -13,7 +13,8 @@ std::optional<size_t> SampledFunction::InstructionAt(ElfAddress address) const {
   return found - instructions.begin();
 }
 
-SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs)
+SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs,
+                         const Amend& amend)
     : functions_(std::move(functions)), patches_itself_(elf.is_kernel_code()) {
   std::ranges::stable_sort(functions_, {},
                            [](const SampledFunction& sampled) { return sampled.function.entry; });
@@ -22,20 +23,17 @@ SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& 
   }
   by_address_.Freeze();
 
-  struct Worker {
-    std::optional<Disassembler> disassembler;
-    std::vector<Instruction> decoded;
-  };
-  std::vector<Worker> workers(jobs);
+  std::vector<FunctionDecoder> decoders(jobs);
   ParallelFor(jobs, functions_.size(), [&](size_t i, int worker) {
-    auto& [disassembler, decoded] = workers[worker];
-    if (!disassembler) disassembler.emplace(elf.architecture());
-    decoded.clear();
-    for (const AddressRange range : functions_[i].function.ranges) {
-      disassembler->DecodeAll(elf.BytesAt(range), range.begin, decoded);
-    }
-    functions_[i].instructions = decoded;
+    functions_[i].instructions = decoders[worker].Decode(functions_[i].function, elf);
+    if (amend) amend(functions_[i].instructions);
   });
+}
+
+IntervalMap<bool> SampledCode::Extent() const {
+  IntervalMap<bool> extent;
+  for (const auto& entry : by_address_.entries()) extent.Add(entry.range, true);
+  return extent;
 }
 
 }  // namespace fdo

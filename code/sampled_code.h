@@ -3,6 +3,7 @@
 #ifndef FDO_CODE_SAMPLED_CODE_H_
 #define FDO_CODE_SAMPLED_CODE_H_
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -27,8 +28,12 @@ class SampledCode {
  public:
   SampledCode() = default;
 
+  // Corrects a function's instructions by what the caller knows. It runs on several threads.
+  using Amend = std::function<void(std::vector<Instruction>&)>;
+
   // Disassembles `functions`.
-  SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs);
+  SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs,
+              const Amend& amend = nullptr);
 
   // In order of entry address.
   const std::vector<SampledFunction>& functions() const { return functions_; }
@@ -39,6 +44,9 @@ class SampledCode {
   }
 
   size_t IndexOf(const SampledFunction& function) const { return &function - functions_.data(); }
+
+  // The addresses of all the functions.
+  IntervalMap<bool> Extent() const;
 
   // A kernel rewrites its calls and jumps as it runs, so the file does not show which were taken.
   bool patches_itself() const { return patches_itself_; }

@@ -4,14 +4,10 @@
 #define FDO_CONTEXT_FLOW_MAP_H_
 
 #include <deque>
-#include <map>
-#include <mutex>
 #include <optional>
-#include <vector>
 
-#include "code/disassembler.h"
+#include "code/lazy_code.h"
 #include "samples/code_space.h"
-#include "symbolize/symbol_map.h"
 
 namespace fdo {
 
@@ -28,46 +24,21 @@ struct FlowFacts {
   bool is_code() const { return flow != Flow::kInvalid; }
 };
 
-// Disassembles a function when it is first asked about. Safe to share between threads.
+// Safe to share between threads, if each brings its own decoder.
 class FlowMap {
  public:
-  // What one thread needs to ask.
-  using Decoders = std::map<Architecture, Disassembler>;
-
   explicit FlowMap(const CodeSpace& code);
 
-  FlowFacts Describe(CodeOffset offset, Decoders& decoders);
+  FlowFacts Describe(CodeOffset offset, FunctionDecoder& decoder);
 
   // The call instruction that returns to `offset`.
-  std::optional<CodeOffset> CallBefore(CodeOffset offset, Decoders& decoders);
+  std::optional<CodeOffset> CallBefore(CodeOffset offset, FunctionDecoder& decoder);
 
  private:
-  struct DecodedFunction {
-    std::once_flag once;
-    std::vector<Instruction> instructions;
-    std::vector<ElfAddress> stretches;
-  };
-  struct DecodedBinary {
-    explicit DecodedBinary(const Binary& binary)
-        : symbols(binary), functions(symbols.functions().size()) {}
-    SymbolMap symbols;
-    std::vector<DecodedFunction> functions;
-  };
-  // The instruction that holds a byte.
-  struct Found {
-    const Function* function;
-    const DecodedFunction* decoded;
-    size_t index;
-    ElfAddress address;  // Of the byte.
-  };
-
-  std::optional<Found> Find(CodeOffset offset, Decoders& decoders);
-  bool MaySplit(CodeOffset offset, const Instruction& instruction) const;
-  void Decode(size_t binary, const Function& function, Decoders& decoders,
-              DecodedFunction& out) const;
+  bool MaySplit(size_t binary, const Instruction& instruction) const;
 
   const CodeSpace& code_;
-  std::deque<DecodedBinary> binaries_;
+  std::deque<LazyCode> binaries_;
 };
 
 }  // namespace fdo

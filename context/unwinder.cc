@@ -85,7 +85,7 @@ class Unwinding::Counter : public SampleCounter {
       chain = chain.subspan(1);
     }
     const auto [known, is_new] = leaves_.try_emplace(chain[0]);
-    if (is_new) known->second = flow_->Describe(chain[0], decoders_);
+    if (is_new) known->second = flow_->Describe(chain[0], decoder_);
     const FlowFacts leaf = known->second;
     if (leaf.is_frameless) {
       AddTo(tally_.frameless, sample.branch_weight);
@@ -156,10 +156,9 @@ class Unwinding::Counter : public SampleCounter {
   }
 
   StackFrame NewFrame(ContextId caller, CodeOffset return_address) {
-    const std::optional<CodeOffset> call = flow_->CallBefore(return_address, decoders_);
+    const std::optional<CodeOffset> call = flow_->CallBefore(return_address, decoder_);
     if (call) return {*call, contexts_.Push(Within(caller, *call), *call)};
-    return {flow_->Describe(return_address, decoders_).is_code() ? kNoCall : kOutside,
-            kRootContext};
+    return {flow_->Describe(return_address, decoder_).is_code() ? kNoCall : kOutside, kRootContext};
   }
 
   // `context`, unless it lies in another binary than `offset`.
@@ -175,9 +174,9 @@ class Unwinding::Counter : public SampleCounter {
   }
 
   [[gnu::noinline]] Transfer NewTransfer(const Branch& branch) {
-    const FlowFacts from = flow_->Describe(branch.from, decoders_);
-    const FlowFacts to = flow_->Describe(branch.to, decoders_);
-    const bool follows_call = !to.is_entry && flow_->CallBefore(branch.to, decoders_);
+    const FlowFacts from = flow_->Describe(branch.from, decoder_);
+    const FlowFacts to = flow_->Describe(branch.to, decoder_);
+    const bool follows_call = !to.is_entry && flow_->CallBefore(branch.to, decoder_);
     // The kernel turns its jumps to a return thunk into returns when it boots.
     const bool was_patched = from.flow == Flow::kJump && from.jump_target != branch.to;
     Transfer::Kind kind = Transfer::Kind::kJump;
@@ -236,7 +235,7 @@ class Unwinding::Counter : public SampleCounter {
   const CodeSpace& code_;
   std::unique_ptr<SampleCounter> flat_;
   FlowMap* flow_ = nullptr;
-  FlowMap::Decoders decoders_;
+  FunctionDecoder decoder_;
   ContextTree contexts_;  // Of calls at code offsets.
   std::vector<StackFrame> stack_;
   PairMap<FlowFacts> leaves_;

@@ -151,7 +151,7 @@ SourceProfile CreateFlatProfile(std::span<const SampledBinary> sampled, bool by_
   SourceProfile profile;
   if (!by_probe) profile = CreateLineProfile(sampled, policy, options.read.jobs, diagnostics);
   for (size_t i = 0; i < sampled.size() && by_probe; ++i) {
-    const PseudoProbes probes(*sampled[i].binary, sampled[i].code);
+    const PseudoProbes probes(*sampled[i].binary, sampled[i].code.Extent());
     ReportProbes(sampled[i], probes, diagnostics);
     AddProbeCounts(sampled[i].code, probes, sampled[i].counts, profile);
     diagnostics.EndPhase("count probes");
@@ -231,7 +231,7 @@ class ContextPasses {
  private:
   void CountProbes(std::deque<PseudoProbes>& all) {
     for (const SampledBinary& one : sampled_) {
-      const PseudoProbes& probes = all.emplace_back(*one.binary, one.code);
+      const PseudoProbes& probes = all.emplace_back(*one.binary, one.code.Extent());
       ReportProbes(one, probes, diagnostics_);
       AddProbeContexts(one.code, probes, one.samples, {samples_.tree, contexts_.longest_tail_calls},
                        profile_);

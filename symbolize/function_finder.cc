@@ -133,7 +133,7 @@ class FunctionFinder {
 
     if (symbol != nullptr) function.aliases = symbol->aliases;
     SortAndJoin(function.ranges);
-    SampledFunction& sampled = found_.functions.emplace_back().sampled;
+    SourceFunction& sampled = found_.functions.emplace_back().sampled;
     sampled.function = std::move(function);
     sampled.source.scopes.push_back({&declarations_.OfFunction(entry, symbol)});
     return found_.functions.size() - 1;

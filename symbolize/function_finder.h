@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "code/sampled_code.h"
 #include "symbolize/declarations.h"
 #include "symbolize/dwarf_reader.h"
 #include "symbolize/live_code.h"
+#include "symbolize/source_function.h"
 
 namespace fdo {
 
@@ -19,7 +19,7 @@ struct ScopeRange {
 };
 
 struct FoundFunction {
-  SampledFunction sampled;  // With scopes, but no spans yet.
+  SourceFunction sampled;  // With scopes, but no spans yet.
   std::vector<ScopeRange> inlined;
 };
 

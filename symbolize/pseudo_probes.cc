@@ -163,15 +163,6 @@ class ProbeDecoder {
   bool is_absolute_ = false;
 };
 
-IntervalMap<bool> ExtentOf(const SampledCode& code) {
-  IntervalMap<bool> extent;
-  for (const SampledFunction& sampled : code.functions()) {
-    for (const AddressRange range : sampled.function.ranges) extent.Add(range, true);
-  }
-  extent.Freeze();
-  return extent;
-}
-
 }  // namespace
 
 uint64_t GuidOf(std::string_view name) { return llvm::MD5Hash(name); }
@@ -202,8 +193,8 @@ ProbeSections FindProbeSections(const Binary& binary) {
   return sections;
 }
 
-PseudoProbes::PseudoProbes(const Binary& binary, const SampledCode& code)
-    : PseudoProbes(FindProbeSections(binary), binary.ReadSymbols(), ExtentOf(code)) {}
+PseudoProbes::PseudoProbes(const Binary& binary, const IntervalMap<bool>& sampled)
+    : PseudoProbes(FindProbeSections(binary), binary.ReadSymbols(), sampled) {}
 
 PseudoProbes::PseudoProbes(const ProbeSections& sections, std::span<const ElfSymbol> symbols,
                            const IntervalMap<bool>& sampled) {

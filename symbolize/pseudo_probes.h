@@ -16,7 +16,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "code/sampled_code.h"
+#include "base/interval_map.h"
 #include "symbolize/binary.h"
 
 namespace fdo {
@@ -69,7 +69,7 @@ class PseudoProbes {
   // Keeps the probes of the `sampled` code alone. Their addresses count from `symbols`.
   PseudoProbes(const ProbeSections& sections, std::span<const ElfSymbol> symbols,
                const IntervalMap<bool>& sampled);
-  PseudoProbes(const Binary& binary, const SampledCode& code);
+  PseudoProbes(const Binary& binary, const IntervalMap<bool>& sampled);
   PseudoProbes(const PseudoProbes&) = delete;
   PseudoProbes& operator=(const PseudoProbes&) = delete;
 

@@ -58,8 +58,8 @@ std::vector<SourceSpan> AssignScopes(const std::vector<SourceSpan>& lines,
   return spans;
 }
 
-SampledFunction WithLines(FoundFunction found, const LineTable& table,
-                          const std::shared_ptr<const SourceUnit>& unit) {
+SourceFunction WithLines(FoundFunction found, const LineTable& table,
+                         const std::shared_ptr<const SourceUnit>& unit) {
   const std::vector<AddressRange>& ranges = found.sampled.function.ranges;
   SourceMap& source = found.sampled.source;
   std::vector<SourceSpan> lines;
@@ -77,7 +77,7 @@ SampledFunction WithLines(FoundFunction found, const LineTable& table,
 // clang's bare line tables have no entry for a function into which nothing was inlined.
 void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFunctions& found) {
   for (const Function* symbol : symbols.HotFunctions(found.unclaimed)) {
-    SampledFunction& sampled = found.functions.emplace_back().sampled;
+    SourceFunction& sampled = found.functions.emplace_back().sampled;
     sampled.function = *symbol;
     unit.declarations.push_back({.name = std::string(symbol->name)});
     sampled.source.scopes.push_back({&unit.declarations.back()});
@@ -86,10 +86,10 @@ void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFu
 
 // A function with no declared line is taken to start at the line of its entry or, where it was
 // inlined, at its lowest line.
-void EstimateMissingLines(const std::vector<SampledFunction>& functions, const LineTable& table,
+void EstimateMissingLines(const std::vector<SourceFunction>& functions, const LineTable& table,
                           SourceUnit& unit) {
   std::unordered_map<const Declaration*, uint32_t> lowest;
-  for (const auto& [function, source, instructions] : functions) {
+  for (const auto& [function, source] : functions) {
     const auto see = [&, &scopes = source.scopes](ScopeId scope, uint32_t line) {
       if (line == 0 || scopes[scope].declaration->line != 0) return;
       uint32_t& known = lowest.try_emplace(scopes[scope].declaration, line).first->second;

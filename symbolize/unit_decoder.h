@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "code/sampled_code.h"
+#include "symbolize/source_function.h"
 #include "symbolize/unit_index.h"
 
 namespace fdo {
 
 struct DecodedUnit {
-  std::vector<SampledFunction> functions;
+  std::vector<SourceFunction> functions;
   std::string missing_split_file;
   // Set to the unit's name if clang left out the lines of its declarations.
   std::string bare_unit;

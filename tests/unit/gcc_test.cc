@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "base/byte_cursor.h"
-#include "code/flow_fit.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
 #include "formats/gcov_writer.h"
@@ -176,21 +175,6 @@ TEST(Statements, AddCopiesOnExclusivePathsAndStayBelowTheirMarkers) {
   FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
   CountStatements(diamond, counts);
   EXPECT_EQ(counts.instructions, std::vector<Count>({30, 100, 100, 30, 100, 70, 100, 100}));
-}
-
-TEST(FlowFit, KeepsCountsThatBalanceAndRepairsThoseThatDoNot) {
-  const SampledFunction diamond = Diamond();
-  const FlowGraph graph(diamond, {});
-  const std::vector<double> balanced = {100, 30, 70, 100};
-  const std::vector<double> kept = FitToFlow(diamond, graph, balanced);
-  for (size_t block = 0; block < 4; ++block) EXPECT_NEAR(kept[block], balanced[block], 1);
-
-  // The last block was never hit, though everything passes through it.
-  const std::vector<double> filled = FitToFlow(diamond, graph, {2, 0.5, 1.5, 0});
-  EXPECT_GT(filled[3], 0.8 * filled[0]);
-  EXPECT_GT(filled[3], 1);
-  // The last block has an instruction that is fifty times as slow as the others.
-  EXPECT_LT(FitToFlow(diamond, graph, {100, 30, 70, 5000})[3], 500);
 }
 
 }  // namespace

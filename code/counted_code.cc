@@ -1,0 +1,125 @@
+#include "code/counted_code.h"
+
+#include <algorithm>
+
+#include "code/block_flow.h"
+#include "code/function_decoder.h"
+
+namespace fdo {
+namespace {
+
+// For each block, the ranges that end at its last instruction, so did not run on.
+std::vector<Count> RangesEndingBlocks(const SampledFunction& function, const FlowGraph& graph,
+                                      const std::vector<const RangeCount*>& ranges,
+                                      bool code_patches_itself) {
+  const std::vector<uint32_t> stretches = FindStretches(function.instructions, code_patches_itself);
+  std::vector<Count> ending(graph.blocks().size());
+  for (const RangeCount* range : ranges) {
+    const std::optional<size_t> first = function.InstructionAt(range->first);
+    const std::optional<size_t> last = function.InstructionAt(range->last);
+    if (!first || !last || *first > *last || stretches[*first] != stretches[*last]) continue;
+    const BlockId id = graph.BlockOf(*last);
+    if (graph.blocks()[id].end == *last + 1) AddTo(ending[id], range->count);
+  }
+  return ending;
+}
+
+// A stack has one branch more than it has ranges. Leaving out the branches that no range followed
+// puts both on one scale.
+Count Taken(const std::vector<BranchCount>& branches, ElfAddress from, ElfAddress to) {
+  const auto ends = [](const BranchCount& branch) { return std::pair(branch.from, branch.to); };
+  const auto found = std::ranges::lower_bound(branches, std::pair(from, to), {}, ends);
+  if (found == branches.end() || ends(*found) != std::pair(from, to)) return 0;
+  return found->count - std::min(found->count, found->unfollowed);
+}
+
+}  // namespace
+
+CountedCode::CountedCode(const ElfFile& elf, const SymbolMap& symbols, const SampledCode& code,
+                         const SampleCounts& samples, const ExecutionCounts& counts)
+    : elf_(elf),
+      symbols_(symbols),
+      code_(code),
+      counts_(counts),
+      has_branches_(samples.has_branches()),
+      exceptions_(elf),
+      ranges_(code.functions().size()) {
+  for (const RangeCount& range : samples.ranges) {
+    if (const SampledFunction* function = code.Find(range.first)) {
+      ranges_[code.IndexOf(*function)].push_back(&range);
+    }
+  }
+}
+
+CountedFunction CountedCode::CountBlocks(const SampledFunction& function) const {
+  FlowTables tables{FindJumpTables(function, code_, symbols_, elf_)};
+  for (const AddressRange range : function.function.ranges) {
+    const std::vector<CallSite> sites = exceptions_.CallSitesIn(range);
+    tables.call_sites.insert(tables.call_sites.end(), sites.begin(), sites.end());
+  }
+  const FunctionCounts& counts = counts_.functions[code_.IndexOf(function)];
+  CountedFunction counted{FlowGraph(function, counts.branches, tables)};
+  for (const BasicBlock& block : counted.graph.blocks()) {
+    counted.blocks.push_back(counts.instructions.empty() ? 0 : counts.instructions[block.first]);
+  }
+  for (const BlockId id : counted.graph.by_rank()) {
+    for (const BlockId next : counted.graph.blocks()[id].successors) {
+      counted.edges.push_back({id, next});
+    }
+  }
+  return counted;
+}
+
+void CountedCode::CountEdges(const SampledFunction& function, CountedFunction& counted) const {
+  const FunctionCounts& counts = counts_.functions[code_.IndexOf(function)];
+  if (counts.instructions.empty()) return;
+  const std::vector<BasicBlock>& blocks = counted.graph.blocks();
+  const std::vector<Count> ending = RangesEndingBlocks(
+      function, counted.graph, ranges_[code_.IndexOf(function)], code_.patches_itself());
+  std::vector<Count> entered(blocks.size());
+  for (CountedEdge& edge : counted.edges) {
+    const Instruction& last = function.instructions[blocks[edge.from].end - 1];
+    if (last.is_call()) continue;
+    const ElfAddress target = function.instructions[blocks[edge.to].first].address;
+    edge.count = Taken(counts.branches, last.address, target);
+    if (last.end() == target) {
+      const Count ran = counts.instructions[blocks[edge.from].end - 1];
+      AddTo(edge.count, ran - std::min(ran, ending[edge.from]));
+    }
+    AddTo(entered[edge.to], edge.count);
+  }
+  // A call may never return, so its edge gets what the other edges leave unexplained.
+  for (CountedEdge& edge : counted.edges) {
+    if (!function.instructions[blocks[edge.from].end - 1].is_call()) continue;
+    const Count ran = counted.blocks[edge.to];
+    if (counted.blocks[edge.from] > 0) edge.count = ran - std::min(ran, entered[edge.to]);
+  }
+}
+
+CountedFunction CountedCode::Measured(const SampledFunction& function) const {
+  if (!has_branches_) return Balanced(function);
+  CountedFunction counted = CountBlocks(function);
+  CountEdges(function, counted);
+  return counted;
+}
+
+CountedFunction CountedCode::Balanced(const SampledFunction& function) const {
+  CountedFunction counted = CountBlocks(function);
+  if (has_branches_) CountEdges(function, counted);
+  FlowNetwork network = NetworkOf(function, counted.graph);
+  for (size_t i = 0; i < counted.blocks.size(); ++i) {
+    network.nodes[i].measured = {static_cast<double>(counted.blocks[i]), 1};
+  }
+  for (size_t i = 0; has_branches_ && i < counted.edges.size(); ++i) {
+    network.edges[i].measured = {static_cast<double>(counted.edges[i].count), 1};
+  }
+  for (const ThrowEdge& edge : counted.graph.throws()) {
+    if (counted.blocks[edge.to] > 0) network.nodes[edge.from].is_sink = true;
+  }
+  FlowCounts<Count> flow = SolveFlow(network);
+  counted.blocks = std::move(flow.nodes);
+  for (size_t i = 0; i < counted.edges.size(); ++i) counted.edges[i].count = flow.edges[i];
+  return counted;
+}
+
+}  // namespace fdo
