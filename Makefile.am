@@ -10,6 +10,7 @@ bin_PROGRAMS = \
   create_gcov \
   create_llvm_prof \
   dump_gcov \
+  fdo_optimize \
   profile_diff \
   profile_merger \
   profile_show \
@@ -19,6 +20,7 @@ create_fdata_SOURCES = tools/create_fdata.cc
 create_gcov_SOURCES = create_gcov.cc
 create_llvm_prof_SOURCES = create_llvm_prof.cc
 dump_gcov_SOURCES = tools/dump_gcov.cc
+fdo_optimize_SOURCES = tools/fdo_optimize.cc
 profile_diff_SOURCES = tools/profile_diff.cc
 profile_merger_SOURCES = profile_merger.cc
 profile_show_SOURCES = tools/profile_show.cc
@@ -135,6 +137,25 @@ libfdo_a_SOURCES = \
   model/trim.cc model/trim.h \
   model/versions.cc model/versions.h \
   model/walk.h \
+  optimize/check.cc \
+  optimize/dry_run.cc \
+  optimize/method.h \
+  optimize/method_bolt.cc \
+  optimize/method_gcc.cc \
+  optimize/method_llvm.cc \
+  optimize/methods.cc \
+  optimize/optimize.cc optimize/optimize.h \
+  optimize/project.cc optimize/project.h \
+  optimize/proof.cc optimize/proof.h \
+  optimize/race.cc optimize/race.h \
+  optimize/recipe.cc optimize/recipe.h \
+  optimize/remarks.cc optimize/remarks.h \
+  optimize/report.cc optimize/report.h \
+  optimize/shell.cc optimize/shell.h \
+  optimize/speedup.cc optimize/speedup.h \
+  optimize/toolchain.cc optimize/toolchain.h \
+  optimize/training.cc optimize/training.h \
+  optimize/workspace.cc optimize/workspace.h \
   perf/address_spaces.cc perf/address_spaces.h \
   perf/binary_match.cc perf/binary_match.h \
   perf/census.cc perf/census.h \
@@ -240,8 +261,12 @@ report/page.inc: report/page.html
 	$(AM_V_GEN)$(MKDIR_P) report && \
 	  { printf 'R"page('; cat $(srcdir)/report/page.html; echo ')page"'; } >$@.new && mv $@.new $@
 
+cmakedir = $(datadir)/cmake/FdoTools
+dist_cmake_DATA = cmake/FdoToolsConfig.cmake
+
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds report/page.html scripts testdata \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
+  tests/optimize_lib.sh \
   $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
@@ -270,6 +295,10 @@ SCRIPT_TESTS = \
   tests/merge_gcov.sh \
   tests/merge_instrumented.sh \
   tests/merge_llvm.sh \
+  tests/optimize.sh \
+  tests/optimize_check.sh \
+  tests/optimize_projects.sh \
+  tests/optimize_recipes.sh \
   tests/perf_script.sh \
   tests/real_perf.sh \
   tests/record_behaviour.sh \
@@ -292,6 +321,7 @@ unit_tests_SOURCES = \
   tests/unit/context_test.cc \
   tests/unit/gcc_test.cc \
   tests/unit/merge_test.cc \
+  tests/unit/optimize_test.cc \
   tests/unit/samples_test.cc \
   tests/unit/scratch_directory.h
 if RECORDER

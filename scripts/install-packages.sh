@@ -14,6 +14,7 @@ for job; do
     test)
       needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
         linux-perf parallel qemu-user)
+      needed+=(cmake meson ninja-build)
       wanted+=(autofdo gcc-11 g++-11 llvm-22 bolt-22)
       ;;
     lint)

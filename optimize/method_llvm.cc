@@ -1,0 +1,96 @@
+// The sample profiles of clang and rustc.
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "convert/to_llvm.h"
+#include "formats/llvm_sample_writer.h"
+#include "optimize/method.h"
+
+namespace fdo {
+namespace {
+
+struct Variant {
+  std::string name;
+  std::vector<std::string> both_builds = {};
+  std::vector<std::string> optimized_build = {};
+  bool call_chains = false;
+  bool lists_symbols = false;
+};
+
+void Convert(const Variant& variant, const Conversion& job) {
+  LlvmProfileOptions options;
+  options.read = job.read;
+  options.use_call_chains = variant.call_chains;
+  options.list_symbols = variant.lists_symbols;
+  const SourceProfile profile =
+      CreateLlvmProfile(job.binaries, ReadContextSamples(job.binaries, options, job.diagnostics),
+                        options, job.diagnostics);
+  // Recordings from elsewhere may be of a build with other flags than ours.
+  const bool wants_probes = std::ranges::count(variant.both_builds, "-fpseudo-probe-for-profiling");
+  if (profile.traits.probe_based != wants_probes) {
+    Fail(job.binaries[0].path(), wants_probes ? ": has no" : ": has",
+         " pseudo probes; use --methods=", wants_probes ? "samples" : "probes");
+  }
+  const LlvmWriteOptions write{.format = LlvmFormat::kExtBinary, .jobs = job.read.jobs};
+  WriteOutput(job.outputs[0], SerializeLlvmProfile(profile, write, job.diagnostics));
+}
+
+Plan PlanForClang(const Variant& variant, const Toolchain& toolchain, const std::string& file) {
+  // The same flags go to the linker, and -Werror must not stop at those that it has no use for.
+  const Recipe shared = Recipe{{toolchain.has_debug_info ? "-g" : "-gline-tables-only",
+                                "-fdebug-info-for-profiling", "-Qunused-arguments"}}
+                            .With({variant.both_builds});
+  Plan plan{.recorded = shared,
+            .needs_call_chains = variant.call_chains,
+            .optimized = shared.With({{"-fprofile-sample-use=$profiles/" + file}, {file}})
+                             .With({variant.optimized_build})};
+  if (variant.call_chains) {
+    plan.recorded = shared.With({{"-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"}});
+  }
+  return plan;
+}
+
+// Line tables alone would have no linkage names. RUSTC_BOOTSTRAP lets a stable rustc take -Z flags.
+// It also changes how names are mangled, so both builds have it.
+Plan PlanForRustc(const Toolchain& toolchain, const std::string& file) {
+  const bool is_stable = toolchain.release >= 100;
+  Recipe shared{.flags = {"-Cdebuginfo=1", "-Cstrip=none"}, .environment = {"RUSTC_BOOTSTRAP=1"}};
+  if (!is_stable) shared.flags.emplace_back("-Zdebug-info-for-profiling");
+  const std::string use = StrCat(is_stable ? "-C" : "-Z", "profile-sample-use=$profiles/", file);
+  return {.recorded = shared, .optimized = shared.With({{use}, {file}})};
+}
+
+Method MethodFor(const Variant& variant) {
+  const bool is_basic = variant.name == "samples";
+  const auto plan = [=](const Toolchain& toolchain, const std::string& stem) -> Plan {
+    if (!toolchain.is_clang() && !(toolchain.is_rustc() && is_basic)) {
+      return {.obstacle =
+                  StrCat("is for clang", is_basic ? " and rustc" : "", ", not ", toolchain.Name())};
+    }
+    const std::string file = stem + ".prof";
+    Plan result = toolchain.is_clang() ? PlanForClang(variant, toolchain, file)
+                                       : PlanForRustc(toolchain, file);
+    result.convert = [variant](const Conversion& job) { Convert(variant, job); };
+    return result;
+  };
+  return {variant.name, Method::Stage::kCompile, is_basic, plan};
+}
+
+}  // namespace
+
+std::vector<Method> LlvmMethods() {
+  const std::vector<std::string> probes = {"-fpseudo-probe-for-profiling"};
+  return {
+      MethodFor({.name = "samples"}),
+      MethodFor({.name = "inference", .optimized_build = {"-fsample-profile-use-profi"}}),
+      MethodFor({.name = "accurate",
+                 .optimized_build = {"-fprofile-sample-accurate"},
+                 .lists_symbols = true}),
+      MethodFor({.name = "discriminators", .both_builds = {"-mllvm", "-enable-fs-discriminator"}}),
+      MethodFor({.name = "probes", .both_builds = probes}),
+      MethodFor({.name = "contexts", .both_builds = probes, .call_chains = true})};
+}
+
+}  // namespace fdo

@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "optimize/method.h"
+
+namespace fdo {
+namespace {
+
+std::vector<Method> AllMethods() {
+  std::vector<Method> all;
+  for (const auto family : {GccMethods, LlvmMethods, BoltMethods}) {
+    std::ranges::move(family(), std::back_inserter(all));
+  }
+  return all;
+}
+
+}  // namespace
+
+void CheckMethodNames(const std::vector<std::string>& names) {
+  std::vector<std::string> known = {"default", "all"};
+  for (const Method& method : AllMethods()) known.push_back(method.name);
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0) {
+      Fail("--methods has no ", Quote(name), "; choose from ", Join(known, ", "));
+    }
+  }
+}
+
+std::vector<Method> ChooseMethods(const std::vector<std::string>& names,
+                                  const Toolchain& toolchain) {
+  const auto named = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+  std::vector<Method> chosen;
+  for (Method& method : AllMethods()) {
+    if (!named(method.name) && !named("all") && !(method.by_default && named("default"))) continue;
+    const std::string obstacle = method.plan(toolchain, method.name).obstacle;
+    if (obstacle.empty()) {
+      chosen.push_back(std::move(method));
+    } else if (named(method.name)) {
+      Fail("the method ", method.name, ' ', obstacle, "; leave it out of --methods");
+    }
+  }
+  return chosen;
+}
+
+}  // namespace fdo

@@ -1,0 +1,111 @@
+#include "optimize/proof.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "formats/profile_reader.h"
+#include "model/walk.h"
+#include "report/build_matcher.h"
+#include "report/names.h"
+
+namespace fdo {
+namespace {
+
+constexpr double kHotShare = 0.01;
+
+using Applied = std::set<const LocationCounts*>;
+
+// GCC names the lines that have counts, and the debug info says where each function starts.
+Applied MatchLines(const SourceProfile& profile, const BuildMatch& match, const Remarks& remarks) {
+  Applied applied;
+  ForEachInstance(profile, [&](Name name, const FunctionProfile& function) {
+    const auto source = match.sources.find(name);
+    if (source == match.sources.end()) return;
+    const auto& [file, line] = source->second;
+    for (const auto& [location, counts] : function.body) {
+      const int64_t place = int64_t{line} + static_cast<int16_t>(location.offset);
+      if (remarks.contains(StrCat(place, ' ', BaseName(file)))) applied.insert(&counts);
+    }
+  });
+  return applied;
+}
+
+// LLVM names the outermost function, a location and the count. That is one entry's, or the sum of
+// several where calls that the recorded build had inlined now stay calls.
+Applied MatchCounts(const SourceProfile& profile, const Remarks& remarks) {
+  std::map<std::string_view, std::map<Location, std::vector<const LocationCounts*>>> entries;
+  ForEachInstance(profile, [&](Name outer, const FunctionProfile& function) {
+    auto& within = entries[outer];
+    ForEachInstance(outer, function, [&](Name, const FunctionProfile& inner) {
+      for (const auto& [location, counts] : inner.body) within[location].push_back(&counts);
+    });
+  });
+  Applied applied;
+  for (std::string_view remark : remarks) {
+    const auto number = [&] { return ParseDecimal(TakeWord(remark)).value_or(0); };
+    const Location location{static_cast<uint32_t>(number()), static_cast<uint32_t>(number())};
+    Count rest = number();
+    const std::string_view function = Trim(remark);
+    const auto& alike = entries[function.substr(0, function.find(".llvm."))][location];
+    const bool is_exact = std::ranges::count(alike, rest, &LocationCounts::count) > 0;
+    for (const LocationCounts* counts : alike) {
+      if (is_exact ? counts->count != rest : counts->count > rest) continue;
+      if (applied.insert(counts).second && !is_exact) rest -= counts->count;
+    }
+  }
+  return applied;
+}
+
+std::string LikelyCause(const std::string& name, const BuildMatch& match, const Remarks& remarks) {
+  const auto stale = std::ranges::find(match.stale, name, &StaleFunction::name);
+  if (stale != match.stale.end()) return StrCat("it ", stale->reason);
+  if (!match.sources.empty() && !match.sources.contains(name)) return "it is not in the build";
+  if (remarks.empty()) return "the build does not optimise, or did not get the flags";
+  return "its file was built without the profile, or it was inlined in another way";
+}
+
+}  // namespace
+
+Proof ProveUse(const std::string& profile, const std::string& binary, const Remarks& remarks,
+               int jobs) {
+  const MappedFile file(profile);
+  const ProfileView view = ReadProfile(file);
+  BinaryOptions options;
+  options.paths = {binary};
+  Diagnostics unheard;
+  const BuildMatch match = MatchBuild(view, Binary(options, 0), jobs, unheard);
+  const Applied applied = FormatOf(file) == ProfileFormat::kGcov
+                              ? MatchLines(view.profile, match, remarks)
+                              : MatchCounts(view.profile, remarks);
+
+  struct Tally {
+    double all = 0;
+    double applied = 0;
+  };
+  Tally total;
+  std::map<Name, Tally> functions;
+  ForEachInstance(view.profile, [&](Name name, const FunctionProfile& function) {
+    const bool got_counts = std::ranges::any_of(
+        function.body, [&](const auto& entry) { return applied.contains(&entry.second); });
+    for (const auto& [location, counts] : function.body) {
+      // The first line has no statement. Its count reaches the compiler as that of the entry.
+      const bool is_used = applied.contains(&counts) || (got_counts && location.offset == 0);
+      for (Tally* tally : {&total, &functions[name]}) {
+        tally->all += counts.count;
+        if (is_used) tally->applied += counts.count;
+      }
+    }
+  });
+  if (total.all == 0) return {};
+  Proof proof{total.applied / total.all, match.share(), {}};
+  for (const auto* entry : HeaviestFirst(functions, [](const Tally& tally) { return tally.all; })) {
+    const auto& [name, tally] = *entry;
+    if (tally.applied > 0 || tally.all < kHotShare * total.all) continue;
+    proof.unused.push_back(
+        {Demangle(name), tally.all / total.all, LikelyCause(name, match, remarks)});
+  }
+  return proof;
+}
+
+}  // namespace fdo

@@ -1,0 +1,51 @@
+// What a run found, and how it is told.
+
+#ifndef FDO_OPTIMIZE_REPORT_H_
+#define FDO_OPTIMIZE_REPORT_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "optimize/proof.h"
+#include "optimize/recipe.h"
+#include "optimize/speedup.h"
+
+namespace fdo {
+
+// A build that might replace the plain one.
+struct Candidate {
+  std::string name;
+  std::string binary = {};
+  Recipe recipe = {};
+  std::optional<Proof> proof = {};
+  std::vector<std::string> notes = {};
+  std::string failure = {};  // Why it was thrown out, if it was.
+  std::optional<Speedup> speedup = {};
+};
+
+struct Timing {
+  size_t rounds = 0;
+  double plain_seconds = 0;  // The median.
+  bool compared_output = true;
+};
+
+struct OptimizeReport {
+  std::string binary;
+  std::string build_system = {};
+  std::string compiler = {};
+  std::vector<Candidate> candidates = {};
+  std::optional<Timing> timing = {};
+  bool timed_on_training = false;
+  std::string winner =
+      {};  // The candidate that was left at `binary`, or "plain"; empty if neither.
+  std::string script = {};
+  std::vector<std::string> notes = {};
+};
+
+std::string ReportAsText(const OptimizeReport& report);
+std::string ReportAsJson(const OptimizeReport& report);
+
+}  // namespace fdo
+
+#endif  // FDO_OPTIMIZE_REPORT_H_

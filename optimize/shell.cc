@@ -1,0 +1,143 @@
+#include "optimize/shell.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/mapped_file.h"
+
+namespace fdo {
+namespace {
+
+// Each command leads a process group, so that one signal reaches all that it started.
+std::atomic<pid_t> running_group;
+std::atomic<bool> interrupted;
+std::atomic<bool> timed_out;
+
+void SignalCommand(int signal) {
+  const int saved = errno;
+  if (const pid_t group = running_group; group > 0) kill(-group, signal);
+  errno = saved;
+}
+
+void Handle(int signal, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(signal, &action, nullptr);
+}
+
+pid_t Start(std::string command, const Streams& streams) {
+  constexpr int kReplace = O_WRONLY | O_CREAT | O_TRUNC;
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, streams.log.c_str(), kReplace, 0666);
+  if (streams.output.empty()) {
+    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+  } else {
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, streams.output.c_str(), kReplace, 0666);
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::string shell = "/bin/sh";
+  std::string flag = "-c";
+  const std::array<char*, 4> words = {shell.data(), flag.data(), command.data(), nullptr};
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, shell.c_str(), &files, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) Fail(streams.log, ": cannot start a shell that writes here: ", ErrnoText(error));
+  return pid;
+}
+
+double Seconds(timeval time) { return time.tv_sec + time.tv_usec / 1e6; }
+
+}  // namespace
+
+std::string ShellQuote(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("+,-./:@_").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::string FindProgram(const std::vector<std::string>& names) {
+  const char* path = std::getenv("PATH");
+  for (const std::string& name : names) {
+    for (const std::string_view directory : Split(path == nullptr ? "" : path, ':')) {
+      if (access(StrCat(directory, '/', name).c_str(), X_OK) == 0) return name;
+    }
+  }
+  return "";
+}
+
+void CatchInterruptions() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // As under nohup.
+    if (std::signal(signal, SIG_IGN) == SIG_IGN) continue;
+    Handle(signal, [](int) { SignalCommand(interrupted.exchange(true) ? SIGKILL : SIGTERM); });
+  }
+}
+
+Outcome RunShell(const std::string& command, const Streams& streams, unsigned limit_seconds) {
+  if (interrupted) throw Interrupted();
+  timed_out = false;
+  Handle(SIGALRM, [](int) {
+    timed_out = true;
+    SignalCommand(SIGKILL);
+  });
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t pid = Start(command, streams);
+  running_group = pid;
+  if (interrupted) SignalCommand(SIGTERM);
+  alarm(limit_seconds);
+  int status = 0;
+  rusage usage{};
+  const bool waited = wait4(pid, &status, 0, &usage) == pid;
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  alarm(0);
+  running_group = 0;
+  if (interrupted) throw Interrupted();
+  if (!waited) Fail("cannot wait for a command: ", ErrnoText(), "; do not ignore SIGCHLD");
+
+  Outcome outcome{"", elapsed.count(), Seconds(usage.ru_utime) + Seconds(usage.ru_stime)};
+  if (timed_out) {
+    outcome.failure = StrCat("no end after ", limit_seconds, " s");
+  } else if (WIFSIGNALED(status)) {
+    outcome.failure = strsignal(WTERMSIG(status));
+  } else if (WEXITSTATUS(status) != 0) {
+    outcome.failure = StrCat("exit status ", WEXITSTATUS(status));
+  }
+  return outcome;
+}
+
+std::string LogTail(const std::string& log) {
+  constexpr size_t kBytes = 8000;
+  constexpr size_t kLines = 30;
+  const MappedFile file(log);
+  const std::string_view all = file.bytes();
+  const auto lines = Split(all.substr(all.size() - std::min(all.size(), kBytes)), '\n');
+  std::string tail;
+  for (size_t i = lines.size() - std::min(lines.size(), kLines); i < lines.size(); ++i) {
+    if (!Trim(lines[i]).empty()) StrAppend(tail, "\n    ", Printable(lines[i]));
+  }
+  return tail;
+}
+
+}  // namespace fdo

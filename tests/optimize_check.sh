@@ -1,0 +1,44 @@
+#!/bin/bash
+# fdo_optimize --check, and each method, against what the compilers really do.
+# shellcheck source=tests/optimize_lib.sh disable=SC2016
+. "$(dirname "$0")/optimize_lib.sh"
+need clang-19
+
+# check STATUS BUILD-COMMAND
+check() {
+  local status=0
+  fdo_optimize --check --profile=app.profile --binary=app --build="$2" --json >report.json \
+    2>progress || status=$?
+  expect_equal "$status" "$1" "the status with $2: $(cat progress report.json)"
+}
+
+for compiler in gcc clang-19; do
+  new_project $compiler
+  cc="$compiler -O2 -DOWN_FLAG"
+  convert=create_gcov use=-fauto-profile
+  if [[ $compiler != gcc ]]; then convert=create_llvm_prof use=-fprofile-sample-use; fi
+  $cc -g main.c work.c -o app
+  record_branches --every_branch -- ./app 300 >/dev/null 2>&1
+  $convert --binary=app --out=app.profile 2>/dev/null
+
+  check 0 "$cc $use=app.profile \$FDO_FLAGS main.c work.c -o app"
+  expect_report '.notes | length' 0
+  # The hot file misses the profile.
+  check 2 "$cc -g -c work.c && $cc \$FDO_FLAGS main.c work.o -o app"
+  expect_report '.candidates[0].profile | .verdict + " " + .unused[0].function' 'not applied Steps'
+  # Another program, with a main of its own.
+  check 2 "$cc \$FDO_FLAGS '$testdata/example.c' -o app"
+  expect_report '.candidates[0].profile | .verdict + ": " + .unused[0].cause' \
+    'not applied: it is not in the build'
+done
+expect_refusal 'not a profile for GCC' fdo_optimize --check --profile=app.profile --binary=app \
+  --build='gcc -DOWN_FLAG main.c work.c -o app'
+
+optimize ./app app --build='clang-19 -Werror -O2 -DOWN_FLAG $FDO_FLAGS main.c work.c -o app' \
+  --methods=all
+expect_applied
+expect_report '[.candidates[].failure // empty] | length' 0
+expect_report '[.candidates[].profile // empty] | length' 6
+if command -v llvm-bolt-22 >/dev/null; then
+  expect_report '.candidates[] | select(.name | endswith("bolt")) | .notes[-1] | test("says that [1-9]")' true
+fi
