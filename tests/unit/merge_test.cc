@@ -331,6 +331,9 @@ TEST(Overlap, SumsTheSmallerShares) {
 
 TEST(Names, DemanglingKeepsWhatSurroundsTheName) {
   EXPECT_EQ(Demangle("_ZN1a1bEi"), "a::b(int)");
+  EXPECT_EQ(Demangle("_GLOBAL__sub_I__Z1fv"), "_GLOBAL__sub_I_f()");
+  EXPECT_EQ(Demangle("_Z1fIiENSt9enable_ifIXsrSt7is_sameIT_iE5valueEvE4typeES2_"),
+            "std::enable_if<std::is_same<int, int>::value, void>::type f<int>(int)");
   EXPECT_EQ(Demangle("x.cc;_ZL1fv"), "x.cc;f()");
   EXPECT_EQ(Demangle("_Z1fv.part.0/1"), "f().part.0/1");
   EXPECT_EQ(Demangle("_ZL1fv.__uniq.301367686987"), "f()");
