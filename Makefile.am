@@ -253,18 +253,24 @@ else
 libfdo_a_SOURCES += record/unsupported_architecture.cc
 endif
 
-# The HTML page's template becomes a string literal.
+# The HTML page, with its style and scripts in place of the @include lines, becomes a string literal.
+PAGE_FILES = report/page/flame.js report/page/function.js report/page/list.js \
+  report/page/navigation.js report/page/page.css report/page/page.html report/page/profile.js \
+  report/page/widgets.js
 BUILT_SOURCES = report/page.inc
 CLEANFILES = report/page.inc
 report/profile_html.$(OBJEXT): report/page.inc
-report/page.inc: report/page.html
-	$(AM_V_GEN)$(MKDIR_P) report && \
-	  { printf 'R"page('; cat $(srcdir)/report/page.html; echo ')page"'; } >$@.new && mv $@.new $@
+report/page.inc: $(PAGE_FILES)
+	$(AM_V_GEN)$(MKDIR_P) report && $(AWK) -v from=$(srcdir)/report/page/ \
+	  'BEGIN { printf "R\"page(" } END { print ")page\"" } $$1 != "@include" { print; next } \
+	   { while ((getline line <(from $$2)) > 0) print line }' \
+	  $(srcdir)/report/page/page.html >$@.new && mv $@.new $@
 
 cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds report/page.html scripts testdata \
+EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
   tests/optimize_lib.sh \
   $(SCRIPT_TESTS)
@@ -299,6 +305,7 @@ SCRIPT_TESTS = \
   tests/optimize_check.sh \
   tests/optimize_projects.sh \
   tests/optimize_recipes.sh \
+  tests/page.sh \
   tests/perf_script.sh \
   tests/real_perf.sh \
   tests/record_behaviour.sh \

@@ -100,7 +100,7 @@ Comparison CompareProfiles(ProfileView first, ProfileView second, bool flatten,
     if (first.totals_are_sums == second.totals_are_sums && first.keys == second.keys) continue;
     for (auto& [context, function] : view->profile.functions) RecomputeTotals(function);
   }
-  const std::map<std::string, std::string> unhashed = SpellNamesAlike(first, second);
+  std::map<std::string, std::string> unhashed = SpellNamesAlike(first, second);
   const auto readable = [&](const std::string& name) {
     const auto found = unhashed.find(name);
     return found == unhashed.end() ? name : found->second;
@@ -121,11 +121,15 @@ Comparison CompareProfiles(ProfileView first, ProfileView second, bool flatten,
   if (first.keys != second.keys) {
     diagnostics.Warn(first.path, " counts ", Describe(first.keys), " and ", second.path, " counts ",
                      Describe(second.keys), ", so only functions compare, and only roughly");
-    return comparison;
+  } else {
+    const LocationOverlap locations(first.profile, second.profile);
+    comparison.location_overlap = locations.overlap;
+    for (const std::string& name : locations.mismatched)
+      comparison.mismatched.insert(readable(name));
   }
-  const LocationOverlap locations(first.profile, second.profile);
-  comparison.location_overlap = locations.overlap;
-  for (const std::string& name : locations.mismatched) comparison.mismatched.insert(readable(name));
+  comparison.first = std::move(first);
+  comparison.second = std::move(second);
+  comparison.unhashed = std::move(unhashed);
   return comparison;
 }
 

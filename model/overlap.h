@@ -4,6 +4,7 @@
 #ifndef FDO_MODEL_OVERLAP_H_
 #define FDO_MODEL_OVERLAP_H_
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -25,6 +26,10 @@ struct Comparison {
   std::optional<double> location_overlap;  // Of the body counts, if both are keyed alike.
   std::vector<FunctionShares> functions;   // Those that moved most come first.
   std::set<std::string> mismatched;        // Their checksums differ, so no location overlaps.
+  // The profiles as they were compared: nested, weighed and named alike.
+  ProfileView first = {};
+  ProfileView second = {};
+  std::map<std::string, std::string> unhashed = {};  // The names that had to be hashed for that.
 };
 
 // With `flatten`, inlined code counts for the function that it came from. That is also how profiles

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <span>
+#include <unordered_map>
 
 #include "base/text.h"
 #include "model/merge.h"
+#include "model/summary.h"
 #include "model/walk.h"
 #include "report/json_text.h"
 #include "report/names.h"
@@ -12,7 +14,7 @@
 namespace fdo {
 namespace {
 
-// report/page.html, which the build turns into a string. Its script says what the data holds.
+// The files of report/page/, which the build joins into a string. profile.js describes the data.
 constexpr std::string_view kPage =
 #include "report/page.inc"
     ;
@@ -21,13 +23,34 @@ constexpr std::string_view kDataMark = "@DATA@";
 // Deeper calling contexts lose their outermost frames.
 constexpr size_t kMostCallers = 200;
 
+using Rows = std::vector<std::pair<std::string, std::string>>;
+
+// The tree of calling contexts and inlined calls. `self` is in the unit of the profile's totals,
+// so that one base serves every share on the page.
 struct FlameNode {
+  enum How : uint8_t { kCalled, kInlined, kRepeated };
+
+  Count self = 0;
   Count total = 0;
+  How how = kCalled;
   std::map<InlinedCall, FlameNode> children;
 
   void Add(const FunctionProfile& function) {
-    AddTo(total, function.total);
-    for (const auto& [call, callee] : function.inlinees) children[call].Add(callee);
+    Count own = function.total;
+    for (const auto& [call, callee] : function.inlinees) {
+      own -= std::min(own, callee.total);
+      FlameNode& child = children[call];
+      const bool repeated = how == kRepeated || (callee.attributes & kDuplicatedIntoBase) != 0;
+      child.how = repeated ? kRepeated : kInlined;
+      child.Add(callee);
+    }
+    AddTo(self, own);
+  }
+
+  Count SumTotals() {
+    total = self;
+    for (auto& [call, child] : children) AddTo(total, child.SumTotals());
+    return total;
   }
 };
 
@@ -38,54 +61,66 @@ FlameNode BuildFlame(const SourceProfile& profile) {
     Location site;
     const std::span callers(context.callers);
     for (const CallerFrame& caller : callers.last(std::min(callers.size(), kMostCallers))) {
-      AddTo(node->total, function.total);
       node = &node->children[{site, caller.function}];
       site = caller.call_site;
     }
-    AddTo(node->total, function.total);
     node->children[{site, context.function}].Add(function);
   }
+  root.SumTotals();
   return root;
+}
+
+// Each function of the source with its own counts, and with the lines that only hold an inlined
+// call, since those belong in the excerpt too.
+SourceProfile FunctionsWithCallSites(const SourceProfile& profile) {
+  SourceProfile flat = BySourceFunction(profile);
+  ForEachInstance(profile, [&](Name name, const FunctionProfile& function) {
+    if (function.inlinees.empty()) return;
+    auto& body = flat.functions[{name}].body;
+    for (const auto& [call, callee] : function.inlinees) body[call.location];
+  });
+  return flat;
+}
+
+bool HasCalls(const SourceProfile& profile) {
+  bool found = profile.traits.context_sensitive;
+  ForEachInstance(profile, [&](Name, const FunctionProfile& function) {
+    for (const auto& [location, counts] : function.body) found |= !counts.call_targets.empty();
+  });
+  return found;
 }
 
 class PageData {
  public:
-  PageData(const ProfileReport& report, SourceExcerpts& sources, llvm::json::OStream& json)
-      : report_(report),
-        sources_(sources),
-        json_(json),
-        flat_(BySourceFunction(report.view.profile)) {
-    for (const HotFunction& function : report.functions) hot_[function.name] = &function;
-    if (report.match) {
-      for (const StaleFunction& function : report.match->stale) stale_[function.name] = &function;
-    }
-    // Lines that only hold an inlined call belong in the excerpt too.
-    ForEachInstance(report.view.profile, [&](const std::string& name, const auto& function) {
-      for (const auto& [call, callee] : function.inlinees) {
-        AddTo(inlined_[name][call], callee.total);
-        flat_.functions[{name}].body[call.location];
-      }
+  // `comparison` is null on the page of one profile.
+  PageData(const std::optional<BuildMatch>& match, const Comparison* comparison,
+           SourceExcerpts& sources, llvm::json::OStream& json)
+      : match_(match), comparison_(comparison), sources_(sources), json_(json) {
+    if (!match) return;
+    for (const StaleFunction& function : match->stale) stale_[function.name] = &function;
+  }
+
+  void WriteHeading(std::string_view title, std::string_view headline, const Rows& summary) {
+    Text("title", title);
+    Text("headline", headline);
+    json_.attributeArray("summary", [&] {
+      for (const auto& [label, value] : summary) Row({label, JsonText(value)});
     });
   }
 
-  void Write() {
-    json_.attribute("path", JsonText(report_.view.path));
-    json_.attribute("keys", JsonText(Describe(report_.view.keys)));
-    json_.attribute("total", report_.total);
-    json_.attribute("hasBuild", report_.match.has_value());
-    json_.attributeArray("summary", [&] {
-      for (const auto& [label, value] : SummaryRows(report_)) Row({label, JsonText(value)});
-    });
-    json_.attributeArray("functions", [&] {
-      for (const auto& entry : flat_.functions) {
-        json_.object([&] { WriteFunction(entry.first.function, entry.second); });
-      }
-    });
-    json_.attributeArray("flame", [&] { WriteFlame(BuildFlame(report_.view.profile), 0); });
+  void WriteProfiles(const ProfileView& view) {
+    Text("keys", Describe(view.keys));
+    json_.attribute("contexts", view.profile.traits.context_sensitive);
+    WriteLacks(view);
+    WriteCounts(view, true);
+    if (comparison_ != nullptr) {
+      json_.attributeObject("before", [&] { WriteCounts(comparison_->first, false); });
+    }
     json_.attributeArray("names", [&] {
-      for (const std::string* name : names_) {
-        const std::string demangled = Demangle(*name);
-        Row({JsonText(*name), JsonText(demangled == *name ? "" : demangled)});
+      for (const Name name : names_) {
+        const std::string& readable = Readable(name);
+        const std::string demangled = Demangle(readable);
+        Row({JsonText(readable), JsonText(demangled == readable ? "" : demangled)});
       }
     });
   }
@@ -95,76 +130,123 @@ class PageData {
     json_.value(llvm::json::Array(cells));
   }
 
-  size_t Name(const std::string& name) {
-    const auto [entry, added] = name_ids_.try_emplace(name, names_.size());
-    if (added) names_.push_back(&entry->first);
+  void Text(llvm::StringRef key, std::string_view text) { json_.attribute(key, JsonText(text)); }
+
+  size_t Index(Name name) {
+    const auto [entry, added] = name_indexes_.try_emplace(name, names_.size());
+    if (added) names_.push_back(name);
     return entry->second;
   }
 
-  void WriteFunction(const std::string& name, const FunctionProfile& function) {
-    json_.attribute("name", Name(name));
-    json_.attribute("self", function.total);
-    if (const auto hot = hot_.find(name); hot != hot_.end()) {
-      json_.attribute("total", hot->second->total);
-      json_.attribute("head", hot->second->head);
+  const std::string& Readable(Name name) const {
+    if (comparison_ == nullptr) return name.str();
+    const auto found = comparison_->unhashed.find(name);
+    return found == comparison_->unhashed.end() ? name.str() : found->second;
+  }
+
+  // What the page cannot show for any function, each with its cause and cure.
+  void WriteLacks(const ProfileView& view) {
+    if (comparison_ != nullptr && !comparison_->location_overlap) {
+      Text("noPlaces", "The profiles are keyed differently, so only whole functions compare.");
     }
-    if (const auto stale = stale_.find(name); stale != stale_.end()) {
-      json_.attribute("stale", JsonText(stale->second->reason));
+    if (view.keys != KeyKind::kLines) {
+      Text("noSource", StrCat("No source: this profile counts ", Describe(view.keys),
+                              ", and only a profile of lines can be shown beside the source."));
+    } else if (!match_) {
+      Text("noSource",
+           "No source: a profile has only the lines' distances from the declaration. Write the "
+           "page again with --binary=PROGRAM.");
     }
-    json_.attributeArray("body", [&] {
-      for (const auto& [location, counts] : function.body) {
-        Row({report_.view.Label(location), location.offset, counts.count,
-             CallsAt(name, location, counts)});
+    if (!HasCalls(view.profile)) {
+      Text("noCalls", "The profile has no calls. Record with branch stacks to get them.");
+    }
+  }
+
+  void WriteCounts(const ProfileView& view, bool with_source) {
+    std::unordered_map<Name, Count> heads;
+    for (const auto& [context, function] : view.profile.functions) {
+      if (view.keys != KeyKind::kCounters) AddTo(heads[context.function], function.head);
+    }
+    const SourceProfile flat = FunctionsWithCallSites(view.profile);
+    json_.attributeArray("functions", [&] {
+      for (const auto& entry : flat.functions) {
+        json_.object([&] {
+          const Name name = entry.first.function;
+          json_.attribute("name", Index(name));
+          if (heads[name] != 0) json_.attribute("head", heads[name]);
+          json_.attributeArray("body", [&] { WriteBody(view, entry.second); });
+          if (comparison_ != nullptr && comparison_->mismatched.contains(Readable(name))) {
+            Text("noPlaces", "Its checksums differ, so its locations do not compare.");
+          }
+          if (with_source && match_) WriteSource(view, name, entry.second);
+        });
       }
     });
-    if (!report_.match || !report_.match->sources.contains(name)) return;
-    const SourcePosition& position = report_.match->sources.at(name);
-    json_.attribute("file", JsonText(position.file));
+    json_.attributeArray("flame", [&] { WriteFlame(view, BuildFlame(view.profile), 0); });
+  }
+
+  void WriteBody(const ProfileView& view, const FunctionProfile& function) {
+    for (const auto& [location, counts] : function.body) {
+      llvm::json::Array calls;
+      for (const auto* target : HeaviestFirst(counts.call_targets, std::identity())) {
+        if (target->second == 0) break;
+        calls.push_back(llvm::json::Array{Index(target->first), target->second});
+      }
+      Row({view.Label(location), location.offset, counts.count, std::move(calls)});
+    }
+  }
+
+  void WriteSource(const ProfileView& view, Name aligned, const FunctionProfile& function) {
+    // The build was matched before the comparison hashed any name.
+    const std::string& name = view.profile.traits.md5_names ? aligned.str() : Readable(aligned);
+    if (const auto stale = stale_.find(name); stale != stale_.end()) {
+      Text("stale", stale->second->reason);
+    }
+    if (view.keys != KeyKind::kLines) return;
+    const auto found = match_->sources.find(name);
+    if (found == match_->sources.end() || found->second.file.empty() || found->second.line == 0) {
+      return Text("noSource",
+                  "No source: the build's debug info has no function of this name, or several. "
+                  "Give --binary the build that was recorded, compiled with -g.");
+    }
+    const SourcePosition& position = found->second;
+    Text("file", position.file);
     json_.attribute("line", position.line);
+    const auto excerpt = sources_.Of(position, function);
     json_.attributeArray("source", [&] {
-      for (const auto& [line, text] : sources_.Of(position, function)) Row({line, JsonText(text)});
+      for (const auto& [line, text] : excerpt) Row({line, JsonText(text)});
     });
+    if (!excerpt.empty()) return;
+    Text("noSource", sources_.Found(position.file)
+                         ? "No source: the file ends before this function, so it is another "
+                           "version. Name the build's sources with --source_dir=DIR."
+                         : "No source: the file was not found. Write the page again with "
+                           "--source_dir=DIR.");
   }
 
-  llvm::json::Array CallsAt(const std::string& name, Location location,
-                            const LocationCounts& counts) {
-    llvm::json::Array calls;
-    for (const auto& [target, count] : SortedTargets(counts)) {
-      calls.push_back(llvm::json::Array{Name(target), count, 0});
-    }
-    const std::map<InlinedCall, Count>& inlined = inlined_[name];
-    for (auto call = inlined.lower_bound({location, ""});
-         call != inlined.end() && call->first.location == location; ++call) {
-      calls.push_back(llvm::json::Array{Name(call->first.callee), call->second, 1});
-    }
-    return calls;
-  }
-
-  void WriteFlame(const FlameNode& node, size_t depth) {
+  void WriteFlame(const ProfileView& view, const FlameNode& node, size_t depth) {
     for (const auto& [call, child] : node.children) {
       if (child.total == 0) continue;
-      Row({depth, Name(call.callee), child.total, report_.view.Label(call.location)});
-      WriteFlame(child, depth + 1);
+      Row({depth, Index(call.callee), child.self, child.total, view.Label(call.location),
+           call.location.offset, static_cast<int>(child.how)});
+      WriteFlame(view, child, depth + 1);
     }
   }
 
-  const ProfileReport& report_;
+  const std::optional<BuildMatch>& match_;
+  const Comparison* comparison_;
   SourceExcerpts& sources_;
   llvm::json::OStream& json_;
-  SourceProfile flat_;
-  std::map<std::string, const HotFunction*> hot_;
   std::map<std::string, const StaleFunction*> stale_;
-  std::map<std::string, std::map<InlinedCall, Count>> inlined_;  // By caller.
-  std::map<std::string, size_t> name_ids_;
-  std::vector<const std::string*> names_;
+  std::unordered_map<Name, size_t> name_indexes_;
+  std::vector<Name> names_;
 };
 
-}  // namespace
-
-std::string ProfileReportHtml(const ProfileReport& report, SourceExcerpts& sources) {
-  const std::string data = WriteJson(0, [&](llvm::json::OStream& json) {
-    json.object([&] { PageData(report, sources, json).Write(); });
-  });
+// `write(json)` writes the attributes of the page's data.
+template <class Write>
+std::string PageWith(const Write& write) {
+  const std::string data =
+      WriteJson(0, [&](llvm::json::OStream& json) { json.object([&] { write(json); }); });
   const size_t mark = kPage.find(kDataMark);
   std::string page(kPage.substr(0, mark));
   // These occur only inside strings, and without them nothing can end the element or open another.
@@ -176,6 +258,44 @@ std::string ProfileReportHtml(const ProfileReport& report, SourceExcerpts& sourc
     }
   }
   return page += kPage.substr(mark + kDataMark.size());
+}
+
+std::string Verdict(const std::optional<BuildMatch>& match) {
+  if (!match) return "";
+  return StrCat("; ", match->verdict(), ", as ", Fixed(100 * match->share(), 1), "% matches ",
+                match->binary);
+}
+
+}  // namespace
+
+std::string ProfileReportHtml(const ProfileReport& report, SourceExcerpts& sources) {
+  const std::string headline = StrCat(
+      report.view.format, ", ", Plural(report.functions.size(), "function"), Verdict(report.match));
+  return PageWith([&](llvm::json::OStream& json) {
+    PageData data(report.match, nullptr, sources, json);
+    data.WriteHeading(report.view.path, headline, SummaryRows(report));
+    data.WriteProfiles(report.view);
+  });
+}
+
+std::string ComparisonHtml(const Comparison& comparison, const std::optional<BuildMatch>& match,
+                           SourceExcerpts& sources) {
+  std::string headline =
+      StrCat("Functions overlap by ", Fixed(100 * comparison.function_overlap, 1), '%');
+  if (comparison.location_overlap) {
+    StrAppend(headline, " and locations by ", Fixed(100 * *comparison.location_overlap, 1), '%');
+  }
+  const auto describe = [](const ProfileView& view) {
+    return StrCat(view.path, ": ", view.format, ", keyed by ", Describe(view.keys));
+  };
+  return PageWith([&](llvm::json::OStream& json) {
+    PageData data(match, &comparison, sources, json);
+    data.WriteHeading(
+        StrCat(comparison.first.path, " \u2192 ", comparison.second.path),
+        headline + Verdict(match),
+        {{"Before", describe(comparison.first)}, {"After", describe(comparison.second)}});
+    data.WriteProfiles(comparison.second);
+  });
 }
 
 }  // namespace fdo

@@ -76,4 +76,11 @@ std::vector<std::string> SourceExcerpts::Missing() const {
   return paths;
 }
 
+void SourceExcerpts::NoteMissing(Diagnostics& diagnostics) const {
+  const std::vector<std::string> missing = Missing();
+  if (missing.empty()) return;
+  diagnostics.Note("did not find ", Plural(missing.size(), "source file"), ", such as ",
+                   Printable(missing[0]), "; name their directory with --source_dir");
+}
+
 }  // namespace fdo

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/diagnostics.h"
 #include "base/mapped_file.h"
 #include "model/source_profile.h"
 #include "report/build_match.h"
@@ -26,8 +27,11 @@ class SourceExcerpts {
   std::map<uint32_t, std::string_view> Of(const SourcePosition& position,
                                           const FunctionProfile& function);
 
+  bool Found(const std::string& path) { return Load(path).mapped.has_value(); }
+
   // The files that were asked for and not found.
   std::vector<std::string> Missing() const;
+  void NoteMissing(Diagnostics& diagnostics) const;
 
  private:
   struct File {

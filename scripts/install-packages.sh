@@ -15,11 +15,12 @@ for job; do
       needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
         linux-perf parallel qemu-user)
       needed+=(cmake meson ninja-build)
+      needed+=(chromium nodejs)
       wanted+=(autofdo gcc-11 g++-11 llvm-22 bolt-22)
       ;;
     lint)
       needed+=(clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev llvm-22-dev
-        nlohmann-json3-dev shellcheck)
+        nlohmann-json3-dev shellcheck eslint node-css-tree)
       ;;
     bench) needed+=(bolt-22 linux-perf llvm-22 time) ;;
     deb) needed+=(dpkg-dev) ;;

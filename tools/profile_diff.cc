@@ -4,7 +4,9 @@
 #include "base/output_file.h"
 #include "formats/profile_reader.h"
 #include "model/versions.h"
+#include "report/build_matcher.h"
 #include "report/comparison_report.h"
+#include "report/profile_html.h"
 #include "tools/command_line.h"
 
 DEFINE_bool(compare_function, false,
@@ -15,6 +17,9 @@ DEFINE_bool(flatten, false,
             "Count inlined code for the function it came from, to compare different builds");
 DEFINE_bool(demangle, true, "Print C++ and Rust names as in the source");
 DEFINE_bool(json, false, "Print JSON, with both overlaps and the functions");
+DEFINE_string(html, "", "Also write a web page of what got hotter and colder to this file");
+DEFINE_string(binary, "", "The second profile's build, which gives the page source lines");
+DEFINE_string(source_dir, "", "Where the sources are, if they have moved. Repeatable");
 DEFINE_string(out, "-", "Where to write the result");
 DEFINE_string(gcov_version, "", "Accepted for older scripts; each file gives its version");
 DEFINE_int32(dump_cutoff_percent, 2, "Accepted for older scripts; see --top");
@@ -25,9 +30,18 @@ namespace {
 int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   const std::vector<std::string>& paths = command.arguments;
   if (paths.size() != 2) Fail("give exactly two profiles; see profile_diff --help");
-  CheckOutput(FLAGS_out, paths);
+  if ((command.Has("html") || command.Has("binary")) && FLAGS_html.empty()) {
+    Fail("name the page to write with --html=FILE");
+  }
+  for (const std::string& output : {FLAGS_out, FLAGS_html}) {
+    if (!output.empty()) CheckOutput(output, {paths[0], paths[1], FLAGS_binary});
+  }
   ProfileView first = ReadProfile(MappedFile(paths[0]));
   ProfileView second = ReadProfile(MappedFile(paths[1]));
+  std::optional<BuildMatch> match;
+  if (!FLAGS_binary.empty()) {
+    match = MatchBuild(second, Binary({.paths = {FLAGS_binary}}, 0), command.jobs, diagnostics);
+  }
   const Comparison comparison =
       CompareProfiles(std::move(first), std::move(second), FLAGS_flatten, diagnostics);
   const std::optional<double>& locations = comparison.location_overlap;
@@ -36,6 +50,13 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   }
   WarnOfMismatches(comparison.mismatched, "checksum", "their locations do not overlap",
                    diagnostics);
+  if (!FLAGS_html.empty()) {
+    SourceExcerpts sources(command.Values("source_dir"));
+    WriteOutput(FLAGS_html, ComparisonHtml(comparison, match, sources));
+    sources.NoteMissing(diagnostics);
+    if (FLAGS_html == "-" && FLAGS_out == "-") return 0;
+    diagnostics.Note("wrote ", FLAGS_html);
+  }
   if (FLAGS_json) {
     WriteOutput(FLAGS_out, ComparisonJson(comparison, command.Has("top") ? FLAGS_top : 0));
     return 0;
@@ -62,7 +83,8 @@ int main(int argc, char** argv) {
       .about =
           "Prints how much two profiles overlap. The result is 1 if every function has the same\n"
           "share in both, and 0 if they have none in common. The formats may differ.",
-      .flags = {"compare_function", "top", "locations", "flatten", "demangle", "json", "out"},
+      .flags = {"compare_function", "top", "locations", "flatten", "demangle", "json", "html",
+                "binary", "source_dir", "out"},
       .takes_arguments = true};
   fdo::RunTool(tool, argc, argv, fdo::Diff);
 }

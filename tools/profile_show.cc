@@ -49,10 +49,7 @@ void ShowRecording(MappedFile file, const CommandLine& command, Diagnostics& dia
 void WritePage(const ProfileReport& report, const CommandLine& command, Diagnostics& diagnostics) {
   SourceExcerpts sources(command.Values("source_dir"));
   WriteOutput(FLAGS_html, ProfileReportHtml(report, sources));
-  if (const std::vector<std::string> missing = sources.Missing(); !missing.empty()) {
-    diagnostics.Note("did not find ", Plural(missing.size(), "source file"), ", such as ",
-                     Printable(missing[0]), "; name their directory with --source_dir");
-  }
+  sources.NoteMissing(diagnostics);
   diagnostics.Note(
       "wrote ", FLAGS_html,
       report.match || report.view.keys != KeyKind::kLines ? "" : "; add --binary for source lines");
