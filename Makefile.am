@@ -92,6 +92,7 @@ libfdo_a_SOURCES = \
   context/unsymbolized.cc context/unsymbolized.h \
   context/unwinder.cc context/unwinder.h \
   convert/sampled_binary.cc convert/sampled_binary.h \
+  convert/shared_code.cc convert/shared_code.h \
   convert/to_bolt.cc convert/to_bolt.h \
   convert/to_gcov.cc convert/to_gcov.h \
   convert/to_llvm.cc convert/to_llvm.h \
@@ -110,11 +111,13 @@ libfdo_a_SOURCES = \
   formats/llvm_text_writer.cc formats/llvm_text_writer.h \
   formats/profile_format.h \
   formats/profile_reader.cc formats/profile_reader.h \
+  gcc/bootstrap.cc gcc/bootstrap.h \
   gcc/dialect.cc gcc/dialect.h \
   gcc/inlining.cc gcc/inlining.h \
   gcc/lines.cc gcc/lines.h \
   gcc/modules.cc gcc/modules.h \
   gcc/names.cc gcc/names.h \
+  gcc/source_files.cc gcc/source_files.h \
   gcc/statement_counts.cc gcc/statement_counts.h \
   merge/merge_options.h \
   merge/merge_profiles.cc merge/merge_profiles.h \
@@ -196,7 +199,9 @@ libfdo_a_SOURCES = \
   samples/code_space.cc samples/code_space.h \
   samples/context_tree.cc samples/context_tree.h \
   samples/count_table.cc samples/count_table.h \
+  samples/first_runs.cc samples/first_runs.h \
   samples/flat_counter.cc samples/flat_counter.h \
+  samples/no_samples.h \
   samples/read_options.h \
   samples/sample.h \
   samples/sample_counts.cc samples/sample_counts.h \
@@ -218,6 +223,7 @@ libfdo_a_SOURCES = \
   symbolize/source_function.h \
   symbolize/source_map.h \
   symbolize/symbol_map.h \
+  symbolize/symbol_names.cc symbolize/symbol_names.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
   tools/command_line.cc tools/command_line.h \
@@ -289,8 +295,10 @@ SCRIPT_TESTS = \
   tests/copies.sh \
   tests/disassembly.sh \
   tests/fleet.sh \
+  tests/features.sh \
   tests/gcc_commands.sh \
   tests/gcc_counts.sh \
+  tests/gcov3.sh \
   tests/gcov_modules.sh \
   tests/inspect.sh \
   tests/install.sh \
@@ -306,6 +314,7 @@ SCRIPT_TESTS = \
   tests/optimize_projects.sh \
   tests/optimize_recipes.sh \
   tests/page.sh \
+  tests/mixed_units.sh \
   tests/perf_script.sh \
   tests/real_perf.sh \
   tests/record_behaviour.sh \

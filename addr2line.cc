@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
@@ -48,6 +49,23 @@ void ReportBareLineTables(const Binary& binary, const std::vector<DecodedUnit>& 
                    "counts will not match; add -fdebug-info-for-profiling and record again");
 }
 
+// Of the functions that were folded into one, the first stays and lists the others.
+std::vector<SampledFunction> OneForEachEntry(std::vector<DecodedUnit>& units) {
+  std::vector<SampledFunction> functions;
+  std::unordered_map<ElfAddress, size_t> by_entry;
+  for (DecodedUnit& unit : units) {
+    for (SourceFunction& found : std::exchange(unit.functions, {})) {
+      const auto [first, is_new] = by_entry.try_emplace(found.function.entry, functions.size());
+      if (is_new) {
+        functions.push_back({std::move(found.function), std::move(found.source)});
+      } else {
+        functions[first->second].source.folded.push_back(found.source.declaration().name);
+      }
+    }
+  }
+  return functions;
+}
+
 }  // namespace
 
 std::vector<SampledFunction> Addr2line(const Binary& binary, const SymbolMap& symbols,
@@ -78,12 +96,7 @@ std::vector<SampledFunction> Addr2line(const Binary& binary, const SymbolMap& sy
   ReportMissingSplitFiles(info, units, diagnostics);
   ReportBareLineTables(binary, units, diagnostics);
 
-  std::vector<SampledFunction> functions;
-  for (DecodedUnit& unit : units) {
-    for (SourceFunction& found : std::exchange(unit.functions, {})) {
-      functions.push_back({std::move(found.function), std::move(found.source)});
-    }
-  }
+  std::vector<SampledFunction> functions = OneForEachEntry(units);
   binary.debug_elf().file().Release(binary.debug_elf().file().bytes());
   diagnostics.EndPhase("decode the sampled units");
   return functions;

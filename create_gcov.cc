@@ -8,7 +8,8 @@
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
 #include "formats/gcov_writer.h"
-#include "sample_reader.h"
+#include "gcc/bootstrap.h"
+#include "samples/no_samples.h"
 #include "tools/recording_flags.h"
 
 DEFINE_string(gcov, "fbdata.afdo", "The profile to write, or - for standard output. Also --out");
@@ -54,16 +55,30 @@ void Write(const SourceProfile& profile, GcovVersion version, int jobs) {
     std::fputs(DumpGcovText(ReadGcov(bytes, FLAGS_gcov).profile).c_str(), stderr);
 }
 
+bool IsForBootstrap(const GcovOptions& options, std::span<const Binary> binaries) {
+  return options.request.version && binaries.size() == 1 &&
+         BootstrapCompilerOf(FLAGS_gcov) == BaseName(binaries[0].path());
+}
+
 int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const GcovOptions options = OptionsFromFlags(command);
   const ReadOptions read = ReadOptionsFromFlags(command);
   const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
   CheckOutputAgainstFlags(FLAGS_gcov, command);
 
-  std::vector<SampledBinary> sampled =
-      SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics);
-  const auto [dialect, profile] = CreateGccProfile(sampled, options, diagnostics);
+  std::vector<SampledBinary> sampled;
+  GccProfile result;
+  try {
+    sampled = ReadSamplesForGcc(binaries, read, options.request, diagnostics);
+    result = CreateGccProfile(sampled, options, diagnostics);
+  } catch (const NoSamplesError& error) {
+    if (!IsForBootstrap(options, binaries)) throw;
+    diagnostics.Warn(FLAGS_gcov, " is left empty so that GCC's bootstrap goes on: ", error.what());
+    Write({}, *options.request.version, command.jobs);
+    ExitWithSuccess(diagnostics);
+  }
 
+  const auto& [dialect, profile] = result;
   Write(profile, dialect.version, command.jobs);
   diagnostics.Note(
       "wrote ", Plural(profile.functions.size(), "function"),

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "base/parallel.h"
-#include "base/text.h"
 #include "model/instance_tree.h"
 #include "model/merge.h"
 
@@ -68,7 +67,7 @@ class FunctionSweep {
       if (i == first || !Keeps(span)) continue;
       const InstanceId instance = InstanceOf(span.scope);
       if (policy_.totals_weigh_bytes) AddTo(tree_[instance].total, weighed);
-      const DiscriminatorFields fields = policy_.position(span.discriminator);
+      const DiscriminatorFields fields = policy_.position(*source_.unit, span.discriminator);
       spans.push_back({instance,
                        {source_.LineOffset(span.scope, span.line), fields.key},
                        fields.copy,
@@ -81,6 +80,7 @@ class FunctionSweep {
                 const SymbolMap& symbols, const std::vector<Contribution>& all) {
     const std::set<Line> reserved =
         policy_.indirect_calls_own_their_line ? LinesOfIndirectCalls(branches) : std::set<Line>();
+    std::pair<ElfAddress, Count> last_call;  // The branches are sorted by where they come from.
     for (const BranchCount& branch : branches) {
       const bool inside = function_.function.Contains(branch.to);
       if (inside && branch.to != function_.function.entry) continue;
@@ -92,6 +92,10 @@ class FunctionSweep {
       Name name;
       if (const SampledFunction* callee = code.Find(branch.to)) {
         if (callee->function.entry != branch.to) continue;
+        if (callee->source.declaration().is_outlined) {
+          ForgetLineOf(branch.from);
+          continue;
+        }
         out_.calls.emplace_back(code.IndexOf(*callee), branch.count);
         name = all[code.IndexOf(*callee)].name;
       } else if (const Function* symbol = symbols.Find(branch.to);
@@ -101,9 +105,12 @@ class FunctionSweep {
       const SourceSpan& span = source_.SpanAt(branch.from);
       if (name.empty() || !from || !Keeps(span)) continue;
       if (!IsIndirect(*from) && reserved.contains({span.scope, span.line})) continue;
-      const Location location{source_.LineOffset(span.scope, span.line),
-                              policy_.position(span.discriminator).key};
-      AddTo(tree_[InstanceOf(span.scope)].body[location].call_targets[name], branch.count);
+      LocationCounts& counts = tree_[InstanceOf(span.scope)].body[LocationOf(span)];
+      AddTo(counts.call_targets[name], branch.count);
+      if (!policy_.calls_share_locations) continue;
+      if (last_call.first != branch.from) last_call = {branch.from, 0};
+      AddTo(last_call.second, branch.count);
+      counts.count = std::max(counts.count, last_call.second);
     }
   }
 
@@ -139,6 +146,18 @@ class FunctionSweep {
     }
   }
 
+  // A call to an outlined part borrows a line from it, whose count the part supplies.
+  void ForgetLineOf(ElfAddress call) {
+    const SourceSpan& span = source_.SpanAt(call);
+    auto& body = tree_[InstanceOf(span.scope)].body;
+    if (const auto* line = body.find(LocationOf(span)); line != body.end()) body.erase(line);
+  }
+
+  Location LocationOf(const SourceSpan& span) const {
+    return {source_.LineOffset(span.scope, span.line),
+            policy_.position(*source_.unit, span.discriminator).key};
+  }
+
   bool Keeps(const SourceSpan& span) const { return span.line != 0 || policy_.keeps_line_zero; }
 
   bool IsIndirect(size_t instruction) const {
@@ -162,7 +181,7 @@ class FunctionSweep {
     if (instances_[id] == kNoInstance) {
       const Scope& scope = source_.scopes[id];
       const Location call_site{source_.LineOffset(scope.parent, scope.call_line),
-                               policy_.call_site(scope.call_discriminator)};
+                               policy_.call_site(*source_.unit, scope.call_discriminator)};
       instances_[id] =
           tree_.Inlinee(InstanceOf(scope.parent),
                         {call_site, policy_.name(*scope.declaration, /*inlined=*/true)});
@@ -185,18 +204,15 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
   const std::vector<SampledFunction>& functions = code.functions();
   std::vector<Contribution> parts(functions.size());
   for (size_t i = 0; i < functions.size(); ++i) {
-    parts[i].name = policy.name(functions[i].source.declaration(), /*inlined=*/false);
-    if (policy.keeps_split_parts_apart &&
-        functions[i].function.name.find(".part.") != std::string_view::npos) {
-      parts[i].name = StrCat(parts[i].name, kSplitPartSuffix);
-    }
+    parts[i].name =
+        TopLevelName(policy, functions[i].source.declaration(), functions[i].function.name);
   }
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
     FunctionSweep sweep(functions[i], policy, parts[i]);
     sweep.AddInstructions(counts.functions[i].instructions);
     sweep.AddCalls(counts.functions[i].branches, code, symbols, parts);
     sweep.Finish();
-    RaiseToCallCounts(parts[i].profile);
+    if (!policy.calls_share_locations) RaiseToCallCounts(parts[i].profile);
     SumTotals(parts[i].profile, policy.totals_weigh_bytes);
     parts[i].profile.head = counts.functions[i].entries_from_outside;
   });

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "code/kernel_patches.h"
 #include "perf/open_recording.h"
+#include "samples/no_samples.h"
 
 namespace fdo {
 namespace {
@@ -160,7 +161,7 @@ void SampleReader::Add(const std::string& path, CountedRecording input) {
 }
 
 std::vector<SampleCounts> SampleReader::Finish() {
-  if (std::ranges::all_of(counts_, &SampleCounts::empty)) Fail(why_no_samples_);
+  if (std::ranges::all_of(counts_, &SampleCounts::empty)) FailWithoutSamples(why_no_samples_);
   const bool uses_branches = !first_with_branches_.empty();
   if (text_files_ > 0) diagnostics_.Note("read ", Plural(text_files_, "text sample file"));
   if (tally_.read > 0) ReportTally(tally_, uses_branches, diagnostics_);

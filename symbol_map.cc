@@ -18,10 +18,12 @@ struct CodeSymbol {
   uint8_t rank;   // Among aliases, the lowest gives the function its name.
 };
 
+constexpr uint8_t kRankOfWeak = 1;
+
 uint8_t RankOf(const ElfSymbol& symbol) {
   if (symbol.type == STT_GNU_IFUNC || symbol.name.ends_with(".localalias")) return 4;
   if (symbol.size == 0) return 3;
-  return symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? 1 : 2;
+  return symbol.binding == STB_GLOBAL ? 0 : symbol.binding == STB_WEAK ? kRankOfWeak : 2;
 }
 
 // The name of the function that a part was split from; empty if `name` is not such a part.
@@ -114,6 +116,7 @@ SymbolMap::SymbolMap(const Binary& binary) {
   for (size_t i = 0; i < code.size();) {
     const CodeSymbol& first = code[i];
     Function function{first.name, {}, first.range.begin, {first.range}};
+    function.is_weak = first.rank == kRankOfWeak;
     for (++i; i < code.size() && code[i].range.begin == function.entry; ++i) {
       function.aliases.push_back(code[i].name);
     }

@@ -27,7 +27,7 @@ void InlineSizes::AddFunctions(std::span<const SampledFunction> functions,
         if (scope == &source.scopes[kFunctionScope]) break;
         site = by_probe ? Location{ProbeIndexOf(scope->call_discriminator)}
                         : Location{source.LineOffset(scope->parent, scope->call_line),
-                                   policy.call_site(scope->call_discriminator)};
+                                   policy.call_site(*source.unit, scope->call_discriminator)};
       }
       copy->size = copy->size.value_or(0) + sizes[id];
     }

@@ -12,7 +12,8 @@ namespace fdo {
 namespace {
 
 Location LocationOf(const SourceMap& source, const SourceSpan& span, const CountingPolicy& policy) {
-  return {source.LineOffset(span.scope, span.line), policy.position(span.discriminator).key};
+  return {source.LineOffset(span.scope, span.line),
+          policy.position(*source.unit, span.discriminator).key};
 }
 
 // The function that starts at `target`, or null.
@@ -78,7 +79,7 @@ class NodeAssigner {
     if (id != kFunctionScope) {
       place = {&NodeOf(place, source, scope.parent),
                {source.LineOffset(scope.parent, scope.call_line),
-                policy_.call_site(scope.call_discriminator)}};
+                policy_.call_site(*source.unit, scope.call_discriminator)}};
     }
     return profile_.Enter(place, policy_.name(*scope.declaration, /*inlined=*/true));
   }
@@ -107,8 +108,9 @@ void AddBody(std::span<const RangeCount> ranges, const RangeChecker& checker,
     const auto& [function, index] = instruction;
     const SourceSpan& span = function->source.SpanAt(function->instructions[index].address);
     Count& most = counts.body[LocationOf(function->source, span, policy)].count;
-    most =
-        std::max(most, SaturatingMultiply(count, policy.position(span.discriminator).multiplier));
+    most = std::max(
+        most, SaturatingMultiply(
+                  count, policy.position(*function->source.unit, span.discriminator).multiplier));
     AddTo(counts.total, count);
     if (span.scope != kFunctionScope) counts.attributes |= kWasInlined;
   }

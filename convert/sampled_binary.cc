@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "code/plain_estimate.h"
 #include "profile.h"
+#include "samples/no_samples.h"
 
 namespace fdo {
 namespace {
@@ -126,9 +127,10 @@ SourceProfile CreateLineProfile(std::span<const SampledBinary> sampled,
   }
   if (std::ranges::all_of(profile.functions,
                           [](const auto& function) { return function.second.total == 0; })) {
-    Fail(PathsOf(sampled),
-         ": no sample gives a count to a source line; record a longer run, or if the branch "
-         "stacks are one entry deep, convert with --use_lbr=false");
+    FailWithoutSamples(
+        PathsOf(sampled),
+        ": no sample gives a count to a source line; record a longer run, or if the branch "
+        "stacks are one entry deep, convert with --use_lbr=false");
   }
   diagnostics.EndPhase("build the profile");
   return profile;

@@ -15,6 +15,7 @@
 #include "code/sampled_code.h"
 #include "model/counting_policy.h"
 #include "model/source_profile.h"
+#include "samples/first_runs.h"
 #include "samples/read_options.h"
 #include "symbolize/binary.h"
 #include "symbolize/symbol_map.h"
@@ -28,6 +29,7 @@ struct SampledBinary {
   SampleCounts samples;
   SampledCode code;
   ExecutionCounts counts;
+  std::vector<FirstRun> first_runs;  // Only if the profile may need them.
 };
 
 // Gives the functions to disassemble and count, from the binary, its symbols and its samples.

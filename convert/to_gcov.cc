@@ -1,14 +1,18 @@
 #include "convert/to_gcov.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "addr2line.h"
 #include "base/error.h"
+#include "convert/shared_code.h"
 #include "gcc/inlining.h"
 #include "gcc/lines.h"
 #include "gcc/names.h"
+#include "gcc/source_files.h"
 #include "gcc/statement_counts.h"
 #include "model/walk.h"
+#include "sample_reader.h"
 
 namespace fdo {
 namespace {
@@ -43,6 +47,51 @@ void RaiseHead(const GccDialect& dialect, FunctionProfile& function) {
   });
 }
 
+// GCC only ranks the times, so the functions of one sample get times that follow each other.
+void SetTimestamps(std::span<const SampledBinary> sampled, const CountingPolicy& policy,
+                   SourceProfile& profile) {
+  std::vector<std::pair<Moment, Name>> order;
+  for (const SampledBinary& one : sampled) {
+    std::unordered_map<const SampledFunction*, Moment> first;
+    for (const auto& [address, moment] : one.first_runs) {
+      const SampledFunction* function = one.code.Find(address);
+      if (function == nullptr) continue;
+      Moment& known = first.try_emplace(function, moment).first->second;
+      known = std::min(known, moment);
+    }
+    for (const auto& [function, moment] : first) {
+      order.emplace_back(moment, policy.name(function->source.declaration(), /*inlined=*/false));
+    }
+  }
+  std::ranges::sort(order);
+  uint64_t last = 0;
+  for (const auto& [moment, name] : order) {
+    const auto function = profile.functions.find({name});
+    if (function == profile.functions.end() || function->second.timestamp != 0) continue;
+    function->second.timestamp = last = std::max(moment.time, last + 1);
+  }
+}
+
+// These releases mangle an inlined function's name when they look for its counts, but under LTO
+// they have freed the types by then. Any profile of a function that holds such code can set that
+// off.
+void WarnOfLtoCrash(std::span<const SampledBinary> sampled, const GccDialect& dialect,
+                    Diagnostics& diagnostics) {
+  constexpr uint32_t kFirstWithoutCrash = 15;
+  if (dialect.version == GcovVersion::kLegacy || dialect.major >= kFirstWithoutCrash) return;
+  for (const SampledBinary& one : sampled) {
+    if (std::ranges::none_of(one.code.functions(), [](const SampledFunction& function) {
+          return function.source.unit->is_gcc_lto_of_cpp;
+        })) {
+      continue;
+    }
+    diagnostics.Warn(one.binary->path(), ": is C++ built with -flto, and GCC ", dialect.major,
+                     " can crash on that with -fauto-profile (\"during GIMPLE pass: einline\"); if "
+                     "it does, add -fno-lto for that file, or use GCC ",
+                     kFirstWithoutCrash, " or later");
+  }
+}
+
 // Reads the debug info again, as nothing else needs file names.
 Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourceProfile& profile,
                          const GcovOptions& options, Diagnostics& diagnostics) {
@@ -75,14 +124,19 @@ SourceProfile CreateLegacyProfile(std::span<const SampledBinary> sampled,
 }
 
 SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const GccDialect& dialect,
-                                      const CountingPolicy& policy, const GcovOptions& options,
+                                      CountingPolicy policy, const GcovOptions& options,
                                       Diagnostics& diagnostics) {
   std::vector<LoopLine> loop_lines;
   NameFacts names;
+  SourceFiles files;
   for (SampledBinary& one : sampled) {
     const auto found = CountStatements(one.code, options.jobs, one.counts);
     loop_lines.insert(loop_lines.end(), found.begin(), found.end());
     if (dialect.needs_matching_inlining) names.Learn(dialect, one.code);
+    if (dialect.knows_files_and_times) files.Learn(one.code);
+  }
+  if (dialect.knows_files_and_times) {
+    policy.name = [&](const Declaration& function, bool) { return files.DistinctName(function); };
   }
   diagnostics.EndPhase("count statements");
   SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
@@ -94,6 +148,7 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
     CountInlinedCalls(name, function);
     if (dialect.one_count_a_line) lines.MergeLines(name, function);
   });
+  AddFoldedFunctions(sampled, Compiler::Family::kGcc, policy, profile);
   RejoinParts(profile);
   if (dialect.one_instance_a_key) OutlineColderRivals(profile);
   if (dialect.needs_matching_inlining && options.fit_inlining) {
@@ -107,17 +162,45 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   });
   DropRareFunctions(all * options.least_function_share.value_or(dialect.least_function_share),
                     profile);
+  if (dialect.knows_files_and_times) {
+    SetTimestamps(sampled, policy, profile);
+    files.Attach(profile);
+  }
   return profile;
 }
 
 }  // namespace
+
+std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
+                                             const ReadOptions& read, const GccRequest& request,
+                                             Diagnostics& diagnostics) {
+  if (std::ranges::none_of(binaries, [&](const Binary& binary) {
+        return MayChooseVersion3(request, binary.SectionBytes(".comment"));
+      })) {
+    return SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics);
+  }
+  const auto with_namesakes = [&](const SampledBinary& one) {
+    std::vector<ElfAddress> addresses = one.samples.Addresses();
+    const std::vector<ElfAddress> entries = EntriesOfNamesakes(one.symbols, addresses);
+    const auto added = addresses.insert(addresses.end(), entries.begin(), entries.end());
+    std::inplace_merge(addresses.begin(), added, addresses.end());
+    return Addr2line(*one.binary, one.symbols, addresses, {.jobs = read.jobs}, diagnostics);
+  };
+  FirstRunLog log;
+  std::vector<SampledBinary> sampled =
+      SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics, log.factory()), read,
+                       diagnostics, with_namesakes);
+  for (SampledBinary& one : sampled) one.first_runs = log.Take(one.binary - binaries.data());
+  return sampled;
+}
 
 GccProfile CreateGccProfile(std::span<SampledBinary> sampled, const GcovOptions& options,
                             Diagnostics& diagnostics) {
   const std::map<Compiler, Count> compilers = SampledCompilers(sampled);
   GccProfile result{
       ChooseDialect(options.request, compilers, sampled[0].binary->path(), diagnostics)};
-  const CountingPolicy policy = GccCountingPolicy(result.dialect, compilers);
+  const CountingPolicy policy = GccCountingPolicy(result.dialect);
+  WarnOfLtoCrash(sampled, result.dialect, diagnostics);
   result.profile =
       result.dialect.version == GcovVersion::kLegacy
           ? CreateLegacyProfile(sampled, policy, options, diagnostics)

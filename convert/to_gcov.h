@@ -25,6 +25,12 @@ struct GccProfile {
   SourceProfile profile;
 };
 
+// Reads the recordings and the debug info. For version 3, that takes in when each function first
+// ran, and the unsampled functions that have a sampled one's name.
+std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
+                                             const ReadOptions& read, const GccRequest& request,
+                                             Diagnostics& diagnostics);
+
 // Changes the counts in `sampled`. Fails if no function would be left.
 GccProfile CreateGccProfile(std::span<SampledBinary> sampled, const GcovOptions& options,
                             Diagnostics& diagnostics);

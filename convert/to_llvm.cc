@@ -10,6 +10,7 @@
 #include "context/line_contexts.h"
 #include "context/probe_counts.h"
 #include "context/unwinder.h"
+#include "convert/shared_code.h"
 #include "model/labels.h"
 #include "model/walk.h"
 #include "sample_reader.h"
@@ -156,6 +157,7 @@ SourceProfile CreateFlatProfile(std::span<const SampledBinary> sampled, bool by_
     AddProbeCounts(sampled[i].code, probes, sampled[i].counts, profile);
     diagnostics.EndPhase("count probes");
   }
+  OutlinePartlyInlinedFunctions(sampled, profile);
   if (options.totals_are_sums) {
     for (auto& [context, function] : profile.functions) RecomputeTotals(function);
   }
@@ -336,7 +338,7 @@ SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples
       Symbolize(binaries, samples, wanted, options.read, diagnostics);
   if (!by_probe) WarnIfBuiltByGcc(sampled, diagnostics);
   const bool flow_sensitive = IsFlowSensitive(sampled, options);
-  const CountingPolicy policy = LlvmCountingPolicy(flow_sensitive);
+  const CountingPolicy policy = LlvmCountingPolicy(options.flow_sensitive);
 
   SourceProfile profile;
   if (samples.has_contexts) {
@@ -345,6 +347,8 @@ SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples
   } else {
     profile = CreateFlatProfile(sampled, by_probe, policy, options, diagnostics);
   }
+  AddFoldedFunctions(sampled, Compiler::Family::kClang, policy, profile);
+  AddRegionsAndVersionsToTheirFunctions(profile);
   std::erase_if(profile.functions, [&](const auto& entry) {
     return policy.name({.name = entry.first.function}, /*inlined=*/false).empty();
   });
@@ -381,7 +385,7 @@ std::string CreateUnsymbolizedProfile(std::span<const Binary> binaries, ContextS
     });
   }
   ContextProfile profile(options.contexts.longest_recursion, options.contexts.callers);
-  const CountingPolicy policy = LlvmCountingPolicy(IsFlowSensitive(sampled, options));
+  const CountingPolicy policy = LlvmCountingPolicy(options.flow_sensitive);
   return SerializeUnsymbolized(
       AssignLines(one, samples, policy, options.contexts, profile), one.code, base,
       [&](ContextId node) {

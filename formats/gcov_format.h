@@ -29,6 +29,7 @@ inline constexpr uint32_t kGcovModulesTag = 0xae000000;
 inline constexpr uint32_t kGcovWorkingSetTag = 0xaf000000;
 inline constexpr uint32_t kGcovWorkingSetEntries = 128;
 inline constexpr uint32_t kGcovCallTargetKind = 7;
+inline constexpr uint32_t kGcovNoFile = 0xffffffff;
 
 // A key has 16 bits for the line offset and 16 for the discriminator.
 inline constexpr uint32_t kGcovKeyFieldMask = 0xffff;

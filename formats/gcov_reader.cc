@@ -16,9 +16,10 @@ constexpr uint64_t kFreeNameBytes = 64 << 20;
 
 class GcovReader {
  public:
-  GcovReader(std::string_view bytes, std::string_view path)
+  GcovReader(std::string_view bytes, std::string_view path, bool with_files)
       : in_(bytes, path),
         path_(path),
+        with_files_(with_files),
         name_budget_(kFreeNameBytes + kNameBytesPerFileByte * bytes.size()) {}
 
   GcovFile Read() && {
@@ -84,10 +85,12 @@ class GcovReader {
     EnterSection(kGcovNamesTag, "name");
     RefuseMislabelledStrings();
     const bool has_files = file_.version == GcovVersion::k3;
-    for (uint32_t files = has_files ? in_.U32() : 0; files > 0; --files) String();
+    std::vector<Name> files;
+    for (uint32_t left = has_files ? in_.U32() : 0; left > 0; --left) files.emplace_back(String());
     for (uint32_t names = in_.U32(); names > 0; --names) {
       names_.emplace_back(String());
-      if (has_files) in_.Skip(4);
+      const uint32_t file = has_files ? in_.U32() : kGcovNoFile;
+      files_.push_back(with_files_ && file < files.size() ? files[file] : Name());
     }
   }
 
@@ -110,7 +113,10 @@ class GcovReader {
     for (uint32_t functions = in_.U32(); functions > 0; --functions) {
       const Count head = in_.U64();
       const uint64_t timestamp = file_.version == GcovVersion::k3 ? in_.U64() : 0;
-      FunctionProfile& function = file_.profile.functions[{NameAt(in_.U32())}];
+      const uint32_t index = in_.U32();
+      const Name name = NameAt(index);
+      FunctionProfile& function =
+          file_.profile.functions[{.function = name, .file = files_[index]}];
       AddTo(function.head, head);
       function.timestamp = EarlierTimestamp(function.timestamp, timestamp);
       ReadBody(function, 0);
@@ -179,8 +185,10 @@ class GcovReader {
 
   ByteCursor in_;
   std::string_view path_;
+  bool with_files_;
   uint64_t name_budget_;
   std::vector<Name> names_;
+  std::vector<Name> files_;  // For each name.
   GcovFile file_;
 };
 
@@ -190,12 +198,12 @@ bool LooksLikeGcov(std::string_view bytes) {
   return bytes.size() >= 4 && Load<uint32_t>(bytes.data()) == kGcovMagic;
 }
 
-GcovFile ReadGcov(std::string_view bytes, std::string_view path) {
+GcovFile ReadGcov(std::string_view bytes, std::string_view path, bool with_files) {
   if (!LooksLikeGcov(bytes)) {
     Fail(path, bytes.empty() ? ": is empty" : ": is not a gcov profile",
          "; make one with create_gcov, or print other formats with profile_show");
   }
-  return GcovReader(bytes, path).Read();
+  return GcovReader(bytes, path, with_files).Read();
 }
 
 }  // namespace fdo

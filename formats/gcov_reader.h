@@ -19,8 +19,8 @@ struct GcovFile {
 bool LooksLikeGcov(std::string_view bytes);
 
 // Records that repeat a name or a key are added up. The summary and the working set follow from the
-// counts and are not kept; nor are version 3's file names, which GCC does not need.
-GcovFile ReadGcov(std::string_view bytes, std::string_view path);
+// counts and are not kept. Version 3's file names are kept only `with_files`.
+GcovFile ReadGcov(std::string_view bytes, std::string_view path, bool with_files = false);
 
 }  // namespace fdo
 

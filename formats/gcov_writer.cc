@@ -15,8 +15,6 @@
 namespace fdo {
 namespace {
 
-constexpr uint32_t kNoFile = 0xffffffff;
-
 // Says how many of the largest counts make up a share of their sum.
 class HottestCounts {
  public:
@@ -65,10 +63,11 @@ class FunctionWriter : FieldWriter {
     WriteBody(name, function);
   }
 
+  // `own` is the index of the function's own name.
   template <class IndexOf>
-  const std::string& WithNames(IndexOf index_of) {
+  const std::string& WithNames(uint32_t own, IndexOf index_of) {
     for (const auto& [offset, name] : gaps_) {
-      const uint32_t index = index_of(name);
+      const uint32_t index = offset == gaps_[0].first ? own : index_of(name);
       for (size_t i = 0; i < 4; ++i) out_[offset + i] = static_cast<char>(index >> 8 * i);
     }
     return out_;
@@ -138,6 +137,7 @@ class GcovWriter : FieldWriter {
 
   std::string Write(int jobs) && {
     NameIndex(Name());  // GCC takes index 0 for "no name".
+    if (version_ == GcovVersion::k3) IndexNamesWithFiles();
     // The sections that come first describe this one.
     Section(kGcovFunctionsTag, [&] { WriteFunctions(jobs); });
     const std::string functions = std::exchange(out_, "");
@@ -175,8 +175,33 @@ class GcovWriter : FieldWriter {
 
   uint32_t NameIndex(Name name) {
     const auto [entry, added] = name_indices_.try_emplace(name, names_.size());
-    if (added) names_.push_back(name);
+    if (added) names_.emplace_back(name, kGcovNoFile);
     return entry->second;
+  }
+
+  // GCC gives all entries of one spelling the file of the last, and finds only the last file of
+  // each base name. Where that would lose counts, a last entry with no file makes it add them up.
+  void IndexNamesWithFiles() {
+    std::unordered_map<Name, size_t> namesakes;
+    std::unordered_map<std::string_view, size_t> paths_of_base;
+    std::unordered_map<Name, uint32_t> file_indices;
+    for (const auto& [context, function] : profile_.functions) {
+      ++namesakes[context.function];
+      if (context.file.empty() || context.function.empty()) continue;
+      const auto [file, is_new] = file_indices.try_emplace(context.file, files_.size());
+      if (is_new) {
+        files_.push_back(context.file);
+        ++paths_of_base[BaseName(context.file)];
+      }
+      filed_indices_[&context] = names_.size();
+      names_.emplace_back(context.function, file->second);
+    }
+    for (size_t i = 1, filed = names_.size(); i < filed; ++i) {
+      const auto [name, file] = names_[i];
+      if (namesakes[name] == 1 && paths_of_base[BaseName(files_[file])] == 1)
+        name_indices_[name] = i;
+      NameIndex(name);
+    }
   }
 
   size_t FunctionCount() const {
@@ -205,11 +230,12 @@ class GcovWriter : FieldWriter {
 
   // A name with no file matches in any file, and one with the wrong file silently matches nothing.
   void WriteNames() {
-    if (version_ == GcovVersion::k3) U32(0);
+    if (version_ == GcovVersion::k3) U32(files_.size());
+    for (const Name file : files_) String(file);
     U32(names_.size());
-    for (const std::string_view name : names_) {
+    for (const auto& [name, file] : names_) {
       String(name);
-      if (version_ == GcovVersion::k3) U32(kNoFile);
+      if (version_ == GcovVersion::k3) U32(file);
     }
   }
 
@@ -221,8 +247,13 @@ class GcovWriter : FieldWriter {
       writers[i].Write(functions[i]->first.function, functions[i]->second, version_);
     });
     U32(functions.size());
-    for (FunctionWriter& writer : writers) {
-      out_ += writer.WithNames([&](Name name) { return NameIndex(name); });
+    for (size_t i = 0; i < functions.size(); ++i) {
+      const FunctionContext& context = functions[i]->first;
+      const auto filed = filed_indices_.find(&context);
+      const uint32_t own =
+          filed == filed_indices_.end() ? NameIndex(context.function) : filed->second;
+      FunctionWriter& writer = writers[i];
+      out_ += writer.WithNames(own, [&](Name name) { return NameIndex(name); });
       counts_.insert(counts_.end(), writer.counts.begin(), writer.counts.end());
     }
   }
@@ -255,7 +286,9 @@ class GcovWriter : FieldWriter {
 
   const SourceProfile& profile_;
   GcovVersion version_;
-  std::vector<std::string_view> names_;
+  std::vector<Name> files_;
+  std::vector<std::pair<Name, uint32_t>> names_;  // Each with the index of its file.
+  std::unordered_map<const FunctionContext*, uint32_t> filed_indices_;
   std::unordered_map<Name, uint32_t> name_indices_;
   std::vector<Count> counts_;
 };

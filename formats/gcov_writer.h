@@ -10,10 +10,10 @@
 
 namespace fdo {
 
-// Writes the names and keys as they are; formats/gcc_dialect.h makes them what a release looks for.
+// Writes the names and keys as they are; gcc/dialect.h makes them what a release looks for.
 // Fails on a profile with contexts, probes, hashed names or keys too wide for the format. Counts
 // clamp at kMaxGcovCount, and whatever has no name is left out, since it would crash GCC. Only the
-// legacy version gets the modules, and only version 3 the timestamps.
+// legacy version gets the modules, and only version 3 the files and timestamps.
 std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs = 1);
 
 }  // namespace fdo

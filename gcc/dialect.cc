@@ -1,9 +1,9 @@
 #include "gcc/dialect.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
+#include "symbolize/symbol_names.h"
 
 namespace fdo {
 namespace {
@@ -62,29 +62,14 @@ GccDialect RequestedDialect(const GccRequest& request, std::optional<uint32_t> b
        "create_llvm_prof, or name the GCC that will read the profile with --gcc_version=MAJOR");
 }
 
-// GCC 16 packs a base into 8 bits, a multiplicity into the next 7 and a copy number above them.
-DiscriminatorFields UnpackDiscriminator(uint32_t bits) {
-  return {.key = bits & 0xff, .multiplier = std::max(bits >> 8 & 0x7f, 1U), .copy = bits >> 15};
+DiscriminatorFields PositionOf(const SourceUnit& unit, uint32_t bits) {
+  DiscriminatorFields fields = UnpackDiscriminator(unit.discriminators, bits);
+  fields.key &= kGcovKeyFieldMask;
+  return fields;
 }
 
-DiscriminatorFields WholeDiscriminator(uint32_t bits) { return {.key = bits & kGcovKeyFieldMask}; }
-
 std::string_view WithoutSuffixes(const GccDialect& dialect, std::string_view name) {
-  if (dialect.cuts_names_at_dot) return name.substr(0, name.find('.'));
-  // Others, such as f._omp_fn.0 and the nested f.0, exist before the profile is read.
-  constexpr std::array<std::string_view, 7> kCloneSuffixes = {
-      ".cold", ".constprop", ".isra", ".llvm", ".localalias", ".lto_priv", ".part"};
-  while (true) {
-    std::string_view stem = name;
-    const size_t dot = stem.rfind('.');
-    if (dot != std::string_view::npos && ParseDecimal(stem.substr(dot + 1))) {
-      stem = stem.substr(0, dot);
-    }
-    const auto* suffix = std::ranges::find_if(
-        kCloneSuffixes, [&](std::string_view candidate) { return stem.ends_with(candidate); });
-    if (suffix == kCloneSuffixes.end()) return name;
-    name = stem.substr(0, stem.size() - suffix->size());
-  }
+  return dialect.cuts_names_at_dot ? name.substr(0, name.find('.')) : WithoutCloneSuffixes(name);
 }
 
 }  // namespace
@@ -98,7 +83,8 @@ GccDialect DialectOfGcc(uint32_t major) {
     return {.version = GcovVersion::k3,
             .major = major,
             .keeps_call_discriminators = true,
-            .one_instance_a_key = true};
+            .one_instance_a_key = true,
+            .knows_files_and_times = true};
   }
   return {.version = major >= 12 ? GcovVersion::k2 : GcovVersion::k1,
           .major = major,
@@ -145,6 +131,17 @@ GccDialect ChooseDialect(const GccRequest& request, const std::map<Compiler, Cou
   return dialect;
 }
 
+bool MayChooseVersion3(const GccRequest& request, std::string_view comment) {
+  if (request.major) return DialectOfGcc(*request.major).version == GcovVersion::k3;
+  if (request.version) return request.version == GcovVersion::k3;
+  // Each compiler leaves a string such as "GCC: (Debian 12.2.0-14) 12.2.0".
+  return comment.empty() || std::ranges::any_of(Split(comment, '\0'), [](std::string_view text) {
+           const size_t vendor_end = text.find(") ");
+           if (!text.starts_with("GCC: ") || vendor_end == std::string_view::npos) return false;
+           return ParseDecimal(Split(text.substr(vendor_end + 2), '.')[0]).value_or(16) >= 16;
+         });
+}
+
 std::string Describe(const GccDialect& dialect) {
   if (dialect.version == GcovVersion::kLegacy) return Describe(dialect.version);
   return StrCat("gcov version ", static_cast<uint32_t>(dialect.version), " for GCC ",
@@ -161,20 +158,20 @@ std::optional<std::string> FunctionOfPart(std::string_view name) {
   return std::string(name.substr(0, name.size() - kSplitPartSuffix.size()));
 }
 
-CountingPolicy GccCountingPolicy(const GccDialect& dialect,
-                                 const std::map<Compiler, Count>& compilers) {
-  const auto position =
-      MainGccRelease(compilers).value_or(0) >= 16 ? UnpackDiscriminator : WholeDiscriminator;
+CountingPolicy GccCountingPolicy(const GccDialect& dialect) {
   return {
-      .position = position,
+      .position = PositionOf,
       .call_site =
-          [=](uint32_t bits) { return dialect.keeps_call_discriminators ? position(bits).key : 0; },
+          [=](const SourceUnit& unit, uint32_t bits) {
+            return dialect.keeps_call_discriminators ? PositionOf(unit, bits).key : 0;
+          },
       .name = [=](const Declaration& declaration, bool) { return GccName(dialect, declaration); },
       .keeps_line_zero = false,
       .loop_to_entry_is_call = false,
       .totals_weigh_bytes = false,
       .indirect_calls_own_their_line = dialect.version != GcovVersion::kLegacy,
-      .keeps_split_parts_apart = dialect.version != GcovVersion::kLegacy};
+      .keeps_split_parts_apart = dialect.version != GcovVersion::kLegacy,
+      .calls_share_locations = dialect.version != GcovVersion::kLegacy};
 }
 
 }  // namespace fdo

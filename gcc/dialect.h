@@ -42,6 +42,8 @@ struct GccDialect {
   bool needs_matching_inlining = false;
   // Given more than one instance or list of targets for a call, it does not pick the hottest.
   bool one_instance_a_key = false;
+  // It reads each function's source file, and the time when it first ran.
+  bool knows_files_and_times = false;
   // It scales a function's counts until the first block agrees with the head count.
   bool scales_body_to_head = false;
   // It takes any count above 1 to be hot, and leaves a function with no profile as it is. The
@@ -73,6 +75,9 @@ std::optional<uint32_t> MainGccRelease(const std::map<Compiler, Count>& compiler
 GccDialect ChooseDialect(const GccRequest& request, const std::map<Compiler, Count>& compilers,
                          const std::string& binary, Diagnostics& diagnostics);
 
+// Whether ChooseDialect can come to version 3, judging by a binary's .comment section alone.
+bool MayChooseVersion3(const GccRequest& request, std::string_view comment);
+
 // "gcov version 2 for GCC 12".
 std::string Describe(const GccDialect& dialect);
 
@@ -82,9 +87,8 @@ std::string GccName(const GccDialect& dialect, const Declaration& declaration);
 // If `name` is that of a part which the policy kept apart, the name of the whole function.
 std::optional<std::string> FunctionOfPart(std::string_view name);
 
-// The profile that this policy gives still needs the passes of gcov_creator.h.
-CountingPolicy GccCountingPolicy(const GccDialect& dialect,
-                                 const std::map<Compiler, Count>& compilers);
+// The profile that this policy gives still needs the passes of convert/to_gcov.h.
+CountingPolicy GccCountingPolicy(const GccDialect& dialect);
 
 }  // namespace fdo
 

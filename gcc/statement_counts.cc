@@ -57,6 +57,7 @@ class Reachability {
 // Instructions of one statement that follow each other in one block.
 struct Piece {
   uint32_t line;
+  uint32_t file;
   ScopeId scope;
   uint32_t discriminator;
   uint32_t first;
@@ -125,15 +126,16 @@ class StatementCounter {
       for (; i < instructions.size() && instructions[i].address < span.range.end; ++i) {
         if (i == first || graph_.BlockOf(i) != pieces_.back().block) {
           pieces_.push_back(
-              {span.line, span.scope, span.discriminator, i, i, graph_.BlockOf(i), 0});
+              {span.line, span.file, span.scope, span.discriminator, i, i, graph_.BlockOf(i), 0});
         }
         pieces_.back().end = i + 1;
         pieces_.back().count = std::max(pieces_.back().count, counts_[i]);
       }
     }
     DropLinesThatNeverRan();
-    std::ranges::sort(pieces_, {},
-                      [](const Piece& piece) { return std::pair(piece.line, piece.first); });
+    std::ranges::sort(pieces_, {}, [](const Piece& piece) {
+      return std::tuple(piece.line, piece.file, piece.first);
+    });
   }
 
   // Most lines never ran, and sorting them would take most of the time.
@@ -146,14 +148,15 @@ class StatementCounter {
 
   bool MayHaveRun(uint32_t line) const { return may_have_run_[line % may_have_run_.size()]; }
 
-  // A marker names no scope, so it takes that of the nearest instruction of its line. This leaves
-  // the pieces sorted by statement.
+  // A marker names no scope, so it takes that of the nearest instruction of its line and file.
+  // This leaves the pieces sorted by statement.
   std::vector<Marker> CountMarkers() {
+    const auto place_of = [](const auto& code) { return std::pair(code.line, code.file); };
     std::vector<Marker> markers;
     for (const StatementMarker& marker : function_.source.statements) {
       if (!MayHaveRun(marker.line)) continue;
       const std::optional<size_t> at = function_.InstructionAt(marker.address);
-      const auto line = std::ranges::equal_range(pieces_, marker.line, {}, &Piece::line);
+      const auto line = std::ranges::equal_range(pieces_, place_of(marker), {}, place_of);
       if (!at || line.empty()) continue;
       const auto after = std::ranges::upper_bound(line, *at, {}, &Piece::end);
       const auto distance = [&](const Piece& piece) {

@@ -11,8 +11,10 @@
 #include "base/parallel.h"
 #include "formats/fdata.h"
 #include "formats/profile_reader.h"
+#include "gcc/bootstrap.h"
 #include "merge/profile_sum.h"
 #include "merge/shape.h"
+#include "model/merge.h"
 #include "model/versions.h"
 #include "profile_writer.h"
 
@@ -157,8 +159,14 @@ void WriteSamples(ProfileSum& sum, const std::string& output, const MergeOptions
   }
   const SourceEncoding encoding = ChooseEncoding(sum, options, diagnostics);
   SourceProfile& profile = sum.source;
+  const bool may_be_empty =
+      profile.functions.empty() && options.gcov_version && !BootstrapCompilerOf(output).empty();
+  if (encoding.gcov != GcovVersion::k3) DropFiles(profile);
   ShapeProfile(profile, options, diagnostics);
-  if (profile.functions.empty()) {
+  if (encoding.gcov == GcovVersion::k3) JoinFunctionsWithoutFile(profile);
+  if (may_be_empty) {
+    diagnostics.Warn(output, " is left empty, like its inputs, so that GCC's bootstrap goes on");
+  } else if (profile.functions.empty()) {
     Fail("the merged profile has no functions; check the inputs, and any flag that removes some");
   }
   for (const GcovVersion version : sum.gcov_versions) {

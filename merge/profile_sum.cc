@@ -35,7 +35,7 @@ void ProfileSum::Add(const MappedFile& file, ProfileFormat format, Count weight)
   const std::string& path = file.path();
   if (format == ProfileFormat::kLlvmSample) return AddLlvmSamples(file, weight);
   if (format == ProfileFormat::kGcov) {
-    GcovFile gcov = ReadGcov(file.bytes(), path);
+    GcovFile gcov = ReadGcov(file.bytes(), path, /*with_files=*/true);
     AddKind({format, StrCat("a profile in ", Describe(gcov.version)), path, true});
     gcov_versions.insert(gcov.version);
     had_plain_names = true;

@@ -21,7 +21,7 @@ uint32_t TakeField(uint32_t& bits) {
 // Low bits of all ones mark the id of a call's pseudo probe, which leaves no room for a factor.
 bool HoldsProbe(uint32_t bits) { return (bits & 7) == 7 && bits > 7; }
 
-DiscriminatorFields UnpackDiscriminator(uint32_t bits) {
+DiscriminatorFields UnpackLlvmDiscriminator(uint32_t bits) {
   if (HoldsProbe(bits)) {
     const bool has_base = (bits >> 28 & 1) != 0;
     return {.key = has_base ? bits >> 16 & 7 : bits >> 3 & 0xffff};
@@ -30,7 +30,8 @@ DiscriminatorFields UnpackDiscriminator(uint32_t bits) {
   return {.key = base, .multiplier = std::max(TakeField(bits), 1U)};
 }
 
-// clang looks a function up without the suffixes that ThinLTO and partial inlining add.
+// clang looks a function up without the suffixes that ThinLTO and partial inlining add, and before
+// it splits a coroutine.
 std::string LlvmName(const Declaration& declaration, bool inlined) {
   std::string_view name = declaration.name;
   // Every unit has functions of these names, so a profile of them would match the wrong code.
@@ -44,20 +45,47 @@ std::string LlvmName(const Declaration& declaration, bool inlined) {
       name = name.substr(0, at);
     }
   }
+  for (const std::string_view suffix : {".resume", ".destroy", ".cleanup", ".noalloc"}) {
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+  }
   return std::string(name);
 }
 
 }  // namespace
 
-CountingPolicy LlvmCountingPolicy(bool flow_sensitive) {
-  if (flow_sensitive) {
-    return {.position = [](uint32_t bits) { return DiscriminatorFields{.key = bits}; },
-            .call_site = [](uint32_t bits) { return bits; },
-            .name = LlvmName};
+DiscriminatorFields UnpackDiscriminator(DiscriminatorLayout layout, uint32_t bits) {
+  switch (layout) {
+    case DiscriminatorLayout::kLlvm:
+      return UnpackLlvmDiscriminator(bits);
+    case DiscriminatorLayout::kGcc16:
+      return {.key = bits & 0xff, .multiplier = std::max(bits >> 8 & 0x7f, 1U), .copy = bits >> 15};
+    case DiscriminatorLayout::kFlowSensitive:
+    case DiscriminatorLayout::kNumber:
+      break;
   }
-  return {.position = UnpackDiscriminator,
-          .call_site = [](uint32_t bits) { return UnpackDiscriminator(bits).key; },
-          .name = LlvmName};
+  return {.key = bits};
+}
+
+std::string TopLevelName(const CountingPolicy& policy, const Declaration& declaration,
+                         std::string_view symbol) {
+  std::string name = policy.name(declaration, /*inlined=*/false);
+  if (policy.keeps_split_parts_apart && symbol.find(".part.") != std::string_view::npos) {
+    name += kSplitPartSuffix;
+  }
+  return name;
+}
+
+CountingPolicy LlvmCountingPolicy(std::optional<bool> flow_sensitive) {
+  const auto position = [=](const SourceUnit& unit, uint32_t bits) {
+    if (!flow_sensitive || unit.compiler.family == Compiler::Family::kGcc) {
+      return UnpackDiscriminator(unit.discriminators, bits);
+    }
+    return *flow_sensitive ? DiscriminatorFields{.key = bits} : UnpackLlvmDiscriminator(bits);
+  };
+  return {
+      .position = position,
+      .call_site = [=](const SourceUnit& unit, uint32_t bits) { return position(unit, bits).key; },
+      .name = LlvmName};
 }
 
 }  // namespace fdo

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "symbolize/source_map.h"
@@ -18,12 +19,15 @@ struct DiscriminatorFields {
   uint32_t copy = 0;        // A location's count is the sum of the maxima of its copies.
 };
 
+DiscriminatorFields UnpackDiscriminator(DiscriminatorLayout layout, uint32_t bits);
+
 // Ends the name of the part that GCC split off a function, where a policy keeps it apart.
 inline constexpr std::string_view kSplitPartSuffix = ".part";
 
 struct CountingPolicy {
-  std::function<DiscriminatorFields(uint32_t discriminator)> position;
-  std::function<uint32_t(uint32_t discriminator)> call_site;
+  // A binary may mix compilers, so each discriminator is read as its own unit meant it.
+  std::function<DiscriminatorFields(const SourceUnit& unit, uint32_t discriminator)> position;
+  std::function<uint32_t(const SourceUnit& unit, uint32_t discriminator)> call_site;
   // An empty name leaves a top-level function out.
   std::function<std::string(const Declaration& declaration, bool inlined)> name;
   bool keeps_line_zero = true;
@@ -34,10 +38,16 @@ struct CountingPolicy {
   // GCC would mistake the targets of direct calls on that line for the indirect call's.
   bool indirect_calls_own_their_line = false;
   bool keeps_split_parts_apart = false;
+  // Calls in a row may have one location, as in f(g()), which then runs less often than their sum.
+  bool calls_share_locations = false;
 };
 
-// llvm-profgen's rules.
-CountingPolicy LlvmCountingPolicy(bool flow_sensitive);
+// The name in the profile of a function that has the code at `symbol`.
+std::string TopLevelName(const CountingPolicy& policy, const Declaration& declaration,
+                         std::string_view symbol);
+
+// llvm-profgen's rules. `flow_sensitive` overrides what was detected for each of clang's units.
+CountingPolicy LlvmCountingPolicy(std::optional<bool> flow_sensitive);
 
 }  // namespace fdo
 

@@ -66,6 +66,32 @@ SourceProfile WithoutContexts(const SourceProfile& profile) {
   return flat;
 }
 
+void JoinFunctionsWithoutFile(SourceProfile& profile) {
+  auto& functions = profile.functions;
+  for (auto first = functions.begin(); first != functions.end();) {
+    const auto end = std::find_if(first, functions.end(), [&](const auto& entry) {
+      return entry.first.function != first->first.function;
+    });
+    if (first->first.file.empty() && std::distance(first, end) == 2) {
+      AddFunction(std::next(first)->second, first->second);
+      functions.erase(first);
+    }
+    first = end;
+  }
+}
+
+void DropFiles(SourceProfile& profile) {
+  auto& functions = profile.functions;
+  for (auto entry = functions.begin(); entry != functions.end();) {
+    if (entry->first.file.empty()) {
+      ++entry;
+    } else {
+      MoveOrAdd(functions[{entry->first.function}], entry->second);
+      entry = functions.erase(entry);
+    }
+  }
+}
+
 SourceProfile BySourceFunction(const SourceProfile& profile) {
   SourceProfile flat{.traits = profile.traits};
   flat.traits.context_sensitive = flat.traits.pre_inlined = false;

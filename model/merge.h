@@ -24,6 +24,12 @@ void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight = 1
 // The profile with each function's calling contexts added into one.
 SourceProfile WithoutContexts(const SourceProfile& profile);
 
+// Adds each function that has no file to its namesake that has one, if there is just one.
+void JoinFunctionsWithoutFile(SourceProfile& profile);
+
+// Forgets the files, and adds up the functions that then have one name.
+void DropFiles(SourceProfile& profile);
+
 // One entry for each function of the source, holding its own counts from every context and every
 // inlined copy. Totals are the sums of these counts.
 SourceProfile BySourceFunction(const SourceProfile& profile);

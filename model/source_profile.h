@@ -70,6 +70,7 @@ struct CallerFrame {
 struct FunctionContext {
   Name function;
   std::vector<CallerFrame> callers = {};  // Outermost first.
+  Name file = {};  // Its source file. Only what is about to be written as gcov version 3 has one.
 
   friend auto operator<=>(const FunctionContext&, const FunctionContext&) = default;
 };

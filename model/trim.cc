@@ -64,6 +64,19 @@ void Outline(FunctionProfile& function, size_t levels_left, size_t levels,
   }
 }
 
+void OutlineNamed(FunctionProfile& function, const std::set<Name>& names, SourceProfile& outlined) {
+  function.inlinees.EraseIf([&](auto& entry) {
+    FunctionProfile& callee = entry.second;
+    ChangeInlinee(function, callee, [&] { OutlineNamed(callee, names, outlined); });
+    if (!names.contains(entry.first.callee)) return false;
+    function.total -= std::min(function.total, callee.total);
+    callee.head = EntryCount(callee);
+    if (callee.head > 0) AddCall(function, entry.first, callee.head);
+    AddFunction(outlined.functions[{entry.first.callee}], callee);
+    return true;
+  });
+}
+
 // The entries of [begin, end) but for the `limit` heaviest. Among equals the first stays.
 template <class Entry>
 void ListLightest(const Entry* begin, const Entry* end, size_t limit, const auto& weight,
@@ -98,6 +111,13 @@ void LimitInlinees(FunctionProfile& function, size_t limit) {
 void LimitInlineDepth(SourceProfile& profile, size_t levels) {
   SourceProfile outlined;
   for (auto& [context, function] : profile.functions) Outline(function, levels, levels, outlined);
+  AddProfile(profile, outlined);
+}
+
+void OutlineInstances(SourceProfile& profile, const std::set<Name>& functions) {
+  if (functions.empty()) return;
+  SourceProfile outlined;
+  for (auto& [context, function] : profile.functions) OutlineNamed(function, functions, outlined);
   AddProfile(profile, outlined);
 }
 

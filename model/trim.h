@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <set>
 #include <string>
 
 #include "model/source_profile.h"
@@ -14,6 +15,9 @@ namespace fdo {
 // Turns inlinees that are more than `levels` deep into calls, and gives their counts to the
 // callee's own profile.
 void LimitInlineDepth(SourceProfile& profile, size_t levels);
+
+// Does the same to every inlined copy of the `functions`.
+void OutlineInstances(SourceProfile& profile, const std::set<Name>& functions);
 
 // Keeps the `limit` hottest inlinees of each location.
 void LimitInlineesPerLocation(SourceProfile& profile, size_t limit);

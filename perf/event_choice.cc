@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "samples/no_samples.h"
 
 namespace fdo {
 namespace {
@@ -84,9 +85,9 @@ EventChoice ChooseEvent(const RecordingIndex& index, const std::string& wanted, 
       candidates.push_back(&event);
   }
   if (names.empty()) {
-    Fail(index.path,
-         ": holds no samples; record a longer run, or sample more often with perf "
-         "record's -c or -F");
+    FailWithoutSamples(index.path,
+                       ": holds no samples; record a longer run, or sample more often with perf "
+                       "record's -c or -F");
   }
   if (candidates.empty()) {
     Fail(index.path, ": has no samples of an event called ", Quote(wanted),

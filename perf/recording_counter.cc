@@ -9,6 +9,7 @@
 #include "perf/event_choice.h"
 #include "perf/kernel_checks.h"
 #include "perf/sample_translator.h"
+#include "samples/no_samples.h"
 
 namespace fdo {
 namespace {
@@ -46,9 +47,9 @@ void CheckMatch(const RecordingIndex& index, const Binary& binary, const BinaryM
                                    ", but ", index.path, " recorded ", match.other_build->path,
                                    " with build id ", Join(match.other_build->build_ids, " and "));
     if (!has_samples) {
-      Fail(ids,
-           ": the binary was rebuilt since; use the one that ran or record again "
-           "(--ignore_build_id overrides)");
+      FailWithoutSamples(ids,
+                         ": the binary was rebuilt since; use the one that ran or record again "
+                         "(--ignore_build_id overrides)");
     }
     diagnostics.Warn(ids, " too; only the samples of the matching build were used");
   }
@@ -83,7 +84,7 @@ class CountingPass {
     }
     if (!worker.translator.Enter(raw)) return;
 
-    Sample sample;
+    Sample sample{.time = raw.time};
     sample.ip = worker.translator.Translate(raw.ip);
     // A branch stack is a stretch of the run whenever it was taken, so its period does not matter.
     sample.ip_weight =

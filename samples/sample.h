@@ -26,6 +26,7 @@ struct Sample {
   std::span<const Branch> branches;  // Newest first. Empty unless they give ranges.
   Count branch_weight = 1;
   std::span<const CodeOffset> call_chain;  // The leaf, then return addresses.
+  uint64_t time = 0;
 };
 
 // Each worker has its own.

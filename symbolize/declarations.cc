@@ -1,7 +1,11 @@
 #include "symbolize/declarations.h"
 
 #include <algorithm>
+#include <cctype>
 #include <utility>
+
+#include "base/text.h"
+#include "symbolize/symbol_names.h"
 
 namespace fdo {
 namespace {
@@ -11,36 +15,37 @@ namespace dwarf = llvm::dwarf;
 // Real chains have up to four links. The limit ends a cycle.
 constexpr int kMaxLinks = 16;
 
-// Without what the optimiser appended, such as ".isra.0". Empty if `symbol` is not mangled.
-std::string_view MangledName(std::string_view symbol) {
-  return symbol.starts_with("_Z") ? symbol.substr(0, symbol.find('.')) : "";
-}
-
 // Folded functions share their code, and a mangled name spells out the name in the source.
+// Empty if the function's own symbol is gone.
 std::string_view SymbolFor(std::string_view name, const Function& function) {
-  const std::string_view stem = name.substr(0, name.find('<'));
-  if (function.name.find(stem) != std::string_view::npos) return function.name;
-  const auto alias = std::ranges::find_if(function.aliases, [&](std::string_view symbol) {
-    return symbol.find(stem) != std::string_view::npos;
-  });
-  return alias == function.aliases.end() ? function.name : *alias;
+  std::string_view stem = name.substr(0, name.find('<'));
+  if (stem.starts_with('~')) stem.remove_prefix(1);
+  const std::string mangled = StrCat(stem.size(), stem);
+  for (const std::string_view wanted : {std::string_view(mangled), stem}) {
+    const auto has_it = [&](std::string_view symbol) {
+      return symbol.find(wanted) != std::string_view::npos;
+    };
+    if (has_it(function.name)) return function.name;
+    const auto alias = std::ranges::find_if(function.aliases, has_it);
+    if (alias != function.aliases.end()) return *alias;
+  }
+  const bool is_spelled_out = !stem.empty() &&
+                              std::isalpha(static_cast<unsigned char>(stem[0])) != 0 &&
+                              !stem.starts_with("operator");
+  return is_spelled_out ? "" : function.name;
 }
 
-// With LTO, GCC's debug info gives only the unified name (C4, D4) of a constructor or destructor.
-// Returns the variant that owns the code, which is C2 or D2 if that is among its symbols.
-std::string_view VariantOf(std::string_view unified, const Function& function) {
+// Of the variants of a constructor or destructor among the function's symbols, the one that owns
+// the code, which is C2 or D2 if that is there. Empty if it has no variant of `name` but itself.
+std::string_view OwningVariant(std::string_view name, const Function& function) {
   const auto if_variant = [&](std::string_view symbol) {
-    const std::string_view name = MangledName(symbol);
-    const size_t at = std::ranges::mismatch(name, unified).in1 - name.begin();
-    const bool is_variant = name.size() == unified.size() && at < name.size() &&
-                            unified[at] == '4' && name[at] <= '2' &&
-                            std::string_view("CD").find(name[at - 1]) != std::string_view::npos &&
-                            name.substr(at + 1) == unified.substr(at + 1);
-    return is_variant ? name : "";
+    symbol = WithoutCloneSuffixes(symbol);
+    return AreVariants(symbol, name) ? symbol : "";
   };
   std::string_view variant = if_variant(function.name);
-  for (const std::string_view alias : function.aliases)
+  for (const std::string_view alias : function.aliases) {
     variant = std::max(variant, if_variant(alias));
+  }
   return variant;
 }
 
@@ -52,15 +57,18 @@ bool IsGnuCOrCpp(llvm::DWARFUnit& unit, const DwarfReader& reader) {
 
 }  // namespace
 
-Declarations::Declarations(DwarfReader& reader, bool with_files, std::deque<Declaration>& storage)
-    : reader_(reader), storage_(storage) {
-  if (with_files) files_.emplace(reader);
+Declarations::Declarations(DwarfReader& reader, bool with_files, SourceUnit& unit)
+    : reader_(reader),
+      storage_(unit.declarations),
+      is_gcc_(unit.compiler.family == Compiler::Family::kGcc) {
+  if (with_files || is_gcc_) files_.emplace(reader);
 }
 
 Declarations::Chain Declarations::ReadChain(DwarfEntry entry) {
   Chain chain;
+  bool is_definition = true;
   for (int link = 0; link < kMaxLinks; ++link) {
-    chain.root = {entry.unit, entry.entry.getOffset()};
+    if (is_definition) chain.definition = {entry.unit, entry.entry.getOffset()};
     chain.root_unit = entry.unit;
     std::optional<DwarfEntry> next;
     for (const llvm::DWARFAttribute& attribute : entry.die().attributes()) {
@@ -83,8 +91,13 @@ Declarations::Chain Declarations::ReadChain(DwarfEntry entry) {
         case dwarf::DW_AT_object_pointer:
           if (!chain.line) chain.object_parameter = reader_.Follow(entry, value);
           break;
-        case dwarf::DW_AT_abstract_origin:
+        case dwarf::DW_AT_artificial:
+          chain.is_artificial = true;
+          break;
         case dwarf::DW_AT_specification:
+          is_definition = false;
+          [[fallthrough]];
+        case dwarf::DW_AT_abstract_origin:
           next = reader_.Follow(entry, value);
           break;
         default:
@@ -133,21 +146,41 @@ Declaration& Declarations::Add(const Chain& chain) {
   return declaration;
 }
 
+// For a function with no linkage name. A suffix marks a copy of what the user wrote, but is part
+// of the name of what the compiler made, such as f._omp_fn.0 or a coroutine's f.Frame.actor.
+void Declarations::NameAfterSymbol(const Chain& chain, const Function& symbol,
+                                   Declaration& declaration) {
+  const std::string_view full = SymbolFor(chain.name, symbol);
+  if (full.empty()) return;
+  const bool is_generated = chain.is_artificial || chain.name.find('.') != std::string_view::npos;
+  const std::string_view name =
+      is_generated ? WithoutCloneSuffixes(full) : full.substr(0, full.find('.'));
+  if (name.starts_with("_Z") || (is_generated && name.starts_with(chain.name))) {
+    declaration.name = name;
+  } else if (declaration.name.empty()) {
+    declaration.name = full;
+  }
+  if (const std::optional<size_t> digit = FindVariantDigit(name)) {
+    declaration.name = std::max(name, OwningVariant(name, symbol));
+    declaration.origin_name = name;
+    declaration.origin_name[*digit] = '4';
+  }
+}
+
 const Declaration& Declarations::OfFunction(const DwarfEntry& entry, const Function* symbol) {
   const Chain chain = ReadChain(entry);
   Declaration& declaration = Add(chain);
-  if (chain.first_linkage_name.empty() && symbol != nullptr) {
-    const std::string_view name = SymbolFor(chain.name, *symbol);
-    if (const std::string_view mangled = MangledName(name); !mangled.empty()) {
-      declaration.name = mangled;
-    } else if (declaration.name.empty()) {
-      declaration.name = name;
-    }
+  if (!is_gcc_ && !chain.line) {
+    const std::string_view whole = WholeOfOutlinedPart(chain.first_linkage_name);
+    if (!whole.empty()) orphans_.emplace(whole, &declaration);
   }
-  if (symbol != nullptr && declaration.name.starts_with("_Z")) {
-    if (const std::string_view variant = VariantOf(declaration.name, *symbol); !variant.empty()) {
-      declaration.origin_name = std::exchange(declaration.name, variant);
-    }
+  if (symbol == nullptr) return declaration;
+  if (chain.first_linkage_name.empty()) {
+    NameAfterSymbol(chain, *symbol, declaration);
+  } else if (const std::string_view variant = OwningVariant(declaration.name, *symbol);
+             !variant.empty() && declaration.name[*FindVariantDigit(variant)] == '4') {
+    // With LTO, GCC's debug info gives only the unified name.
+    declaration.origin_name = std::exchange(declaration.name, variant);
   }
   return declaration;
 }
@@ -160,7 +193,7 @@ const Declaration& Declarations::OfInlinedCall(const DwarfEntry& call,
   if (known == nullptr) {
     const Chain chain = ReadChain(*entry);
     Declaration& declaration = Add(chain);
-    if (chain.first_linkage_name.empty()) unmangled_[chain.root].push_back(&declaration);
+    if (chain.first_linkage_name.empty()) unmangled_[chain.definition].push_back(&declaration);
     known = &declaration;
   }
   return *known;
@@ -169,13 +202,27 @@ const Declaration& Declarations::OfInlinedCall(const DwarfEntry& call,
 void Declarations::NameInlinedStatics(std::span<const OutOfLineFunction> functions) {
   for (const auto& [entry, symbol] : functions) {
     if (unmangled_.empty()) return;
-    const std::string_view mangled = MangledName(symbol);
-    if (mangled.empty() || !entry.Has(dwarf::DW_AT_abstract_origin)) continue;
-    const auto found = unmangled_.find(ReadChain(entry).root);
+    if (symbol == nullptr || !symbol->name.starts_with("_Z")) continue;
+    if (!entry.Has(dwarf::DW_AT_abstract_origin)) continue;
+    const Chain chain = ReadChain(entry);
+    const auto found = unmangled_.find(chain.definition);
     if (found == unmangled_.end()) continue;
-    for (Declaration* declaration : found->second) declaration->name = mangled;
+    for (Declaration* declaration : found->second) NameAfterSymbol(chain, *symbol, *declaration);
     unmangled_.erase(found);
   }
+}
+
+void Declarations::Adopt(const DwarfEntry& function) {
+  if (function.Has(dwarf::DW_AT_declaration)) return;
+  const Chain chain = ReadChain(function);
+  if (!chain.line) return;
+  const auto [first, last] = orphans_.equal_range(
+      chain.first_linkage_name.empty() ? chain.name : chain.first_linkage_name);
+  for (auto orphan = first; orphan != last; ++orphan) {
+    *orphan->second = Add(chain);
+    orphan->second->is_outlined = true;
+  }
+  orphans_.erase(first, last);
 }
 
 }  // namespace fdo

@@ -6,6 +6,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -21,13 +22,13 @@ namespace fdo {
 // A function that has code of its own.
 struct OutOfLineFunction {
   DwarfEntry entry;
-  std::string_view symbol;  // Empty if there is none.
+  const Function* symbol;  // Null if there is none.
 };
 
 class Declarations {
  public:
-  // New declarations go to `storage`.
-  Declarations(DwarfReader& reader, bool with_files, std::deque<Declaration>& storage);
+  // New declarations go to `unit`, whose compiler must be known.
+  Declarations(DwarfReader& reader, bool with_files, SourceUnit& unit);
 
   const Declaration& OfFunction(const DwarfEntry& entry, const Function* symbol);
 
@@ -37,6 +38,11 @@ class Declarations {
   // GCC gives static C++ functions and lambdas no linkage name. Where an inlined one also has a
   // copy among `functions`, this names it after that copy's symbol.
   void NameInlinedStatics(std::span<const OutOfLineFunction> functions);
+
+  // clang describes a part that it outlined as a function of its own, declared at no line. While
+  // there are such parts, Adopt is to see each function of the unit, in case it is their whole.
+  bool has_orphans() const { return !orphans_.empty(); }
+  void Adopt(const DwarfEntry& function);
 
  private:
   using EntryKey = std::pair<const llvm::DWARFUnit*, uint64_t>;
@@ -48,19 +54,23 @@ class Declarations {
     std::optional<uint32_t> line;
     std::optional<std::pair<llvm::DWARFUnit*, uint64_t>> file;
     std::optional<DwarfEntry> object_parameter;
-    EntryKey root;
+    bool is_artificial = false;
+    EntryKey definition;  // Where the abstract origins end. All copies of a function share it.
     llvm::DWARFUnit* root_unit = nullptr;
   };
 
   Chain ReadChain(DwarfEntry entry);
   uint32_t ClassLineOf(DwarfEntry parameter);
   Declaration& Add(const Chain& chain);
+  static void NameAfterSymbol(const Chain& chain, const Function& symbol, Declaration& declaration);
 
   DwarfReader& reader_;
   std::optional<FileNames> files_;
   std::deque<Declaration>& storage_;
+  bool is_gcc_;
   llvm::DenseMap<EntryKey, const Declaration*> inlined_;
-  llvm::DenseMap<EntryKey, std::vector<Declaration*>> unmangled_;  // By the root of the chain.
+  llvm::DenseMap<EntryKey, std::vector<Declaration*>> unmangled_;  // By definition.
+  std::multimap<std::string_view, Declaration*> orphans_;          // By the name of their whole.
 };
 
 }  // namespace fdo

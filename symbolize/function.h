@@ -16,6 +16,7 @@ struct Function {
   ElfAddress entry = 0;
   std::vector<AddressRange> ranges;  // Sorted, cold parts included.
   bool end_is_a_guess = false;       // Its symbol has no size.
+  bool is_weak = false;
 
   bool Contains(ElfAddress address) const {
     return std::ranges::any_of(ranges, [&](AddressRange range) { return range.Contains(address); });

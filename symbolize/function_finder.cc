@@ -1,6 +1,7 @@
 #include "symbolize/function_finder.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -27,6 +28,7 @@ class FunctionFinder {
       Walk(/*may_skip=*/false);
     }
     declarations_.NameInlinedStatics(out_of_line_);
+    if (declarations_.has_orphans()) FindWholes();
     for (size_t i = 0; i < addresses_.size(); ++i) {
       if (!claimed_[i]) found_.unclaimed.push_back(addresses_[i]);
     }
@@ -79,6 +81,17 @@ class FunctionFinder {
     return skipped;
   }
 
+  void FindWholes() {
+    const llvm::DWARFDataExtractor data = unit_.getDebugInfoExtractor();
+    const uint64_t end = unit_.getNextUnitOffset();
+    DwarfEntry current{&unit_};
+    for (uint64_t offset = unit_.getUnitDIE().getOffset();
+         offset < end && declarations_.has_orphans() &&
+         current.entry.extractFast(unit_, &offset, data, end, 0);) {
+      if (current.entry.getTag() == dwarf::DW_TAG_subprogram) declarations_.Adopt(current);
+    }
+  }
+
   static bool MayHoldWantedCode(dwarf::Tag tag, const Level& inner) {
     if (inner.function != kNoFunction) {
       return tag != dwarf::DW_TAG_call_site && tag != dwarf::DW_TAG_GNU_call_site;
@@ -119,7 +132,8 @@ class FunctionFinder {
       const AddressRange range{listed.LowPC, listed.HighPC};
       if (!live_.HoldsFunctions(range)) continue;
       function.ranges.push_back(range);
-      wanted |= Claim(range);
+      wanted |= Claim(range) ||
+                (HoldsAny(range, addresses_) && live_.MayHoldFoldedFunctions(range.begin));
     }
     if (function.ranges.empty()) return kNoFunction;
     function.entry = function.ranges[0].begin;
@@ -128,8 +142,8 @@ class FunctionFinder {
       function.name = symbol->name;
       if (function.Contains(symbol->entry)) function.entry = symbol->entry;
     }
-    out_of_line_.push_back({entry, function.name});
-    if (!wanted) return kNoFunction;
+    out_of_line_.push_back({entry, symbol});
+    if (!wanted || !taken_.insert(entry.entry.getOffset()).second) return kNoFunction;
 
     if (symbol != nullptr) function.aliases = symbol->aliases;
     SortAndJoin(function.ranges);
@@ -180,6 +194,7 @@ class FunctionFinder {
   const LiveCode& live_;
   Declarations& declarations_;
   std::vector<bool> claimed_;
+  std::unordered_set<uint64_t> taken_;  // The entries of the functions found.
   std::vector<OutOfLineFunction> out_of_line_;
   FoundFunctions found_;
 };

@@ -29,7 +29,8 @@ struct FoundFunctions {
   bool has_declaration_lines = false;
 };
 
-// `addresses` are sorted. Of several functions at one address, the first has it.
+// `addresses` are sorted. Of several functions at one address, the first has it, unless the
+// linker may have folded them.
 FoundFunctions FindFunctions(llvm::DWARFUnit& unit, std::span<const ElfAddress> addresses,
                              const DwarfSections& sections, const LiveCode& live,
                              Declarations& declarations);

@@ -25,7 +25,8 @@ ElfAddress AddressOf(const Row& row) { return row.Address.Address; }
 void Extend(std::vector<SourceSpan>& spans, const SourceSpan& span) {
   if (span.range.begin >= span.range.end) return;
   if (!spans.empty() && spans.back().range.end == span.range.begin &&
-      spans.back().line == span.line && spans.back().discriminator == span.discriminator) {
+      spans.back().line == span.line && spans.back().discriminator == span.discriminator &&
+      spans.back().file == span.file) {
     spans.back().range.end = span.range.end;
   } else {
     spans.push_back(span);
@@ -86,7 +87,8 @@ void LineTable::AppendSpans(AddressRange range, uint32_t declaration_line,
     auto next = std::ranges::upper_bound(rows.subspan(1), at, {}, AddressOf);
     for (; next != rows.end() && at < range.end; ++next) {
       const ElfAddress end = std::clamp(AddressOf(*next), at, range.end);
-      Extend(spans, {{at, end}, kFunctionScope, next[-1].Line, next[-1].Discriminator});
+      Extend(spans,
+             {{at, end}, kFunctionScope, next[-1].Line, next[-1].Discriminator, next[-1].File});
       at = end;
     }
     // Only a damaged table, whose addresses run backwards, leaves a rest.
@@ -116,7 +118,7 @@ std::vector<StatementMarker> LineTable::MarkersIn(std::span<const AddressRange> 
   for (const AddressRange range : ranges) {
     for (const Row& row : RowsFrom(range.begin)) {
       if (AddressOf(row) >= range.end) break;
-      if (row.IsStmt) markers.push_back({AddressOf(row), row.Line, row.Column});
+      if (row.IsStmt) markers.push_back({AddressOf(row), row.Line, row.Column, row.File});
       tracked |= !row.IsStmt;
     }
   }
@@ -124,7 +126,26 @@ std::vector<StatementMarker> LineTable::MarkersIn(std::span<const AddressRange> 
   return markers;
 }
 
-std::string FileNames::PathOf(llvm::DWARFUnit& unit, uint64_t file) {
+// A flow-sensitive unit numbers the blocks of a line from 1 in the low byte, which is 0 where only
+// a later pass added bits. An ordinary discriminator has no low byte of 0, 1 or 3.
+bool LineTable::HasOrdinaryLlvmDiscriminators() const {
+  bool has_any = false;
+  for (const Row& row : table_.Rows) {
+    const uint32_t bits = row.Discriminator;
+    if (bits == 0 || (bits & 7) == 7) continue;  // The latter hold pseudo probes.
+    if (const uint32_t low = bits & 0xff; low <= 1 || low == 3) return false;
+    has_any = true;
+  }
+  return has_any;
+}
+
+const std::string& FileNames::PathOf(llvm::DWARFUnit& unit, uint64_t file) {
+  const auto [path, is_new] = paths_.try_emplace({&unit, file});
+  if (is_new) path->second = ReadPath(unit, file);
+  return path->second;
+}
+
+std::string FileNames::ReadPath(llvm::DWARFUnit& unit, uint64_t file) {
   llvm::DWARFUnit* owner = unit.isDWOUnit() ? unit.getLinkedUnit() : &unit;
   if (owner == nullptr) return "";
   const auto [prologue, is_new] = prologues_.try_emplace(owner);

@@ -33,6 +33,9 @@ class LineTable {
   // there is no such row.
   uint32_t FirstLineAt(ElfAddress address) const;
 
+  // Whether it has discriminators, and none that only a flow-sensitive build can have.
+  bool HasOrdinaryLlvmDiscriminators() const;
+
  private:
   // Those of the last sequence that starts at or before `address`, from that address on.
   std::span<const llvm::DWARFDebugLine::Row> RowsFrom(ElfAddress address) const;
@@ -46,10 +49,13 @@ class FileNames {
   explicit FileNames(const DwarfReader& reader) : reader_(reader) {}
 
   // Empty if unknown.
-  std::string PathOf(llvm::DWARFUnit& unit, uint64_t file);
+  const std::string& PathOf(llvm::DWARFUnit& unit, uint64_t file);
 
  private:
+  std::string ReadPath(llvm::DWARFUnit& unit, uint64_t file);
+
   const DwarfReader& reader_;
+  std::map<std::pair<const llvm::DWARFUnit*, uint64_t>, std::string> paths_;
   std::map<const llvm::DWARFUnit*, llvm::DWARFDebugLine::Prologue> prologues_;
 };
 

@@ -16,7 +16,8 @@ namespace fdo {
 
 class LiveCode {
  public:
-  LiveCode(const ElfFile& elf, const SymbolMap& symbols) : symbols_(symbols) {
+  LiveCode(const ElfFile& elf, const SymbolMap& symbols)
+      : symbols_(symbols), is_from_gold_(elf.FindSection(".note.gnu.gold-version") != nullptr) {
     for (const ElfSection& section : elf.sections()) {
       if (section.executable() && section.addresses.begin != 0) {
         sections_.Add(section.addresses, true);
@@ -41,8 +42,17 @@ class LiveCode {
                symbol->ranges.end();
   }
 
+  // Whether the debug info of several functions is worth reading at `address`. gold drops the
+  // symbol of a static function that it folds, and points its debug info at the code that stays. It
+  // does that for every unit's copy of an inline function too, but those are weak.
+  bool MayHoldFoldedFunctions(ElfAddress address) const {
+    const Function* symbol = is_from_gold_ ? symbols_.Find(address) : nullptr;
+    return symbol != nullptr && !symbol->is_weak;
+  }
+
  private:
   const SymbolMap& symbols_;
+  bool is_from_gold_;
   IntervalMap<bool> sections_;
 };
 

@@ -22,6 +22,7 @@
 
 #include "base/byte_cursor.h"
 #include "base/text.h"
+#include "symbolize/symbol_names.h"
 
 namespace fdo {
 namespace {
@@ -44,9 +45,8 @@ class Anchors {
       if (is_code(symbol) && sampled.Find(symbol.address) != nullptr) {
         const uint64_t guid = GuidOf(symbol.name);
         wanted[symbol.name] = &by_guid_[guid];
-        const size_t suffix = symbol.name.rfind(".cold.");
-        if (suffix != std::string_view::npos)
-          origins_[guid] = GuidOf(symbol.name.substr(0, suffix));
+        const std::string_view whole = WholeOfOutlinedPart(symbol.name);
+        if (!whole.empty()) origins_[guid] = GuidOf(whole);
       }
     }
     for (const ElfSymbol& symbol : symbols) {
@@ -66,7 +66,7 @@ class Anchors {
     return earlier < addresses.size() ? std::optional(addresses[earlier]) : std::nullopt;
   }
 
-  // The calls in an outlined cold block are filed under its symbol, but keep the indices that they
+  // The calls in an outlined part are filed under its symbol, but keep the indices that they
   // had in the function that it came from.
   uint64_t OriginOf(uint64_t guid) const {
     const auto origin = origins_.find(guid);

@@ -24,8 +24,9 @@ struct Declaration {
   // The linkage name at the end of the origin chain, if it differs: GCC's C4 constructors.
   std::string origin_name;
   uint32_t line = 0;
-  std::string file;            // Only if Addr2line was asked for files.
+  std::string file;            // Only in GCC's units, or if Addr2line was asked for files.
   bool has_asm_label = false;  // `name` is from asm("name"), and the source has another.
+  bool is_outlined = false;    // The code is a part that clang took out of this function.
 };
 
 struct Compiler {
@@ -37,9 +38,19 @@ struct Compiler {
   friend auto operator<=>(const Compiler&, const Compiler&) = default;
 };
 
+// How a compiler packs the discriminators of a line table.
+enum class DiscriminatorLayout : uint8_t {
+  kLlvm,           // A base, a duplication factor and a copy.
+  kFlowSensitive,  // clang's, where each pass adds bits and all of them are the key.
+  kNumber,         // GCC 15 and older just count.
+  kGcc16,          // A base, a multiplicity and a copy.
+};
+
 // What the functions of one compilation unit share.
 struct SourceUnit {
   Compiler compiler;
+  DiscriminatorLayout discriminators = DiscriminatorLayout::kLlvm;
+  bool is_gcc_lto_of_cpp = false;
   std::deque<Declaration> declarations;
 };
 
@@ -59,6 +70,7 @@ struct SourceSpan {
   ScopeId scope = kFunctionScope;
   uint32_t line = 0;           // 0 for code that belongs to no line.
   uint32_t discriminator = 0;  // As the compiler packed it.
+  uint32_t file = 0;           // Its number in the unit's line table.
 };
 
 // Where a statement begins. GCC leaves these in place when it moves the statement's instructions.
@@ -66,6 +78,7 @@ struct StatementMarker {
   ElfAddress address = 0;
   uint32_t line = 0;
   uint32_t column = 0;
+  uint32_t file = 0;
 };
 
 struct SourceMap {
@@ -73,6 +86,7 @@ struct SourceMap {
   std::vector<Scope> scopes;
   std::vector<SourceSpan> spans;            // Sorted. They cover the function's ranges exactly.
   std::vector<StatementMarker> statements;  // Empty unless GCC tracked them.
+  std::vector<std::string> folded;          // Other functions that the debug info has at this code.
 
   const Declaration& declaration() const { return *scopes[kFunctionScope].declaration; }
 

@@ -32,6 +32,16 @@ Compiler CompilerOf(std::string_view producer) {
   return {};
 }
 
+// Only the binary says that it has flow-sensitive code, and not which units are that code.
+DiscriminatorLayout LayoutOf(Compiler compiler, const LineTable& table, const SymbolMap& symbols) {
+  if (compiler.family == Compiler::Family::kGcc) {
+    return compiler.major >= 16 ? DiscriminatorLayout::kGcc16 : DiscriminatorLayout::kNumber;
+  }
+  return symbols.has_flow_sensitive_discriminators() && !table.HasOrdinaryLlvmDiscriminators()
+             ? DiscriminatorLayout::kFlowSensitive
+             : DiscriminatorLayout::kLlvm;
+}
+
 // Cuts `lines` where the innermost scope changes. A child follows its parent, so of the scopes
 // that cover an address, the innermost has the highest number.
 std::vector<SourceSpan> AssignScopes(const std::vector<SourceSpan>& lines,
@@ -121,13 +131,15 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
     const auto value = root.find(attribute);
     return value ? reader.String(*value) : "";
   };
-  if (dwarf::toUnsigned(root.find(dwarf::DW_AT_language)) == dwarf::DW_LANG_Mips_Assembler) {
-    return {};
-  }
+  const auto language =
+      static_cast<dwarf::SourceLanguage>(dwarf::toUnsigned(root.find(dwarf::DW_AT_language), 0));
+  if (language == dwarf::DW_LANG_Mips_Assembler) return {};
 
   const auto unit = std::make_shared<SourceUnit>();
   unit->compiler = CompilerOf(text_of(dwarf::DW_AT_producer));
-  Declarations declarations(reader, with_files, unit->declarations);
+  unit->is_gcc_lto_of_cpp =
+      text_of(dwarf::DW_AT_producer).starts_with("GNU GIMPLE") && dwarf::isCPlusPlus(language);
+  Declarations declarations(reader, with_files, *unit);
   FoundFunctions found;
   std::optional<LineTable> table;
   ParallelFor(jobs, 2, [&](size_t task, int) {
@@ -135,6 +147,8 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
     if (task == 1) found = FindFunctions(*full, sampled.addresses, sections, live, declarations);
   });
   sections.Release(DwarfSections::kInfo, sampled.offset, sampled.offset + sampled.size);
+
+  unit->discriminators = LayoutOf(unit->compiler, *table, live.symbols());
 
   DecodedUnit decoded;
   const bool bare =

@@ -52,6 +52,19 @@ std::vector<AddressRange> RangesOfUnit(DwarfReader& reader, uint64_t unit, uint6
   return ranges;
 }
 
+// Adds those of `all` in a unit's ranges that another unit may have as well.
+void AddFoldedAddresses(std::span<const AddressRange> ranges, std::span<const ElfAddress> all,
+                        const LiveCode& live, std::vector<ElfAddress>& own) {
+  const size_t before = own.size();
+  for (const AddressRange range : ranges) {
+    if (!live.MayHoldFoldedFunctions(range.begin)) continue;
+    std::ranges::copy(AddressesIn(range, all), std::back_inserter(own));
+  }
+  if (own.size() == before) return;
+  std::ranges::sort(own);
+  own.erase(std::unique(own.begin(), own.end()), own.end());
+}
+
 }  // namespace
 
 std::vector<SampledUnit> FindSampledUnits(std::deque<DwarfReader>& readers, const LiveCode& live,
@@ -77,6 +90,9 @@ std::vector<SampledUnit> FindSampledUnits(std::deque<DwarfReader>& readers, cons
   for (const auto& [range, i] : owners.entries()) {
     const std::span<const ElfAddress> inside = AddressesIn(range, addresses);
     units[i].addresses.insert(units[i].addresses.end(), inside.begin(), inside.end());
+  }
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    AddFoldedAddresses(sampled_ranges[i], addresses, live, units[i].addresses);
     units[i].offset = offsets[i];
     units[i].size =
         (i + 1 < offsets.size() ? offsets[i + 1] : sections[DwarfSections::kInfo].size()) -

@@ -28,6 +28,36 @@ cmp cc1.fda reversed.fda
 gcc-12 -O2 -fauto-profile=cc1.fda -fdump-ipa-afdo-details-blocks=counts -c "$program"
 expect_match counts 'count 5005 \(auto FDO\)'
 
+echo "the bootstrap alone goes on where a compiler has no samples, or another build of it ran"
+gcc-12 -O1 -g "$program" -o lto1
+mkdir stage1 && gcc-12 -O0 -g "$program" -o stage1/cc1
+record stage1/cc1 229 stage1.data
+create_gcov -binary cc1 -gcov cc1_stage1.fda -profile stage1.data -gcov_version 2 2>err
+expect_match err 'warning: cc1_stage1.fda is left empty'
+profile_merger cc1_*.fda --output_file cc1.fda -gcov_version 2
+cmp cc1.fda reversed.fda
+create_gcov -binary lto1 -gcov lto1_gcc.fda -profile perf.data -gcov_version 2 2>err
+expect_match err 'warning: lto1_gcc.fda is left empty.*has no samples in lto1'
+profile_merger lto1_*.fda --output_file lto1.fda -gcov_version 2 2>err
+expect_match err 'warning: lto1.fda is left empty'
+gcc-12 -O2 -fauto-profile=lto1.fda -c "$program"
+expect_refusal 'no samples' create_gcov -binary lto1 -gcov lto1.afdo -profile perf.data -gcov_version 2
+expect_refusal 'no samples' create_gcov -binary lto1 -gcov cc1_x.fda -profile perf.data -gcov_version 2
+expect_refusal 'missing.data' create_gcov -binary lto1 -gcov lto1_x.fda -profile missing.data -gcov_version 2
+expect_refusal 'no functions' profile_merger lto1_gcc.fda --output_file sum.fda -gcov_version 2
+
+echo "C++ with LTO, on which GCC 14 and older can crash, gets a warning"
+for language in c c++; do
+  echo 'volatile int sink; int main() { for (int i = 0; i < 99; ++i) sink = i; }' |
+    gcc-12 -O2 -g -flto -x $language - -o linked
+  record linked 1 linked.data
+  create_gcov --binary=linked --profile=linked.data --out=linked.afdo 2>"$language.err"
+done
+create_gcov --binary=linked --profile=linked.data --out=linked.afdo --gcc_version=15 2>err
+expect_match c++.err 'warning: linked: is C\+\+ built with -flto.*-fno-lto'
+expect_no_match c.err flto
+expect_no_match err flto
+
 echo "the same in GCC 11, and in GCC 12.2, which asks for a version that it cannot read"
 gcc-11 -O2 -g "$program" -o old
 record old 229 old.data

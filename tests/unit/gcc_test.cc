@@ -7,7 +7,9 @@
 #include "gcc/dialect.h"
 #include "gcc/inlining.h"
 #include "gcc/statement_counts.h"
+#include "model/merge.h"
 #include "model/walk.h"
+#include "symbolize/symbol_names.h"
 #include "tests/unit/scratch_directory.h"
 
 namespace fdo {
@@ -80,6 +82,51 @@ TEST(Gcov, ClampsCountsThatGccWouldTakeForZero) {
   EXPECT_EQ(file.profile.functions.at({"f"}).head, (Count{1} << 61) - 1);
 }
 
+TEST(Gcov, Version3KeepsNamesakesInDifferentFilesApart) {
+  SourceProfile profile;
+  profile.functions[{.function = "step", .file = "left.c"}] = {.head = 5, .timestamp = 70};
+  profile.functions[{.function = "step", .file = "right.c"}] = {.head = 7, .timestamp = 60};
+  profile.functions[{"anywhere"}].head = 9;
+  const std::string file = SerializeGcov(profile, GcovVersion::k3);
+  EXPECT_EQ(ReadGcov(file, "in", /*with_files=*/true).profile, profile);
+  DropFiles(profile);
+  EXPECT_EQ(profile.functions.at({"step"}), (FunctionProfile{.head = 12, .timestamp = 60}));
+  EXPECT_EQ(ReadGcov(file, "in").profile, profile);
+}
+
+TEST(Gcov, AFunctionWithNoFileJoinsItsOnlyNamesake) {
+  SourceProfile profile;
+  for (const char* file : {"", "a.c"}) profile.functions[{.function = "f", .file = file}].head = 2;
+  for (const char* file : {"", "a.c", "b.c"})
+    profile.functions[{.function = "g", .file = file}].head = 2;
+  JoinFunctionsWithoutFile(profile);
+  EXPECT_EQ(profile.functions.size(), 4);
+  EXPECT_EQ(profile.functions.at({.function = "f", .file = "a.c"}).head, 4);
+}
+
+TEST(SymbolNames, GiveTheWholeOfAPartThatClangOutlined) {
+  for (const char* part : {"f.1.if.then", "f.12.extracted", "f.cold.2"}) {
+    EXPECT_EQ(WholeOfOutlinedPart(part), "f");
+  }
+  EXPECT_EQ(WholeOfOutlinedPart("f.__uniq.77.1.for.body"), "f.__uniq.77");
+  for (const char* whole : {"f", "f.1", "f.__uniq.77.resume", "f.omp_outlined.1.omp_outlined",
+                            "f.part.0.isra.0", "f.1.llvm.77"}) {
+    EXPECT_EQ(WholeOfOutlinedPart(whole), "") << whole;
+  }
+}
+
+TEST(SymbolNames, TellFoldedFunctionsFromAliases) {
+  using Symbols = std::vector<std::string_view>;
+  const auto folded = [](std::string_view name, const Symbols& aliases) {
+    return FoldedSymbols({.name = name, .aliases = aliases}, name);
+  };
+  EXPECT_EQ(folded("f", {"f.localalias", "g", "g.localalias"}), Symbols{"g"});
+  EXPECT_EQ(folded("read", {"__libc_read"}), Symbols{});
+  EXPECT_EQ(folded("_ZN1AC2Ev", {"_ZN1AC1Ev", "_ZN1BC1Ev", "_ZN1BC2Ev"}), Symbols{"_ZN1BC2Ev"});
+  // The constructors of two classes that are called C1 and C2.
+  EXPECT_EQ(folded("_ZN2C1C2Ev", {"_ZN2C2C2Ev"}), Symbols{"_ZN2C2C2Ev"});
+}
+
 TEST(GccDialect, StripsTheSuffixesThatEachReleaseIgnores) {
   const auto name = [](uint32_t major, const char* symbol) {
     return GccName(DialectOfGcc(major), {.name = symbol});
@@ -91,14 +138,18 @@ TEST(GccDialect, StripsTheSuffixesThatEachReleaseIgnores) {
   EXPECT_EQ(name(16, "f.part.0.isra.1.lto_priv.2"), "f");
 }
 
-TEST(GccDialect, UnpacksTheDiscriminatorsOfGcc16Only) {
-  const auto fields = [](uint32_t major) {
-    return GccCountingPolicy(DialectOfGcc(major), {{{Compiler::Family::kGcc, major}, 1}})
-        .position(33792 + 2);
-  };
-  EXPECT_EQ(std::tuple(fields(16).key, fields(16).multiplier, fields(16).copy),
-            std::tuple(2, 4, 1));
-  EXPECT_EQ(std::tuple(fields(15).key, fields(15).multiplier), std::tuple(33794, 1));
+TEST(CountingPolicy, ReadsADiscriminatorAsItsUnitMeantIt) {
+  for (const CountingPolicy& policy :
+       {GccCountingPolicy(DialectOfGcc(15)), GccCountingPolicy(DialectOfGcc(16)),
+        LlvmCountingPolicy({})}) {
+    const auto fields = [&](DiscriminatorLayout layout, uint32_t bits) {
+      const DiscriminatorFields found = policy.position({.discriminators = layout}, bits);
+      return std::tuple(found.key, found.multiplier, found.copy);
+    };
+    EXPECT_EQ(fields(DiscriminatorLayout::kGcc16, 33792 + 2), std::tuple(2, 4, 1));
+    EXPECT_EQ(fields(DiscriminatorLayout::kNumber, 33), std::tuple(33, 1, 0));
+    EXPECT_EQ(fields(DiscriminatorLayout::kLlvm, 33), std::tuple(0, 8, 0));
+  }
 }
 
 TEST(GccDialect, FollowsTheCompilerOfMostSamplesWithinTheVersionAskedFor) {
@@ -175,6 +226,18 @@ TEST(Statements, AddCopiesOnExclusivePathsAndStayBelowTheirMarkers) {
   FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
   CountStatements(diamond, counts);
   EXPECT_EQ(counts.instructions, std::vector<Count>({30, 100, 100, 30, 100, 70, 100, 100}));
+}
+
+TEST(Statements, IgnoreTheMarkersOfTheSameLineInAnotherFile) {
+  SampledFunction diamond = Diamond();
+  for (const uint32_t line : {20, 10, 30, 20, 40, 40, 50, 50}) {
+    const ElfAddress at = diamond.source.spans.size();
+    diamond.source.spans.push_back({.range = {at, at + 1}, .line = line, .file = 1});
+  }
+  diamond.source.statements = {{0, 20, 3, /*file=*/2}, {2, 20, 1, /*file=*/1}};
+  FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
+  CountStatements(diamond, counts);
+  EXPECT_EQ(counts.instructions[0], 30);
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ TEST(CountTable, KeepsCountsPastThirtyTwoBitsAndSaturates) {
 // The values are from clang's line tables.
 TEST(LlvmCountingPolicy, UnpacksBaseAndDuplicationFactor) {
   const auto unpack = [](uint32_t bits, bool flow_sensitive) {
-    const DiscriminatorFields fields = LlvmCountingPolicy(flow_sensitive).position(bits);
+    const DiscriminatorFields fields = LlvmCountingPolicy(flow_sensitive).position({}, bits);
     return std::pair(fields.key, fields.multiplier);
   };
   EXPECT_EQ(unpack(2, false), std::pair(1U, 1U));
