@@ -45,8 +45,8 @@ GcovOptions OptionsFromFlags(const CommandLine& command) {
 }
 
 // Older scripts expect the imports file beside every legacy profile, even when it is empty.
-void Write(const SourceProfile& profile, GcovVersion version, int jobs) {
-  const std::string bytes = SerializeGcov(profile, version, jobs);
+void Write(const SourceProfile& profile, GcovVersion version, GcovOrigin origin, int jobs) {
+  const std::string bytes = SerializeGcov(profile, version, jobs, origin);
   OutputFile output(FLAGS_gcov);
   output.Append(bytes);
   if (version == GcovVersion::kLegacy) WriteImportsBeside(FLAGS_gcov, profile.modules);
@@ -74,12 +74,15 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   } catch (const NoSamplesError& error) {
     if (!IsForBootstrap(options, binaries)) throw;
     diagnostics.Warn(FLAGS_gcov, " is left empty so that GCC's bootstrap goes on: ", error.what());
-    Write({}, *options.request.version, command.jobs);
+    Write({}, *options.request.version, GcovOrigin::kUnknown, command.jobs);
     ExitWithSuccess(diagnostics);
   }
 
   const auto& [dialect, profile] = result;
-  Write(profile, dialect.version, command.jobs);
+  const bool is_estimate =
+      dialect.version != GcovVersion::kLegacy && !sampled[0].samples.has_branches();
+  Write(profile, dialect.version, is_estimate ? GcovOrigin::kPlainSamples : GcovOrigin::kUnknown,
+        command.jobs);
   diagnostics.Note(
       "wrote ", Plural(profile.functions.size(), "function"),
       profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",

@@ -31,6 +31,9 @@ inline constexpr uint32_t kGcovWorkingSetEntries = 128;
 inline constexpr uint32_t kGcovCallTargetKind = 7;
 inline constexpr uint32_t kGcovNoFile = 0xffffffff;
 
+// Readers skip the header's third word. We note there what a merge needs to know about the counts.
+enum class GcovOrigin : uint32_t { kUnknown = 0, kPlainSamples = 0x6e696c70 };
+
 // A key has 16 bits for the line offset and 16 for the discriminator.
 inline constexpr uint32_t kGcovKeyFieldMask = 0xffff;
 

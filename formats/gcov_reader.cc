@@ -45,7 +45,7 @@ class GcovReader {
     }
     if (!version) Fail(path_, ": gcov version ", word, " is not known; use a newer fdo-tools");
     file_.version = *version;
-    in_.Skip(4);
+    file_.origin = static_cast<GcovOrigin>(in_.U32());
   }
 
   void ExpectTag(uint32_t tag, std::string_view section) {

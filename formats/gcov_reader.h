@@ -13,6 +13,7 @@ namespace fdo {
 struct GcovFile {
   GcovVersion version = GcovVersion::kLegacy;
   SourceProfile profile;
+  GcovOrigin origin = GcovOrigin::kUnknown;
 };
 
 // Also true of the .gcda files of -fprofile-generate, which ReadGcov refuses by name.

@@ -135,7 +135,7 @@ class GcovWriter : FieldWriter {
   GcovWriter(const SourceProfile& profile, GcovVersion version)
       : profile_(profile), version_(version) {}
 
-  std::string Write(int jobs) && {
+  std::string Write(int jobs, GcovOrigin origin) && {
     NameIndex(Name());  // GCC takes index 0 for "no name".
     if (version_ == GcovVersion::k3) IndexNamesWithFiles();
     // The sections that come first describe this one.
@@ -145,7 +145,7 @@ class GcovWriter : FieldWriter {
 
     U32(kGcovMagic);
     U32(static_cast<uint32_t>(version_));
-    U32(0);
+    U32(static_cast<uint32_t>(origin));
     if (version_ == GcovVersion::k3) WriteSummary(counts);
     Section(kGcovNamesTag, [&] { WriteNames(); });
     out_ += functions;
@@ -305,9 +305,10 @@ void RefuseLlvmOnlyKinds(const ProfileTraits& traits) {
 
 }  // namespace
 
-std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs) {
+std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs,
+                          GcovOrigin origin) {
   RefuseLlvmOnlyKinds(profile.traits);
-  return GcovWriter(profile, version).Write(jobs);
+  return GcovWriter(profile, version).Write(jobs, origin);
 }
 
 }  // namespace fdo

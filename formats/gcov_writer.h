@@ -14,7 +14,8 @@ namespace fdo {
 // Fails on a profile with contexts, probes, hashed names or keys too wide for the format. Counts
 // clamp at kMaxGcovCount, and whatever has no name is left out, since it would crash GCC. Only the
 // legacy version gets the modules, and only version 3 the files and timestamps.
-std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs = 1);
+std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs = 1,
+                          GcovOrigin origin = GcovOrigin::kUnknown);
 
 }  // namespace fdo
 

@@ -224,6 +224,12 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
   WarnOfMismatches(sum.Finish(),
                    HoldsSourceProfile(sum.kind->format) ? "pseudo probe checksum" : "counter",
                    "of each, only the version with the most counts is kept", diagnostics);
+  if (sum.had_gcov_of_plain_samples && inputs.size() > 1) {
+    diagnostics.Warn(
+        "some inputs hold estimates from plain samples, and their sum is not the profile of all "
+        "the samples; give every recording to one create_gcov (--profile is repeatable), or add "
+        "them with sample_merger first");
+  }
   diagnostics.EndPhase("add the inputs");
 
   if (HoldsSourceProfile(sum.kind->format)) {

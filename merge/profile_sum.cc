@@ -38,6 +38,7 @@ void ProfileSum::Add(const MappedFile& file, ProfileFormat format, Count weight)
     GcovFile gcov = ReadGcov(file.bytes(), path, /*with_files=*/true);
     AddKind({format, StrCat("a profile in ", Describe(gcov.version)), path, true});
     gcov_versions.insert(gcov.version);
+    had_gcov_of_plain_samples |= gcov.origin == GcovOrigin::kPlainSamples;
     had_plain_names = true;
     AddSource(std::move(gcov.profile), weight);
   } else if (format == ProfileFormat::kFdata) {
@@ -84,6 +85,7 @@ void ProfileSum::Add(ProfileSum other, Count weight) {
   compressed |= other.compressed;
   split_layout |= other.split_layout;
   had_binary_counters |= other.had_binary_counters;
+  had_gcov_of_plain_samples |= other.had_gcov_of_plain_samples;
   had_vtables |= other.had_vtables;
   had_plain_names |= other.had_plain_names;
 

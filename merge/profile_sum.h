@@ -54,6 +54,7 @@ class ProfileSum {
   bool compressed = false;
   bool split_layout = false;
   bool had_binary_counters = false;
+  bool had_gcov_of_plain_samples = false;
   bool had_vtables = false;
   bool had_plain_names = false;
   std::set<bool> flow_sensitivities;  // Of the extbinary inputs; other formats do not say.

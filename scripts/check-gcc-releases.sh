@@ -17,14 +17,14 @@ shift
 (($#)) || set -- 13 14 15 16 clang20 clang21
 export CI=true
 
-# install PREFIX COMPILER PACKAGE
-install() { [[ -x $2 ]] || micromamba create -y -q -p "$1" -c conda-forge "$3"; }
+# install PREFIX COMPILER PACKAGE...
+install() { [[ -x $2 ]] || micromamba create -y -q -p "$1" -c conda-forge "${@:3}"; }
 
 gccs=() clangs=()
 for release; do
   if [[ $release == clang* ]]; then
     clangs+=("$directory/$release/bin/clang++")
-    install "$directory/$release" "${clangs[-1]}" "clangxx=${release#clang}"
+    install "$directory/$release" "${clangs[-1]}" {clangxx,lld}="${release#clang}"
   else
     gccs+=("$directory/gcc$release/bin/x86_64-conda-linux-gnu-g++")
     install "$directory/gcc$release" "${gccs[-1]}" "gxx_linux-64=$release"

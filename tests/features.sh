@@ -68,8 +68,8 @@ flags_for() {
   done
 }
 
-# A linker reads the bitcode of its own release and of older ones.
-lld_for_lto() { command -v "ld.lld-$major" || command -v ld.lld-22; }
+# Only the linker of the compiler's own release reads all of its bitcode.
+lld_for_lto() { command -v "ld.lld-$major" || echo "$(dirname "$(command -v "$compiler")")/ld.lld"; }
 
 # counts_by_gcc SOURCE: prints "MARK COUNT" for each Mark(). GCC 16 scales all counts by one factor.
 counts_by_gcc() {

@@ -28,6 +28,16 @@ cmp cc1.fda reversed.fda
 gcc-12 -O2 -fauto-profile=cc1.fda -fdump-ipa-afdo-details-blocks=counts -c "$program"
 expect_match counts 'count 5005 \(auto FDO\)'
 
+echo "a merge of branch stacks' profiles is the profile of all, and one of plain samples' warns"
+create_gcov --binary=cc1 --profile=perf.data --profile=other.data --out=both.fda 2>err
+profile_merger cc1_gcc.fda cc1_libcpp.fda --out=sum.afdo 2>err
+expect_no_match err warning
+expect_equal "$(profile_diff --locations both.fda sum.afdo 2>err)" 1.0000 overlap
+create_gcov --binary=cc1 --profile=perf.data --use_lbr=false --out=plain.afdo 2>err
+gcc-12 -O2 -fauto-profile=plain.afdo -c "$program"
+profile_merger plain.afdo plain.afdo --out=sum.afdo 2>err
+expect_match err 'warning: .*plain samples.*one create_gcov'
+
 echo "the bootstrap alone goes on where a compiler has no samples, or another build of it ran"
 gcc-12 -O1 -g "$program" -o lto1
 mkdir stage1 && gcc-12 -O0 -g "$program" -o stage1/cc1

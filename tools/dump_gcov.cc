@@ -17,7 +17,7 @@ int DumpGcov(const CommandLine& command, Diagnostics& diagnostics) {
   if (command.arguments.size() != 1) Fail("give exactly one profile; see dump_gcov --help");
   CheckOutput(FLAGS_out, command.arguments);
   const MappedFile input(command.arguments[0]);
-  const auto [version, profile] = ReadGcov(input.bytes(), input.path());
+  const auto [version, profile, origin] = ReadGcov(input.bytes(), input.path());
   WriteOutput(FLAGS_out, DumpGcovText(profile));
   diagnostics.Note(input.path(), ": ", Describe(version), ", ",
                    Plural(profile.functions.size(), "function"),
