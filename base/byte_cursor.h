@@ -3,6 +3,7 @@
 #ifndef FDO_BASE_BYTE_CURSOR_H_
 #define FDO_BASE_BYTE_CURSOR_H_
 
+#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstdint>
@@ -43,8 +44,16 @@ class ByteCursor {
   uint16_t U16() { return Read<uint16_t>(); }
   uint32_t U32() { return Read<uint32_t>(); }
   uint64_t U64() { return Read<uint64_t>(); }
-  uint64_t Uleb128();
-  int64_t Sleb128();
+  uint64_t Uleb128() {
+    const uint8_t first = U8();
+    return first < 0x80 ? first : RestOfUleb128(first);
+  }
+  int64_t Sleb128() {
+    const size_t begin = offset_;
+    const uint64_t value = Uleb128();
+    const size_t spare = 64 - std::min<size_t>(7 * (offset_ - begin), 64);
+    return static_cast<int64_t>(value << spare) >> spare;
+  }
 
   std::string_view Bytes(uint64_t size) {
     if (size > remaining()) FailShort();
@@ -87,6 +96,7 @@ class ByteCursor {
   T Read() {
     return Load<T>(Bytes(sizeof(T)).data(), order_);
   }
+  uint64_t RestOfUleb128(uint8_t first);
   [[noreturn]] void FailShort() const;
 
   std::string_view bytes_;

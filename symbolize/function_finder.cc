@@ -70,7 +70,7 @@ class FunctionFinder {
       }
       if (!current.entry.hasChildren()) continue;
       if (may_skip && !MayHoldWantedCode(tag, inner)) {
-        if (const uint64_t sibling = SiblingOf(current); sibling > offset) {
+        if (const uint64_t sibling = SiblingOf(current, data, offset); sibling > offset) {
           offset = sibling;
           skipped = true;
           continue;
@@ -100,7 +100,17 @@ class FunctionFinder {
     return tag == dwarf::DW_TAG_module;
   }
 
-  uint64_t SiblingOf(const DwarfEntry& entry) const {
+  // `end` is where the entry's attributes end.
+  uint64_t SiblingOf(const DwarfEntry& entry, const llvm::DWARFDataExtractor& data,
+                     uint64_t end) const {
+    // GCC writes it last, which spares a second pass over the attributes.
+    const auto attributes = entry.entry.getAbbreviationDeclarationPtr()->attributes();
+    if (attributes.empty()) return 0;
+    if (const auto& last = attributes.end()[-1];
+        last.Attr == dwarf::DW_AT_sibling && last.Form == dwarf::DW_FORM_ref4) {
+      end -= 4;
+      return unit_.getOffset() + data.getU32(&end);
+    }
     const auto sibling = entry.die().find(dwarf::DW_AT_sibling);
     return sibling && sibling->getForm() != dwarf::DW_FORM_ref_addr
                ? unit_.getOffset() + sibling->getRawUValue()

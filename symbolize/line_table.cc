@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <span>
 
+#include "base/text.h"
+#include "symbolize/line_program.h"
+
 namespace fdo {
 namespace {
 
@@ -39,23 +42,23 @@ LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const
   const std::optional<uint64_t> start = TableOffsetOf(unit);
   if (!start) return;
   uint64_t offset = *start;
-  llvm::DWARFDataExtractor data = LineDataOf(unit);
-  // A row takes four bytes or more, as a rule. Growing by doubling costs a tenth of the parse.
-  uint64_t header = offset;
-  table_.Rows.reserve(std::min<uint64_t>(data.getInitialLength(&header).first, data.size()) / 4);
-  std::string problem;
-  const auto note = [&](llvm::Error error) { problem = llvm::toString(std::move(error)); };
-  if (llvm::Error error = table_.parse(data, &offset, unit.getContext(), &unit, note)) {
+  const llvm::DWARFDataExtractor data = LineDataOf(unit);
+  // LLVM also reports harmless oddities of a header, and reads on.
+  if (llvm::Error error =
+          table_.Prologue.parse(data, &offset, llvm::consumeError, unit.getContext(), &unit)) {
     sections.FailDamaged(llvm::toString(std::move(error)));
   }
-  // LLVM also reports harmless oddities, but those leave the table ending properly.
-  if (!problem.empty() && (table_.Rows.empty() || !table_.Rows.back().EndSequence)) {
-    sections.FailDamaged(problem);
+  const llvm::DWARFDebugLine::Prologue& header = table_.Prologue;
+  const llvm::StringRef whole =
+      data.getData().substr(*start, header.sizeofTotalLength() + header.TotalLength);
+  const std::string_view program = whole.substr(header.getLength());
+  // A row takes four bytes or more, as a rule. Growing by doubling would cost more than the parse.
+  table_.Rows.reserve(program.size() / 4);
+  const auto is_live = [&](AddressRange range) { return live.InSection(range); };
+  if (!RunLineProgram(program, sections.elf().byte_order(), is_live, table_)) {
+    sections.FailDamaged(StrCat("the line table at 0x", Hex(*start), " ends early"));
   }
-  sections.Release(DwarfSections::kLine, *start, offset);
-  std::erase_if(table_.Sequences, [&](const Sequence& sequence) {
-    return !live.InSection({sequence.LowPC, sequence.HighPC});
-  });
+  sections.Release(DwarfSections::kLine, *start, *start + whole.size());
   std::ranges::sort(table_.Sequences, {}, [](const Sequence& sequence) {
     return std::pair(sequence.LowPC, sequence.FirstRowIndex);
   });

@@ -1,0 +1,27 @@
+// Runs a unit's line program, the byte code from which its line table is made.
+//
+// LLVM reads the program's header. Its own interpreter also serves to print and verify programs,
+// and took half of the time of converting a large C++ binary; this one is six times as fast.
+
+#ifndef FDO_SYMBOLIZE_LINE_PROGRAM_H_
+#define FDO_SYMBOLIZE_LINE_PROGRAM_H_
+
+#include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
+
+#include <bit>
+#include <functional>
+#include <string_view>
+
+#include "base/address.h"
+
+namespace fdo {
+
+// Adds the sequences that `keeps` wants, and their rows, to `table`, whose header has been read.
+// Returns false if the program is damaged.
+bool RunLineProgram(std::string_view program, std::endian order,
+                    const std::function<bool(AddressRange)>& keeps,
+                    llvm::DWARFDebugLine::LineTable& table);
+
+}  // namespace fdo
+
+#endif  // FDO_SYMBOLIZE_LINE_PROGRAM_H_
