@@ -163,6 +163,7 @@ libfdo_a_SOURCES = \
   perf/binary_match.cc perf/binary_match.h \
   perf/census.cc perf/census.h \
   perf/compressed_stream.cc perf/compressed_stream.h \
+  perf/counting_pass.cc perf/counting_pass.h \
   perf/event_choice.cc perf/event_choice.h \
   perf/index_builder.cc perf/index_builder.h \
   perf/kernel_checks.cc perf/kernel_checks.h \
@@ -207,6 +208,7 @@ libfdo_a_SOURCES = \
   samples/sample_counts.cc samples/sample_counts.h \
   samples/sample_tally.cc samples/sample_tally.h \
   samples/text_samples.cc samples/text_samples.h \
+  samples/trace_counts.h \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
   symbolize/debug_files.cc symbolize/debug_files.h \
@@ -216,6 +218,7 @@ libfdo_a_SOURCES = \
   symbolize/elf_file.cc symbolize/elf_file.h \
   symbolize/function.h \
   symbolize/function_finder.cc symbolize/function_finder.h \
+  symbolize/line_program.cc symbolize/line_program.h \
   symbolize/line_table.cc symbolize/line_table.h \
   symbolize/live_code.h \
   symbolize/module_layout.cc symbolize/module_layout.h \

@@ -72,10 +72,12 @@ void SampleReader::Read(const std::string& path) {
                                "; check the binary, and that the addresses are file offsets");
     }
   } else {
-    const auto recording = OpenRecording(std::move(file), options_.jobs, diagnostics_);
+    RecordingCounter counter(code_, options_, make_counter_, diagnostics_);
+    const auto recording = OpenRecording(std::move(file), options_.jobs, diagnostics_,
+                                         std::bind_front(&RecordingCounter::Preview, &counter));
     sources.insert(recording->index().fingerprint);
     if (IsRepeat(name, sources)) return;
-    input = CountRecording(*recording, code_, options_, make_counter_, diagnostics_);
+    input = counter.Count(*recording);
     if (has_no_samples() && why_no_samples_.empty()) {
       why_no_samples_ = ExplainNoSamples(*recording, code_, options_);
     }

@@ -129,7 +129,7 @@ class Unwinding::Counter : public SampleCounter {
       }
       const CodeOffset range_start = &branch == &branches.back() ? kOutside : (&branch)[1].to;
       const CountTable::Key key{Pair(transfer.id, range_start), stack_.back().context};
-      if (weight != 1 || !traces_.cursor().TryIncrement(key)) traces_.Add(key, weight);
+      if (weight != 1 || !traces_.TryIncrement(key)) traces_.Add(key, weight);
     }
   }
 

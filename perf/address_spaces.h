@@ -51,11 +51,19 @@ class AddressSpaces {
   // The kernel's windows are under kKernelPid, and apply to every process.
   Period Find(uint32_t pid, uint64_t time) const;
 
+  friend bool operator==(const AddressSpaces& a, const AddressSpaces& b) {
+    return a.epochs_ == b.epochs_;
+  }
+
  private:
   class Replay;
   struct Epoch {
     uint64_t from;
     const Windows* windows;
+
+    friend bool operator==(Epoch a, Epoch b) {
+      return a.from == b.from && *a.windows == *b.windows;
+    }
   };
 
   void AssumeLinkAddresses(const CodeSpace& code);

@@ -17,6 +17,13 @@ class IndexBuilder {
  public:
   IndexBuilder(RecordingIndex& index, RecordParser& parser) : index_(index), parser_(parser) {}
 
+  // Carries on from `other` in `index`, which is a copy of that one's.
+  IndexBuilder(const IndexBuilder& other, RecordingIndex& index)
+      : index_(index),
+        parser_(other.parser_),
+        build_ids_(other.build_ids_),
+        kernel_build_ids_(other.kernel_build_ids_) {}
+
   // Whether AddRecord has any use for this type.
   static bool Wants(uint32_t record_type);
 

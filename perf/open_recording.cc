@@ -75,8 +75,10 @@ bool LooksLikeRecording(std::string_view bytes) {
   return LooksLikePerfData(bytes) || (LooksLikePerfScript(bytes) && !LooksLikeTextSamples(bytes));
 }
 
-std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics) {
-  if (LooksLikePerfData(file.bytes())) return OpenPerfData(std::move(file), jobs, diagnostics);
+std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics,
+                                         const SamplePreview& preview) {
+  if (LooksLikePerfData(file.bytes()))
+    return OpenPerfData(std::move(file), jobs, diagnostics, preview);
   if (LooksLikePerfScript(file.bytes())) return OpenPerfScript(std::move(file), jobs, diagnostics);
   FailForeign(file);
 }

@@ -24,7 +24,8 @@ std::vector<std::string> ListRecordings(const std::vector<std::string>& paths,
 bool LooksLikeRecording(std::string_view bytes);
 
 // Fails, saying what the file is instead, if it is no recording.
-std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics);
+std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics,
+                                         const SamplePreview& preview = nullptr);
 
 }  // namespace fdo
 

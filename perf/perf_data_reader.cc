@@ -31,17 +31,19 @@ std::vector<std::string> StreamsBeside(const std::string& header_path) {
 
 class PerfData : public Recording {
  public:
-  PerfData(MappedFile file, int jobs, Diagnostics& diagnostics)
+  PerfData(MappedFile file, int jobs, Diagnostics& diagnostics, const SamplePreview& preview)
       : parser_(PerfByteOrder(file.bytes())), jobs_(jobs), diagnostics_(diagnostics) {
     const MappedFile& main = files_.emplace_back(std::move(file));
     index_.path = main.path();
     index_.fingerprint = FingerprintOf(main.bytes());
     IndexBuilder builder(index_, parser_);
     const PerfContainer container = ReadPerfHeader(main.bytes(), index_.path, builder);
-    IndexStream(main, container, builder);
+    EarlyVisit early{preview ? StartPreview(container, builder, preview) : nullptr};
+    IndexStream(main, container, builder, &early);
     if (builder.has_sibling_streams() || container.state != State::kWhole) IndexSiblings(builder);
     IndexCompressedStreams(builder);
     builder.Finish();
+    was_previewed_ = early.visit && !early.abandoned && files_.size() == 1 && compressed_.empty();
   }
 
   void ForEachSample(const Visitor& visit) const override {
@@ -63,8 +65,22 @@ class PerfData : public Recording {
   // Positions leave room for a stream of any size.
   uint64_t NextStreamPosition() { return stream_count_++ << 48; }
 
+  Visitor StartPreview(const PerfContainer& container, const IndexBuilder& builder,
+                       const SamplePreview& preview) const {
+    if (container.state != State::kWhole || !index_.timed || builder.has_sibling_streams())
+      return nullptr;
+    const ScannedBlock first = ScanBlock(
+        container.records, std::min(kPreviewedBeginning, container.records.size()), parser_);
+    if (first.samples == 0 || first.has_compressed_records) return nullptr;
+    RecordingIndex beginning = index_;
+    IndexBuilder own(builder, beginning);
+    AddToIndex(first, 0, beginning, own);
+    own.Finish();
+    return preview(beginning);
+  }
+
   std::vector<ScannedBlock> ScanWithEvents(const MappedFile& file, const PerfContainer& container,
-                                           IndexBuilder& builder) {
+                                           IndexBuilder& builder, EarlyVisit* early) {
     size_t leading = 0;
     if (container.state == State::kPipe) {
       // Samples cannot be told apart without their events, which nearly always come first.
@@ -77,7 +93,7 @@ class PerfData : public Recording {
     }
     const size_t known_events = parser_.event_count();
     std::vector<ScannedBlock> blocks =
-        ScanStream(file, container.records, parser_, jobs_, diagnostics_);
+        ScanStream(file, container.records, parser_, jobs_, diagnostics_, early);
     if (container.state != State::kPipe) return blocks;
     for (const ScannedBlock& block : blocks) {
       block.ForEachKept([&](const Record& record, uint64_t offset) {
@@ -90,15 +106,16 @@ class PerfData : public Recording {
     return ScanStream(file, container.records, parser_, jobs_, diagnostics_);
   }
 
-  void IndexStream(const MappedFile& file, const PerfContainer& container, IndexBuilder& builder) {
-    const std::vector<ScannedBlock> scanned = ScanWithEvents(file, container, builder);
+  void IndexStream(const MappedFile& file, const PerfContainer& container, IndexBuilder& builder,
+                   EarlyVisit* early = nullptr) {
+    const std::vector<ScannedBlock> scanned = ScanWithEvents(file, container, builder, early);
     if (parser_.event_count() == 0) {
       Fail(index_.path, ": describes no event, so it holds no recording; record again");
     }
     const uint64_t start = NextStreamPosition();
     size_t size = 0;
     for (const ScannedBlock& block : scanned) {
-      AddToIndex(block, start + size, builder);
+      AddToIndex(block, start + size, index_, builder);
       if (block.samples > 0) blocks_.push_back({&file, block.records, start + size});
       size += block.records.size();
     }
@@ -108,10 +125,11 @@ class PerfData : public Recording {
     NoteEnding(file, container.state, container.records.substr(size));
   }
 
-  void AddToIndex(const ScannedBlock& block, uint64_t position, IndexBuilder& builder) {
-    index_.samples += block.samples;
+  static void AddToIndex(const ScannedBlock& block, uint64_t position, RecordingIndex& index,
+                         IndexBuilder& builder) {
+    index.samples += block.samples;
     for (size_t event = 0; event < block.samples_by_event.size(); ++event) {
-      index_.events[event].samples += block.samples_by_event[event];
+      index.events[event].samples += block.samples_by_event[event];
     }
     block.ForEachKept([&](const Record& record, uint64_t offset) {
       builder.AddRecord(record, position + offset);
@@ -174,7 +192,8 @@ class PerfData : public Recording {
       streams[i].cut_off = stream.ends_inside_a_record();
     });
     for (const Scanned& stream : streams) {
-      for (const auto& [block, position] : stream.blocks) AddToIndex(block, position, builder);
+      for (const auto& [block, position] : stream.blocks)
+        AddToIndex(block, position, index_, builder);
     }
     if (index_.defects.empty() && std::ranges::any_of(streams, &Scanned::cut_off)) {
       index_.defects.emplace_back("the compressed data is cut off; every whole record was used");
@@ -250,8 +269,9 @@ bool IsPerfDirectory(const std::string& path) {
   });
 }
 
-std::unique_ptr<Recording> OpenPerfData(MappedFile file, int jobs, Diagnostics& diagnostics) {
-  return std::make_unique<PerfData>(std::move(file), jobs, diagnostics);
+std::unique_ptr<Recording> OpenPerfData(MappedFile file, int jobs, Diagnostics& diagnostics,
+                                        const SamplePreview& preview) {
+  return std::make_unique<PerfData>(std::move(file), jobs, diagnostics, preview);
 }
 
 }  // namespace fdo

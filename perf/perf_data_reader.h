@@ -16,7 +16,8 @@ namespace fdo {
 bool IsPerfDirectory(const std::string& path);
 
 // `file` must look like perf.data. `diagnostics` only shows progress, and must outlive the result.
-std::unique_ptr<Recording> OpenPerfData(MappedFile file, int jobs, Diagnostics& diagnostics);
+std::unique_ptr<Recording> OpenPerfData(MappedFile file, int jobs, Diagnostics& diagnostics,
+                                        const SamplePreview& preview = nullptr);
 
 }  // namespace fdo
 

@@ -30,6 +30,16 @@ size_t GuessRecordStart(std::string_view records, size_t from, std::endian order
   return from;
 }
 
+// A new thread has a fork record too, with its process's id twice.
+bool StartsProcesses(const ScannedBlock& block) {
+  bool starts = false;
+  block.ForEachKept([&](const Record& record, uint64_t) {
+    starts |= record.type == Record::kFork && record.body.size() >= 8 &&
+              record.body.substr(0, 4) != record.body.substr(4, 4);
+  });
+  return starts;
+}
+
 }  // namespace
 
 void ScannedBlock::ForEachKept(
@@ -41,7 +51,10 @@ void ScannedBlock::ForEachKept(
   }
 }
 
-ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser& parser) {
+ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser& parser,
+                       const Recording::Visitor& visit, int worker) {
+  RawSample sample;
+  std::string scratch;
   ScannedBlock block;
   block.samples_by_event.resize(parser.event_count());
   size_t at = 0;
@@ -54,6 +67,7 @@ ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser&
       ++block.samples;
       const uint32_t event = parser.EventOfSample(*record);
       if (event != RecordParser::kNoEvent) ++block.samples_by_event[event];
+      if (visit && parser.ParseSample(*record, sample, scratch)) visit(sample, worker);
     } else if (record->type == Record::kCompressed || record->type == Record::kCompressedPadded) {
       block.has_compressed_records = true;
     } else if (record->type == Record::kAttr || IndexBuilder::Wants(record->type)) {
@@ -68,31 +82,43 @@ ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser&
 }
 
 std::vector<ScannedBlock> ScanStream(const MappedFile& file, std::string_view records,
-                                     const RecordParser& parser, int jobs,
-                                     Diagnostics& diagnostics) {
+                                     const RecordParser& parser, int jobs, Diagnostics& diagnostics,
+                                     EarlyVisit* early) {
   if (records.empty()) return {};
   const size_t skew = (records.data() - file.bytes().data()) % kBlockSize;
   const auto end_of = [&](size_t i) {
     return std::min((i + 1) * kBlockSize - skew, records.size());
   };
-  const auto scan = [&](size_t i, size_t start) {
-    ScannedBlock block =
-        ScanBlock(records.substr(start), end_of(i) - std::min(start, end_of(i)), parser);
+  const auto abandon = [&] {
+    if (early != nullptr) early->abandoned = true;
+  };
+  const auto scan = [&](size_t i, size_t start, int worker) {
+    const Recording::Visitor none;
+    const bool visits = early != nullptr && !early->abandoned;
+    ScannedBlock block = ScanBlock(records.substr(start), end_of(i) - std::min(start, end_of(i)),
+                                   parser, visits ? early->visit : none, worker);
+    if (visits && i > 0 && StartsProcesses(block)) abandon();
     ReleaseBlock(file, block.records, jobs);
     return block;
   };
 
   std::vector<ScannedBlock> blocks((skew + records.size() + kBlockSize - 1) / kBlockSize);
-  ParallelFor(jobs, blocks.size(), [&](size_t i, int) {
-    blocks[i] = scan(i, i == 0 ? 0 : GuessRecordStart(records, end_of(i - 1), parser.order()));
+  ParallelFor(jobs, blocks.size(), [&](size_t i, int worker) {
+    blocks[i] =
+        scan(i, i == 0 ? 0 : GuessRecordStart(records, end_of(i - 1), parser.order()), worker);
     diagnostics.Progress("indexing", i, blocks.size());
   });
 
   size_t at = 0;
   for (size_t i = 0; i < blocks.size(); ++i) {
-    if (blocks[i].records.data() != records.data() + at) blocks[i] = scan(i, at);
+    if (blocks[i].records.data() != records.data() + at) {
+      abandon();
+      blocks[i] = scan(i, at, 0);
+    }
     at += blocks[i].records.size();
-    if (at < end_of(i)) blocks.resize(i + 1);
+    if (at >= end_of(i)) continue;
+    abandon();
+    blocks.resize(i + 1);
   }
   return blocks;
 }

@@ -7,6 +7,7 @@
 #ifndef FDO_PERF_RECORD_SCAN_H_
 #define FDO_PERF_RECORD_SCAN_H_
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -36,13 +37,24 @@ struct ScannedBlock {
   void ForEachKept(const std::function<void(const Record&, uint64_t offset)>& visit) const;
 };
 
+// A preview goes by the records that start this early.
+inline constexpr size_t kPreviewedBeginning = 1 << 20;
+
+// The samples of a stream, visited while it is scanned.
+struct EarlyVisit {
+  Recording::Visitor visit;
+  // Set if a guess was wrong, or if processes start later on, which a preview cannot foresee.
+  std::atomic<bool> abandoned = false;
+};
+
 // Scans the records of `bytes` that start before `limit`, as far as they are whole.
-ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser& parser);
+ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser& parser,
+                       const Recording::Visitor& visit = nullptr, int worker = 0);
 
 // Scans all of `records`, a part of `file`, up to its end or the first broken record.
 std::vector<ScannedBlock> ScanStream(const MappedFile& file, std::string_view records,
-                                     const RecordParser& parser, int jobs,
-                                     Diagnostics& diagnostics);
+                                     const RecordParser& parser, int jobs, Diagnostics& diagnostics,
+                                     EarlyVisit* early = nullptr);
 
 // Releases a block that a worker is done with. Reading it also mapped the edges of its neighbours,
 // which their workers may have released already, so this sweeps some way behind it too.

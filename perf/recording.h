@@ -151,9 +151,17 @@ class Recording {
   // with, and no two running calls share it.
   virtual void ForEachSample(const Visitor& visit) const = 0;
 
+  // Whether the visitor of a SamplePreview got exactly what ForEachSample would give.
+  bool was_previewed() const { return was_previewed_; }
+
  protected:
   RecordingIndex index_;
+  bool was_previewed_ = false;
 };
+
+// Most recordings map their program at the start and never again, so the pass that indexes them can
+// count them too. This gets the index of the beginning, and may return a visitor for the samples.
+using SamplePreview = std::function<Recording::Visitor(const RecordingIndex& beginning)>;
 
 // A hash of the size and both ends of a file, which hold timestamps.
 uint64_t FingerprintOf(std::string_view bytes);

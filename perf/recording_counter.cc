@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/parallel.h"
-#include "perf/address_spaces.h"
 #include "perf/census.h"
+#include "perf/counting_pass.h"
 #include "perf/event_choice.h"
 #include "perf/kernel_checks.h"
-#include "perf/sample_translator.h"
 #include "samples/no_samples.h"
 
 namespace fdo {
@@ -60,110 +58,68 @@ void CheckMatch(const RecordingIndex& index, const Binary& binary, const BinaryM
   }
 }
 
-struct alignas(64) Worker {
-  SampleTranslator translator;
-  std::unique_ptr<SampleCounter> counter;
-  SampleTally tally;
-};
-
-class CountingPass {
- public:
-  CountingPass(const RecordingIndex& index, const EventChoice& choice, const ReadOptions& options)
-      : choice_(choice),
-        pids_(options.pids),
-        mappings_choose_process_(index.is_text),
-        uses_branches_(choice.gives_ranges() && options.use_branches != false) {}
-
-  void Visit(const RawSample& raw, Worker& worker) const {
-    SampleTally& tally = worker.tally;
-    AddTo(tally.read, raw.repeats);
-    if (!choice_.chosen[raw.event]) return AddTo(tally.other_events, raw.repeats);
-    if (!pids_.empty() && std::ranges::find(pids_, raw.pid) == pids_.end() &&
-        (raw.pid != kUnknownPid || !mappings_choose_process_)) {
-      return AddTo(tally.other_processes, raw.repeats);
-    }
-    if (!worker.translator.Enter(raw)) return;
-
-    Sample sample{.time = raw.time};
-    sample.ip = worker.translator.Translate(raw.ip);
-    // A branch stack is a stretch of the run whenever it was taken, so its period does not matter.
-    sample.ip_weight =
-        SaturatingMultiply(raw.repeats, choice_.event.frequency_mode ? raw.period : 1);
-    sample.branch_weight = raw.repeats;
-    if (uses_branches_) sample.branches = worker.translator.TranslateBranches(raw);
-    if (worker.counter->needs_call_chains())
-      sample.call_chain = worker.translator.TranslateCallChain(raw);
-    if (IsInside(sample.ip)) AddTo(tally.with_hit, raw.repeats);
-    if (worker.counter->Add(sample)) AddTo(tally.with_branches, raw.repeats);
-  }
-
- private:
-  const EventChoice& choice_;
-  const std::vector<uint32_t>& pids_;
-  bool mappings_choose_process_;
-  bool uses_branches_;
-};
-
-// Adds the workers' counts pairwise, so that many cores leave no long serial merge.
-std::vector<SampleCounts> FinishAndMerge(std::vector<Worker>& workers, int jobs) {
-  std::vector<std::vector<SampleCounts>> parts(workers.size());
-  ParallelFor(jobs, workers.size(), [&](size_t i, int) {
-    parts[i] = workers[i].counter->Finish();
-    workers[i].counter.reset();
-  });
-  for (size_t step = 1; step < parts.size(); step *= 2) {
-    ParallelFor(jobs, (parts.size() + step - 1) / (2 * step), [&](size_t pair, int) {
-      std::vector<SampleCounts>& sum = parts[2 * step * pair];
-      const std::vector<SampleCounts> other = std::move(parts[2 * step * pair + step]);
-      for (size_t binary = 0; binary < sum.size(); ++binary) sum[binary].Merge(other[binary]);
-    });
-  }
-  return std::move(parts[0]);
-}
-
 }  // namespace
 
-CountedRecording CountRecording(const Recording& recording, const CodeSpace& code,
-                                const ReadOptions& options, const CounterFactory& make_counter,
-                                Diagnostics& diagnostics) {
-  const RecordingIndex& index = recording.index();
-  for (const std::string& defect : index.defects) diagnostics.Warn(index.path, ": ", defect);
-  const EventChoice choice = ChooseAndExplain(index, code, options, diagnostics);
-  const BinaryMatches matches = MatchBinaries(index, code, options);
-  const AddressSpaces spaces(index, matches, code, options.pids);
-  if (spaces.assumes_link_addresses()) {
-    diagnostics.Warn(index.path, ": has no mapping of ", code.binaries()[0].path(),
-                     ", so it is taken to have run at its link-time addresses; run perf script "
-                     "with --show-mmap-events, or give its name there with --profiled_binary_name");
-  }
-  diagnostics.EndPhase("index the recording");
+RecordingCounter::RecordingCounter(const CodeSpace& code, const ReadOptions& options,
+                                   const CounterFactory& make_counter, Diagnostics& diagnostics)
+    : code_(code), options_(options), make_counter_(make_counter), diagnostics_(diagnostics) {}
 
-  std::vector<Worker> workers;
-  workers.reserve(options.jobs);
-  for (int i = 0; i < options.jobs; ++i)
-    workers.push_back({SampleTranslator(spaces), make_counter(code), {}});
+RecordingCounter::~RecordingCounter() = default;
+
+Recording::Visitor RecordingCounter::Preview(const RecordingIndex& beginning) {
+  try {
+    EventChoice choice = ChooseEvent(beginning, options_.event, code_.IsKernelCode(0));
+    // Unwinding is too costly to risk, and a chain may need the whole index.
+    if (choice.event.has_call_chains) return nullptr;
+    early_ = std::make_unique<CountingPass>(beginning, std::move(choice),
+                                            MatchBinaries(beginning, code_, options_), code_,
+                                            options_, make_counter_);
+    return early_->visitor();
+  } catch (const Error&) {
+    return nullptr;  // Only the whole index can say whether something is wrong.
+  }
+}
+
+CountedRecording RecordingCounter::Count(const Recording& recording) {
+  const RecordingIndex& index = recording.index();
+  for (const std::string& defect : index.defects) diagnostics_.Warn(index.path, ": ", defect);
+  const EventChoice choice = ChooseAndExplain(index, code_, options_, diagnostics_);
+  const BinaryMatches matches = MatchBinaries(index, code_, options_);
+  auto pass =
+      std::make_unique<CountingPass>(index, choice, matches, code_, options_, make_counter_);
+  if (pass->spaces().assumes_link_addresses()) {
+    diagnostics_.Warn(
+        index.path, ": has no mapping of ", code_.binaries()[0].path(),
+        ", so it is taken to have run at its link-time addresses; run perf script "
+        "with --show-mmap-events, or give its name there with --profiled_binary_name");
+  }
+  diagnostics_.EndPhase("index the recording");
+
   if (!index.call_chain_defect.empty() &&
-      (workers[0].counter->needs_call_chains() || options.use_branches == false)) {
+      (pass->needs_call_chains() || options_.use_branches == false)) {
     Fail(index.path, ": ", index.call_chain_defect);
   }
-  const CountingPass pass(index, choice, options);
-  recording.ForEachSample(
-      [&](const RawSample& raw, int worker) { pass.Visit(raw, workers[worker]); });
-  diagnostics.EndPhase("count samples");
+  std::unique_ptr<CountingPass> early = std::move(early_);
+  if (early != nullptr && recording.was_previewed() && early->AgreesWith(*pass)) {
+    pass = std::move(early);
+  } else {
+    early.reset();
+    recording.ForEachSample(pass->visitor());
+  }
+  diagnostics_.EndPhase("count samples");
 
-  CountedRecording result{
-      FinishAndMerge(workers, options.jobs), {}, choice.event.name, choice.event.frequency_mode};
-  for (const Worker& worker : workers) result.tally.Add(worker.tally);
+  CountedRecording result{{}, {}, choice.event.name, choice.event.frequency_mode};
+  result.counts = pass->Finish(result.tally);
   result.tally.unreadable = index.samples - result.tally.read;
   result.tally.read = index.samples;
   // Newer kernels report the same loss in both ways.
   result.tally.lost = std::max(index.lost_records, index.lost_samples);
   for (size_t i = 0; i < result.counts.size(); ++i) {
-    const Binary& binary = code.binaries()[i];
-    CheckMatch(index, binary, matches.binaries[i], !result.counts[i].empty(), diagnostics);
-    if (!options.ignore_build_id) CheckModuleRelease(index, binary.elf(), matches.binaries[i]);
+    const Binary& binary = code_.binaries()[i];
+    CheckMatch(index, binary, matches.binaries[i], !result.counts[i].empty(), diagnostics_);
+    if (!options_.ignore_build_id) CheckModuleRelease(index, binary.elf(), matches.binaries[i]);
   }
-  diagnostics.EndPhase("sort counts");
+  diagnostics_.EndPhase("sort counts");
   return result;
 }
 

@@ -21,10 +21,28 @@ struct CountedRecording {
   bool weighted_by_period = false;
 };
 
-// Chooses the event, finds the binaries and counts. Fails if the recording is of another build.
-CountedRecording CountRecording(const Recording& recording, const CodeSpace& code,
-                                const ReadOptions& options, const CounterFactory& make_counter,
-                                Diagnostics& diagnostics);
+class CountingPass;
+
+// Chooses the event, finds the binaries and counts. Its arguments must outlive it.
+class RecordingCounter {
+ public:
+  RecordingCounter(const CodeSpace& code, const ReadOptions& options,
+                   const CounterFactory& make_counter, Diagnostics& diagnostics);
+  ~RecordingCounter();
+
+  // A SamplePreview. Count keeps what it counted only if the whole index bears `beginning` out.
+  Recording::Visitor Preview(const RecordingIndex& beginning);
+
+  // Fails if the recording is of another build.
+  CountedRecording Count(const Recording& recording);
+
+ private:
+  const CodeSpace& code_;
+  const ReadOptions& options_;
+  const CounterFactory& make_counter_;
+  Diagnostics& diagnostics_;
+  std::unique_ptr<CountingPass> early_;
+};
 
 // For a recording that gave no counts: what it sampled instead, and what to do.
 std::string ExplainNoSamples(const Recording& recording, const CodeSpace& code,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "samples/trace_counts.h"
+
 namespace fdo {
 namespace {
 
@@ -20,14 +22,14 @@ bool RepeatsNewestEntry(const RawSample& sample) {
 }
 
 CodeOffset OutsideAt(RuntimeAddress address) {
-  return IsKernelAddress(address) ? kOutsideInKernel : kOutside;
+  static_assert(kOutsideInKernel == kOutside - 1);
+  return kOutside - static_cast<CodeOffset>(IsKernelAddress(address));
 }
 
-template <class Translation>
-size_t TranslateStack(const RawSample& sample, Branch* out, Translation translate) {
+template <class Translation, class Visit>
+void TranslateStack(const RawSample& sample, Translation translate, Visit visit) {
   constexpr size_t kPrefetchDistance = 2048;
-  const RawSample local = sample;  // Stores through `out` cannot alias this one.
-  const Branch* begin = out;
+  const RawSample local = sample;  // The visitor's stores cannot alias this one.
   for (size_t i = RepeatsNewestEntry(local) ? 1 : 0; i < local.branch_count(); ++i) {
     const auto entry = reinterpret_cast<uintptr_t>(local.branches.data()) + i * RawBranch::kSize;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the end of the file.
@@ -35,9 +37,8 @@ size_t TranslateStack(const RawSample& sample, Branch* out, Translation translat
     const RawBranch raw = local.branch(i);
     if (raw.wrong_path()) [[unlikely]]
       continue;
-    *out++ = {translate(raw.from), translate(raw.to), raw.mispredicted()};
+    visit(Branch{translate(raw.from), translate(raw.to), raw.mispredicted()});
   }
-  return out - begin;
 }
 
 }  // namespace
@@ -66,21 +67,40 @@ CodeOffset SampleTranslator::Translate(RuntimeAddress address) const {
   return OutsideAt(address);
 }
 
-std::span<const Branch> SampleTranslator::TranslateBranches(const RawSample& sample) {
-  if (branches_.size() < sample.branch_count()) branches_.resize(sample.branch_count());
+template <class Visit>
+void SampleTranslator::ForEachBranch(const RawSample& sample, Visit visit) const {
   if (has_other_windows_) {
-    return {branches_.data(),
-            TranslateStack(sample, branches_.data(),
-                           [this](RuntimeAddress address) { return Translate(address); })};
+    return TranslateStack(
+        sample, [this](RuntimeAddress address) { return Translate(address); }, visit);
   }
   // The usual case needs no search, and no branch that the CPU could mispredict.
-  return {branches_.data(),
-          TranslateStack(sample, branches_.data(), [window = largest_](RuntimeAddress address) {
-            const uint64_t offset = address - window.start;
-            const CodeOffset inside = -static_cast<CodeOffset>(offset < window.size);
-            return (static_cast<CodeOffset>(window.code + offset) & inside) |
-                   (OutsideAt(address) & ~inside);
-          })};
+  const auto translate = [window = largest_](RuntimeAddress address) {
+    const auto inside = static_cast<CodeOffset>(address + (window.code - window.start));
+    const CodeOffset outside = OutsideAt(address);
+    return __builtin_expect_with_probability(address - window.start < window.size, 1, 0.5)
+               ? inside
+               : outside;
+  };
+  TranslateStack(sample, translate, visit);
+}
+
+std::span<const Branch> SampleTranslator::TranslateBranches(const RawSample& sample) {
+  if (branches_.size() < sample.branch_count()) branches_.resize(sample.branch_count());
+  Branch* out = branches_.data();
+  ForEachBranch(sample, [&](Branch branch) { *out++ = branch; });
+  return {branches_.data(), out};
+}
+
+// Inlining everything keeps the loop's state in registers.
+[[gnu::flatten]] bool SampleTranslator::CountBranches(const RawSample& sample, Count weight,
+                                                      TraceCounts& traces) const {
+  traces.AddStack(sample.branch_count(), weight, [&](auto visit) { ForEachBranch(sample, visit); });
+  for (size_t i = 0; i < sample.branch_count(); ++i) {
+    const RawBranch raw = sample.branch(i);
+    if (raw.wrong_path()) continue;
+    if (IsInside(Translate(raw.from)) || IsInside(Translate(raw.to))) return true;
+  }
+  return false;
 }
 
 std::span<const CodeOffset> SampleTranslator::TranslateCallChain(const RawSample& sample) {

@@ -29,8 +29,14 @@ class SampleTranslator {
   std::span<const Branch> TranslateBranches(const RawSample& sample);
   std::span<const CodeOffset> TranslateCallChain(const RawSample& sample);
 
+  // Translates and counts in one loop. Returns whether any branch touched a binary.
+  bool CountBranches(const RawSample& sample, Count weight, TraceCounts& traces) const;
+
  private:
   void SwitchTo(const RawSample& sample);
+
+  template <class Visit>
+  void ForEachBranch(const RawSample& sample, Visit visit) const;
 
   const AddressSpaces& spaces_;
   uint32_t pid_ = 0;

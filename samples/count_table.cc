@@ -27,6 +27,16 @@ void CountTable::Add(Key key, Count count) {
   if (used_ > slots_.size() / 3) Grow();
 }
 
+void CountTable::Increment(std::span<Lookup> lookups) {
+  Slot* const slots = slots_.data();
+  size_t missed = 0;
+  for (const Lookup lookup : lookups) {
+    if (!slots[lookup.slot].TryIncrement({lookup.wide, lookup.narrow})) [[unlikely]]
+      lookups[missed++] = lookup;
+  }
+  for (const Lookup& lookup : lookups.first(missed)) Add({lookup.wide, lookup.narrow}, 1);
+}
+
 void CountTable::Grow() {
   const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
   --shift_;

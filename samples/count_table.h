@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "base/count.h"
@@ -21,36 +22,28 @@ class CountTable {
     friend auto operator<=>(const Key&, const Key&) = default;
   };
 
-  // The table's layout, copied so that a loop can keep it in registers. Any Add invalidates it.
-  class Cursor {
-   public:
-    // Adds 1 if the key sits in its first slot, as nearly every hot key does.
-    bool TryIncrement(Key key) const {
-      Slot& slot = slots_[Hash(key) >> shift_];
-      const uint32_t count = slot.count + 1;
-      if (slot.wide != key.wide || slot.narrow != key.narrow || count == 0) return false;
-      slot.count = count;
-      return true;
-    }
-
-   private:
-    friend CountTable;
-    struct Slot {
-      uint64_t wide = kUnused;
-      uint32_t narrow = 0;
-      uint32_t count = 0;
-    };
-
-    Slot* slots_ = nullptr;
-    unsigned shift_ = 0;
+  // A key, and the first slot that it could be in. Any Add may invalidate that, which is harmless.
+  struct Lookup {
+    uint64_t wide;
+    uint32_t narrow;
+    uint32_t slot;
   };
 
-  Cursor cursor() {
-    Cursor result;
-    result.slots_ = slots_.data();
-    result.shift_ = shift_;
-    return result;
+  // Makes lookups. It is a copy of the table's layout, which a loop can keep in registers.
+  auto Locator() const {
+    return [slots = slots_.data(), shift = shift_](Key key) {
+      const auto slot = static_cast<uint32_t>(Hash(key) >> shift);
+      __builtin_prefetch(slots + slot);
+      return Lookup{key.wide, key.narrow, slot};
+    };
   }
+
+  // Adds 1 for each. Where speculative store bypass is off, as in many virtual machines, a load
+  // waits for the addresses of all earlier stores, so those are best worked out beforehand.
+  void Increment(std::span<Lookup> lookups);
+
+  // Adds 1 if the key sits in its first slot, as nearly every hot key does.
+  bool TryIncrement(Key key) { return slots_[Hash(key) >> shift_].TryIncrement(key); }
 
   // `key.wide` must not be all ones.
   void Add(Key key, Count count);
@@ -65,9 +58,20 @@ class CountTable {
   }
 
  private:
-  using Slot = Cursor::Slot;
   static constexpr uint64_t kUnused = ~uint64_t{0};
   static constexpr unsigned kInitialBits = 10;
+
+  struct Slot {
+    uint64_t wide = kUnused;
+    uint32_t narrow = 0;
+    uint32_t count = 0;
+
+    bool TryIncrement(Key key) {
+      if (wide != key.wide || narrow != key.narrow || count == UINT32_MAX) return false;
+      ++count;
+      return true;
+    }
+  };
 
   static uint64_t Hash(Key key) {
     return key.wide * 0x9e3779b97f4a7c15 + key.narrow * 0xc2b2ae3d27d4eb4f;

@@ -3,25 +3,10 @@
 #include <algorithm>
 
 #include "samples/count_table.h"
+#include "samples/trace_counts.h"
 
 namespace fdo {
 namespace {
-
-// A branch and the range that follows it, so that each stack entry costs one table update.
-struct Trace {
-  Branch branch;
-  CodeOffset range_end;  // The source of the next branch.
-
-  CountTable::Key Pack() const {
-    return {uint64_t{branch.from} << 32 | branch.to,
-            range_end << 1 | static_cast<uint32_t>(branch.mispredicted)};
-  }
-  static Trace Unpack(CountTable::Key key) {
-    return {{static_cast<CodeOffset>(key.wide >> 32), static_cast<CodeOffset>(key.wide),
-             (key.narrow & 1) != 0},
-            key.narrow >> 1};
-  }
-};
 
 class FlatCounter : public SampleCounter {
  public:
@@ -31,17 +16,11 @@ class FlatCounter : public SampleCounter {
 
   bool Add(const Sample& sample) override {
     if (IsInside(sample.ip)) hits_.Add({sample.ip, 0}, sample.ip_weight);
-    const bool unweighted = sample.branch_weight == 1;
-    CountTable::Cursor cursor = traces_.cursor();
-    CodeOffset range_end = kOutside;
-    for (const Branch& branch : sample.branches) {
-      const CountTable::Key key = Trace{branch, range_end}.Pack();
-      if (!unweighted || !cursor.TryIncrement(key)) [[unlikely]] {
-        traces_.Add(key, sample.branch_weight);
-        cursor = traces_.cursor();
-      }
-      range_end = branch.from;
-    }
+    if (sample.unread_branches != nullptr)
+      return sample.unread_branches->AddTo(traces_, sample.branch_weight);
+    traces_.AddStack(sample.branches.size(), sample.branch_weight, [&](auto visit) {
+      for (const Branch& branch : sample.branches) visit(branch);
+    });
     return std::ranges::any_of(sample.branches, [](const Branch& branch) {
       return IsInside(branch.from) || IsInside(branch.to);
     });
@@ -53,8 +32,7 @@ class FlatCounter : public SampleCounter {
       const CodeSpace::Place place = code_.Locate(key.wide);
       counts[place.binary].hits.push_back({place.address, count});
     });
-    traces_.ForEach(
-        [&](CountTable::Key key, Count count) { AddTrace(Trace::Unpack(key), count, counts); });
+    traces_.ForEach([&](const Trace& trace, Count count) { AddTrace(trace, count, counts); });
     for (SampleCounts& binary : counts) binary.Normalize();
     return counts;
   }
@@ -96,7 +74,7 @@ class FlatCounter : public SampleCounter {
 
   const CodeSpace& code_;
   std::vector<bool> is_kernel_;
-  CountTable traces_;
+  TraceCounts traces_;
   CountTable hits_;
 };
 

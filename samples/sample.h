@@ -20,10 +20,23 @@ struct Branch {
   bool mispredicted;
 };
 
+class TraceCounts;
+
+// A stack that is still in the recording. Counting it from there saves a loop over its entries.
+class UnreadBranches {
+ public:
+  // Returns whether any branch touched a binary.
+  virtual bool AddTo(TraceCounts& traces, Count weight) const = 0;
+
+ protected:
+  ~UnreadBranches() = default;
+};
+
 struct Sample {
   CodeOffset ip = kOutside;
   Count ip_weight = 1;
-  std::span<const Branch> branches;  // Newest first. Empty unless they give ranges.
+  std::span<const Branch> branches;                 // Newest first. Empty unless they give ranges.
+  const UnreadBranches* unread_branches = nullptr;  // Instead of those, with no call chain.
   Count branch_weight = 1;
   std::span<const CodeOffset> call_chain;  // The leaf, then return addresses.
   uint64_t time = 0;
