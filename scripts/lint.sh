@@ -10,6 +10,7 @@ git ls-files '*.sh' '*.bash' .ci/run | xargs shellcheck --external-sources
 export NODE_PATH=/usr/share/nodejs
 git ls-files '*.js' | xargs eslint --format=unix
 git ls-files '*.css' | xargs node scripts/lint-css.js
+scripts/check-includes.sh
 scripts/precompile.sh "$build/lint.h" clang++-22 -std=c++20
 git ls-files '*.cc' | xargs -P"$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. \
   -I"$build" -include-pch "$build/lint.h.gch" -isystem "$(llvm-config-22 --includedir)" \
