@@ -339,7 +339,9 @@ unit_tests_SOURCES = \
   tests/unit/code_test.cc \
   tests/unit/context_test.cc \
   tests/unit/gcc_test.cc \
+  tests/unit/line_program_test.cc \
   tests/unit/merge_test.cc \
+  tests/unit/model_test.cc \
   tests/unit/optimize_test.cc \
   tests/unit/samples_test.cc \
   tests/unit/scratch_directory.h

@@ -77,6 +77,23 @@ TEST_P(RandomRun, IsCountedExactlyByAnyNumberOfWorkers) {
   }
 }
 
+// Megabytes of samples come first, so the pass that indexes the file takes the binary to be mapped.
+TEST_P(RandomRun, HeedsAnExecThatIsWrittenLast) {
+  const ElfFile& elf = binaries_[0].elf();
+  const ElfSegment code = *std::ranges::find_if(elf.segments(), &ElfSegment::executable);
+  const uint64_t start = kLoadAddress + code.addresses.begin;
+  perf_.Map(kPid, {start, code.addresses.size(), code.offset, "/app", elf.build_id()});
+  const SyntheticSample sample{start, std::vector<RawBranch>(32, {start + 9, start + 1, 0})};
+  const size_t before_exec = 1 + random_() % 1000;
+  for (size_t i = 0; i < before_exec; ++i) perf_.Sample(kPid, sample);
+  perf_.Exec(kPid);
+  const size_t exec = perf_.records.size() - 1;
+  for (size_t i = 0; i < 2000; ++i) perf_.Sample(kPid, sample);
+  std::swap(perf_.records[exec], perf_.records.back());
+  perf_.Write(scratch_.Path("perf.data"));
+  EXPECT_EQ(Read(scratch_.Path("perf.data"), 2).branches.at(0).count, 32 * before_exec);
+}
+
 TEST_P(RandomRun, SurvivesTheTextFormat) {
   const SampleCounts counts = Read(Record(200), 1);
   const std::string text = SerializeTextSamples(counts, {1, 2}, binaries_[0].elf());
