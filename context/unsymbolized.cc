@@ -117,7 +117,7 @@ class UnsymbolizedParser {
     for (size_t i = 0; i + 1 < frames.size(); ++i) {
       std::optional<CallerFrame> caller = ParseCaller(frames[i]);
       if (!caller) FailHeading(line);
-      context.callers.push_back(std::move(*caller));
+      context.callers.push_back(*caller);
     }
     if (samples_.named.empty()) samples_.named.emplace_back();
     samples_.named.push_back(std::move(context));

@@ -1,21 +1,20 @@
 #include "formats/gcov_dump.h"
 
 #include "base/text.h"
+#include "model/labels.h"
 #include "model/walk.h"
 
 namespace fdo {
 namespace {
 
-void AppendLocation(std::string& out, Location location, int depth) {
-  out.append(2 * depth, ' ');
-  StrAppend(out, location.offset);
-  if (location.discriminator != 0) StrAppend(out, '.', location.discriminator);
+void StartRecord(std::string& out, Location location, int depth) {
+  AppendLocation(out.append(2 * depth, ' '), location);
   out += ": ";
 }
 
 void AppendBody(std::string& out, const FunctionProfile& function, int depth) {
   for (const auto& [location, counts] : function.body) {
-    AppendLocation(out, location, depth);
+    StartRecord(out, location, depth);
     StrAppend(out, counts.count);
     for (const auto* target : HeaviestFirst(counts.call_targets, std::identity())) {
       StrAppend(out, "  ", Printable(target->first), ':', target->second);
@@ -23,7 +22,7 @@ void AppendBody(std::string& out, const FunctionProfile& function, int depth) {
     out += '\n';
   }
   for (const auto& [call, callee] : function.inlinees) {
-    AppendLocation(out, call.location, depth);
+    StartRecord(out, call.location, depth);
     StrAppend(out, Printable(call.callee), " total:", callee.total, '\n');
     AppendBody(out, callee, depth + 1);
   }

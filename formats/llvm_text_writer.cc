@@ -87,9 +87,15 @@ class TextWriter {
     }
   }
 
+  void StartRecord(size_t depth, Location location) {
+    AppendLocation(out_.append(depth, ' '), location);
+    out_ += ": ";
+  }
+
   void WriteBody(const FunctionProfile& function, size_t depth) {
     for (const auto& [location, counts] : function.body) {
-      StrAppend(out_.append(depth, ' '), LocationLabel(location), ": ", counts.count);
+      StartRecord(depth, location);
+      StrAppend(out_, counts.count);
       if (!counts.call_targets.empty()) WriteTargets(counts);
       out_ += '\n';
     }
@@ -97,11 +103,15 @@ class TextWriter {
       return std::pair(a.first.location, NameKey(a.first.callee)) <
              std::pair(b.first.location, NameKey(b.first.callee));
     };
-    for (const auto* entry : Sorted(function.inlinees, by_location)) {
-      const auto& [call, callee] = *entry;
-      StrAppend(out_.append(depth, ' '), LocationLabel(call.location), ": ", Checked(call.callee),
-                ':', callee.total, '\n');
-      WriteBody(callee, depth + 1);
+    const auto write_inlinee = [&](const auto& entry) {
+      StartRecord(depth, entry.first.location);
+      StrAppend(out_, Checked(entry.first.callee), ':', entry.second.total, '\n');
+      WriteBody(entry.second, depth + 1);
+    };
+    if (traits_.md5_names) {
+      for (const auto* entry : Sorted(function.inlinees, by_location)) write_inlinee(*entry);
+    } else {
+      std::ranges::for_each(function.inlinees, write_inlinee);
     }
     if (traits_.probe_based) {
       StrAppend(out_.append(depth, ' '), "!CFGChecksum: ", function.checksum, '\n');

@@ -11,9 +11,15 @@
 namespace fdo {
 
 // "12", or "12.3" with a discriminator.
+inline void AppendLocation(std::string& out, Location location) {
+  StrAppend(out, location.offset);
+  if (location.discriminator != 0) StrAppend(out, '.', location.discriminator);
+}
+
 inline std::string LocationLabel(Location location) {
-  return location.discriminator == 0 ? StrCat(location.offset)
-                                     : StrCat(location.offset, '.', location.discriminator);
+  std::string label;
+  AppendLocation(label, location);
+  return label;
 }
 
 // "main:3 @ work:8.1 @ leaf", or just "leaf".
