@@ -49,6 +49,7 @@ class Unwinding::Counter : public SampleCounter {
         contexts_(shared.longest_recursion_) {}
 
   bool needs_call_chains() const override { return true; }
+  bool takes_unread_branches() const override { return true; }
 
   bool Add(const Sample& sample) override {
     if (sample.call_chain.empty() || sample.branches.empty()) {

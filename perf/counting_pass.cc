@@ -67,8 +67,9 @@ void CountingPass::Visit(const RawSample& raw, Worker& worker) const {
     sample.call_chain = worker.translator.TranslateCallChain(raw);
   }
   const UntranslatedStack stack(worker.translator, raw);
-  if (uses_branches_ && sample.call_chain.empty()) sample.unread_branches = &stack;
-  if (uses_branches_ && !sample.call_chain.empty()) {
+  if (uses_branches_ && sample.call_chain.empty() && worker.counter->takes_unread_branches()) {
+    sample.unread_branches = &stack;
+  } else if (uses_branches_) {
     sample.branches = worker.translator.TranslateBranches(raw);
   }
   if (IsInside(sample.ip)) AddTo(tally.with_hit, raw.repeats);

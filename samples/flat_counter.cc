@@ -14,6 +14,8 @@ class FlatCounter : public SampleCounter {
     for (size_t i = 0; i < code.binaries().size(); ++i) is_kernel_.push_back(code.IsKernelCode(i));
   }
 
+  bool takes_unread_branches() const override { return true; }
+
   bool Add(const Sample& sample) override {
     if (IsInside(sample.ip)) hits_.Add({sample.ip, 0}, sample.ip_weight);
     if (sample.unread_branches != nullptr)

@@ -36,7 +36,7 @@ struct Sample {
   CodeOffset ip = kOutside;
   Count ip_weight = 1;
   std::span<const Branch> branches;                 // Newest first. Empty unless they give ranges.
-  const UnreadBranches* unread_branches = nullptr;  // Instead of those, with no call chain.
+  const UnreadBranches* unread_branches = nullptr;  // For counters that take them.
   Count branch_weight = 1;
   std::span<const CodeOffset> call_chain;  // The leaf, then return addresses.
   uint64_t time = 0;
@@ -48,6 +48,9 @@ class SampleCounter {
   virtual ~SampleCounter() = default;
 
   virtual bool needs_call_chains() const { return false; }
+
+  // Whether a sample with no call chain may have unread branches in place of read ones.
+  virtual bool takes_unread_branches() const { return false; }
 
   // Returns whether any of the sample's branches touched a binary.
   virtual bool Add(const Sample& sample) = 0;
