@@ -1,9 +1,8 @@
 AM_CPPFLAGS = -I$(srcdir) $(LLVM_CPPFLAGS)
-# PRECOMPILED comes from the environment; see scripts/precompile.sh.
 AM_CXXFLAGS = $(WARNING_CXXFLAGS) $(PRECOMPILED) -ffunction-sections -fdata-sections
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
-LDADD = libfdo.a $(LLVM_LIBS)
+LDADD = $(LIBRARY) $(LLVM_LIBS)
 
 bin_PROGRAMS = \
   create_fdata \
@@ -27,7 +26,6 @@ profile_show_SOURCES = tools/profile_show.cc
 record_branches_SOURCES = tools/record_branches.cc
 sample_merger_SOURCES = tools/sample_merger.cc
 
-noinst_LIBRARIES = libfdo.a
 libfdo_a_SOURCES = \
   addr2line.cc addr2line.h \
   profile.cc profile.h \
@@ -278,7 +276,6 @@ report/page.inc: $(PAGE_FILES)
 cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 
-EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds report/page.html scripts testdata \
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
   tests/optimize_lib.sh \
@@ -331,8 +328,14 @@ reshape_recording_SOURCES = \
   tests/reshape/reshape_recording.cc \
   tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h
 write_recording_SOURCES = tests/write_recording.cc
-unit_tests_LDADD = $(LDADD) -lgtest_main -lgtest
-unit_tests_SOURCES = \
+unit_tests_LDADD = $(UNIT_TESTS_OBJECT) $(LDADD) -lgtest_main -lgtest
+if UNITY
+UNIT_TESTS_OBJECT = unity/tests.o
+unit_tests_SOURCES =
+else
+unit_tests_SOURCES = $(UNIT_TESTS)
+endif
+UNIT_TESTS = \
   tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h \
   tests/unit/base_test.cc \
   tests/unit/bolt_test.cc \
@@ -346,7 +349,38 @@ unit_tests_SOURCES = \
   tests/unit/samples_test.cc \
   tests/unit/scratch_directory.h
 if RECORDER
-unit_tests_SOURCES += tests/unit/record_test.cc
+UNIT_TESTS += tests/unit/record_test.cc
+endif
+
+# `make precompile` halves the time of the compiles that follow it.
+PRECOMPILED ?= $(if $(wildcard precompiled/standard.h.gch),-include precompiled/standard.h)
+precompile: precompiled/standard.h.gch
+precompiled/standard.h.gch:
+	$(AM_V_GEN)$(srcdir)/scripts/precompile.sh $(@:.gch=) $(CXX) $(CXXFLAGS)
+.PHONY: precompile
+
+# With --enable-unity each folder is one translation unit, so its headers are parsed once. The flag
+# files of tools/ stay apart, since a tool has the flags of every object that it links.
+UNITY_FOLDERS = $(sort $(foreach file,$(filter-out tools/%,$(libfdo_a_SOURCES)),\
+  $(if $(findstring /,$(file)),$(firstword $(subst /, ,$(file))))))
+unity/%.o: $(libfdo_a_SOURCES) $(UNIT_TESTS) $(BUILT_SOURCES)
+	$(AM_V_CXX)$(MKDIR_P) $(@D) && \
+	  printf '#include "%s"\n' $(filter $*/%.cc,$(libfdo_a_SOURCES) $(UNIT_TESTS)) | \
+	  $(CXXCOMPILE) -Wno-shadow -x c++ -c - -o $@
+clean-local:
+	rm -rf precompiled unity
+
+if UNITY
+LIBRARY = libunity.a
+noinst_LIBRARIES = libunity.a
+EXTRA_LIBRARIES = libfdo.a
+libunity_a_SOURCES =
+libunity_a_LIBADD = $(UNITY_FOLDERS:%=unity/%.o) \
+  $(filter-out $(UNITY_FOLDERS:=/%),$(libfdo_a_OBJECTS))
+libunity_a_DEPENDENCIES = $(libunity_a_LIBADD)
+else
+LIBRARY = libfdo.a
+noinst_LIBRARIES = libfdo.a
 endif
 
 # Fuzz targets link with libFuzzer, or else with a driver that replays the files it is given.

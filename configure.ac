@@ -29,6 +29,9 @@ AC_LINK_IFELSE(
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AC_ARG_ENABLE([static-tools],
   [AS_HELP_STRING([--enable-static-tools], [link executables that need no shared library])])
+AC_ARG_ENABLE([unity],
+  [AS_HELP_STRING([--enable-unity], [compile each folder as one unit: faster once, slower after edits])])
+AM_CONDITIONAL([UNITY], [test "$enable_unity" = yes])
 AC_ARG_ENABLE([fuzzers],
   [AS_HELP_STRING([--enable-fuzzers], [link the targets in fuzz/ with libFuzzer (needs clang)])])
 
@@ -65,6 +68,9 @@ AM_CONDITIONAL([RECORDER], [test "$fdo_cv_recorder" = yes])
 
 AC_CHECK_HEADER([gtest/gtest.h], [],
   [AC_MSG_WARN(['make check' will need GoogleTest; install the Debian package libgtest-dev])])
+
+# It may have been made with other flags.
+rm -f precompiled/standard.h.gch
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

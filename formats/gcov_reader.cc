@@ -11,8 +11,8 @@ namespace fdo {
 namespace {
 
 // Text repeats a name for each use, so printing a small file could otherwise fill any memory.
-constexpr uint64_t kNameBytesPerFileByte = 256;
-constexpr uint64_t kFreeNameBytes = 64 << 20;
+constexpr uint64_t kGcovNameBytesPerByte = 256;
+constexpr uint64_t kFreeGcovNameBytes = 64 << 20;
 
 class GcovReader {
  public:
@@ -20,7 +20,7 @@ class GcovReader {
       : in_(bytes, path),
         path_(path),
         with_files_(with_files),
-        name_budget_(kFreeNameBytes + kNameBytesPerFileByte * bytes.size()) {}
+        name_budget_(kFreeGcovNameBytes + kGcovNameBytesPerByte * bytes.size()) {}
 
   GcovFile Read() && {
     ReadHeader();
@@ -97,7 +97,7 @@ class GcovReader {
   Name NameAt(uint64_t index) {
     if (index >= names_.size()) in_.FailDamaged("a name is not in the name table");
     if (names_[index].str().size() > name_budget_) {
-      in_.FailDamaged(StrCat("names expand to over ", kNameBytesPerFileByte, " times the file"));
+      in_.FailDamaged(StrCat("names expand to over ", kGcovNameBytesPerByte, " times the file"));
     }
     name_budget_ -= names_[index].str().size();
     return names_[index];

@@ -12,5 +12,6 @@ mkdir -p "$build"
 if (($# > 0)) || [[ ! -e $build/Makefile ]]; then
   (cd "$build" && "$top/configure" --quiet "$@")
 fi >&2
+make -C "$build" -s precompile >&2
 make -C "$build" -s -j"$(nproc)" >&2
 echo "$build"

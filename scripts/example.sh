@@ -6,7 +6,9 @@ top=$(cd "$(dirname "$0")/.." && pwd)
 
 if [[ ${1:-} != --installed ]]; then
   "$top/scripts/install-packages.sh" example
-  PATH=$("$top/scripts/build.sh"):$PATH
+  # A first build is quickest with each folder as one unit.
+  [[ -e ${BUILD_DIR:-$top/build}/Makefile || -e $top/config.status ]] || options=(--enable-unity)
+  PATH=$("$top/scripts/build.sh" "${options[@]}"):$PATH
 fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
