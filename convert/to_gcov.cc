@@ -52,15 +52,16 @@ void SetTimestamps(std::span<const SampledBinary> sampled, const CountingPolicy&
                    SourceProfile& profile) {
   std::vector<std::pair<Moment, Name>> order;
   for (const SampledBinary& one : sampled) {
-    std::unordered_map<const SampledFunction*, Moment> first;
+    std::unordered_map<size_t, Moment> first;  // By the index of the function.
     for (const auto& [address, moment] : one.first_runs) {
       const SampledFunction* function = one.code.Find(address);
       if (function == nullptr) continue;
-      Moment& known = first.try_emplace(function, moment).first->second;
+      Moment& known = first.try_emplace(one.code.IndexOf(*function), moment).first->second;
       known = std::min(known, moment);
     }
-    for (const auto& [function, moment] : first) {
-      order.emplace_back(moment, policy.name(function->source.declaration(), /*inlined=*/false));
+    for (const auto& [index, moment] : first) {
+      const Declaration& function = one.code.functions()[index].source.declaration();
+      order.emplace_back(moment, policy.name(function, /*inlined=*/false));
     }
   }
   std::ranges::sort(order);
