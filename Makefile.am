@@ -89,6 +89,8 @@ libfdo_a_SOURCES = \
   context/tail_calls.cc context/tail_calls.h \
   context/unsymbolized.cc context/unsymbolized.h \
   context/unwinder.cc context/unwinder.h \
+  convert/llvm_contexts.cc convert/llvm_contexts.h \
+  convert/probe_coverage.cc convert/probe_coverage.h \
   convert/sampled_binary.cc convert/sampled_binary.h \
   convert/shared_code.cc convert/shared_code.h \
   convert/to_bolt.cc convert/to_bolt.h \
@@ -117,6 +119,7 @@ libfdo_a_SOURCES = \
   gcc/names.cc gcc/names.h \
   gcc/source_files.cc gcc/source_files.h \
   gcc/statement_counts.cc gcc/statement_counts.h \
+  gcc/totals.cc gcc/totals.h \
   merge/merge_options.h \
   merge/merge_profiles.cc merge/merge_profiles.h \
   merge/profile_sum.cc merge/profile_sum.h \

@@ -3,12 +3,11 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "base/output_file.h"
 #include "convert/to_gcov.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
-#include "formats/gcov_writer.h"
 #include "gcc/bootstrap.h"
+#include "profile_writer.h"
 #include "samples/no_samples.h"
 #include "tools/recording_flags.h"
 
@@ -44,15 +43,11 @@ GcovOptions OptionsFromFlags(const CommandLine& command) {
   return options;
 }
 
-// Older scripts expect the imports file beside every legacy profile, even when it is empty.
-void Write(const SourceProfile& profile, GcovVersion version, GcovOrigin origin, int jobs) {
-  const std::string bytes = SerializeGcov(profile, version, jobs, origin);
-  OutputFile output(FLAGS_gcov);
-  output.Append(bytes);
-  if (version == GcovVersion::kLegacy) WriteImportsBeside(FLAGS_gcov, profile.modules);
-  output.Commit();
-  if (FLAGS_debug_dump)
-    std::fputs(DumpGcovText(ReadGcov(bytes, FLAGS_gcov).profile).c_str(), stderr);
+void Write(const SourceProfile& profile, const SourceEncoding& encoding, Diagnostics& diagnostics) {
+  SaveProfile(FLAGS_gcov, profile, encoding, diagnostics);
+  if (!FLAGS_debug_dump) return;
+  const std::string bytes = SerializeProfile(profile, encoding, diagnostics);
+  std::fputs(DumpGcovText(ReadGcov(bytes, FLAGS_gcov).profile).c_str(), stderr);
 }
 
 bool IsForBootstrap(const GcovOptions& options, std::span<const Binary> binaries) {
@@ -66,27 +61,22 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
   CheckOutputAgainstFlags(FLAGS_gcov, command);
 
-  std::vector<SampledBinary> sampled;
   GccProfile result;
   try {
-    sampled = ReadSamplesForGcc(binaries, read, options.request, diagnostics);
-    result = CreateGccProfile(sampled, options, diagnostics);
+    result = ConvertToGcov(binaries, read, options, diagnostics);
   } catch (const NoSamplesError& error) {
     if (!IsForBootstrap(options, binaries)) throw;
     diagnostics.Warn(FLAGS_gcov, " is left empty so that GCC's bootstrap goes on: ", error.what());
-    Write({}, *options.request.version, GcovOrigin::kUnknown, command.jobs);
+    Write({}, {.gcov = options.request.version}, diagnostics);
     ExitWithSuccess(diagnostics);
   }
 
-  const auto& [dialect, profile] = result;
-  const bool is_estimate =
-      dialect.version != GcovVersion::kLegacy && !sampled[0].samples.has_branches();
-  Write(profile, dialect.version, is_estimate ? GcovOrigin::kPlainSamples : GcovOrigin::kUnknown,
-        command.jobs);
+  const SourceProfile& profile = result.profile;
+  Write(profile, result.Encoding(command.jobs), diagnostics);
   diagnostics.Note(
       "wrote ", Plural(profile.functions.size(), "function"),
       profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",
-      FLAGS_gcov, " in ", Describe(dialect));
+      FLAGS_gcov, " in ", Describe(result.dialect));
   diagnostics.EndPhase("write the profile");
   ExitWithSuccess(diagnostics);
 }

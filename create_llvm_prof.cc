@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "convert/to_llvm.h"
-#include "formats/llvm_sample_writer.h"
+#include "profile_writer.h"
 #include "report/disassembly.h"
 #include "tools/llvm_profile_flags.h"
 #include "tools/recording_flags.h"
@@ -41,9 +41,9 @@ void ShowDisassembly(std::span<const Binary> binaries, std::span<const SampledBi
   out.Commit();
 }
 
-void WriteProfile(const SourceProfile& profile, const LlvmWriteOptions& write,
+void WriteAndNote(const SourceProfile& profile, const LlvmWriteOptions& write,
                   Diagnostics& diagnostics) {
-  WriteOutput(FLAGS_out, SerializeLlvmProfile(profile, write, diagnostics));
+  SaveProfile(FLAGS_out, profile, {.llvm = write}, diagnostics);
   const ProfileTraits& traits = profile.traits;
   diagnostics.Note(
       "wrote ", Plural(profile.functions.size(), traits.context_sensitive ? "context" : "function"),
@@ -91,7 +91,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const SourceProfile profile =
       CreateLlvmProfile(binaries, std::move(samples), options, diagnostics);
   ReportDensity(profile, command, diagnostics);
-  WriteProfile(profile, write, diagnostics);
+  WriteAndNote(profile, write, diagnostics);
   ExitWithSuccess(diagnostics);
 }
 

@@ -66,16 +66,26 @@ void ConvertProfile(SourceProfile& profile, const SourceEncoding& from, const So
   if (CutsNamesAtDots(to) && !CutsNamesAtDots(from)) CutNamesAtDots(profile, diagnostics);
 }
 
-void WriteProfile(const std::string& path, const SourceProfile& profile,
-                  const SourceEncoding& encoding, Diagnostics& diagnostics) {
+std::string SerializeProfile(const SourceProfile& profile, const SourceEncoding& encoding,
+                             Diagnostics& diagnostics) {
+  if (!encoding.gcov) return SerializeLlvmProfile(profile, encoding.llvm, diagnostics);
+  return SerializeGcov(profile, *encoding.gcov, encoding.gcov_jobs, encoding.gcov_origin);
+}
+
+void SaveProfile(const std::string& path, const SourceProfile& profile,
+                 const SourceEncoding& encoding, Diagnostics& diagnostics) {
   WarnOfLosses(profile, encoding, diagnostics);
-  const std::string bytes = encoding.gcov
-                                ? SerializeGcov(profile, *encoding.gcov)
-                                : SerializeLlvmProfile(profile, encoding.llvm, diagnostics);
+  const std::string bytes = SerializeProfile(profile, encoding, diagnostics);
   OutputFile output(path);
   output.Append(bytes);
+  // Older scripts expect the imports file beside every legacy profile, even when it is empty.
   if (encoding.gcov == GcovVersion::kLegacy) WriteImportsBeside(path, profile.modules);
   output.Commit();
+}
+
+void WriteProfile(const std::string& path, const SourceProfile& profile,
+                  const SourceEncoding& encoding, Diagnostics& diagnostics) {
+  SaveProfile(path, profile, encoding, diagnostics);
   diagnostics.Note(
       "wrote ",
       Plural(profile.functions.size(), profile.traits.context_sensitive ? "context" : "function"),

@@ -16,8 +16,15 @@ namespace fdo {
 void ConvertProfile(SourceProfile& profile, const SourceEncoding& from, const SourceEncoding& to,
                     Diagnostics& diagnostics);
 
-// The file appears whole or not at all. Warns of what the format leaves out, notes what was
-// written, and fails if the format cannot hold this kind of profile.
+// Fails if the format cannot hold this kind of profile.
+std::string SerializeProfile(const SourceProfile& profile, const SourceEncoding& encoding,
+                             Diagnostics& diagnostics);
+
+// The file appears whole or not at all. Warns of what the format leaves out.
+void SaveProfile(const std::string& path, const SourceProfile& profile,
+                 const SourceEncoding& encoding, Diagnostics& diagnostics);
+
+// The same, and notes what was written.
 void WriteProfile(const std::string& path, const SourceProfile& profile,
                   const SourceEncoding& encoding, Diagnostics& diagnostics);
 

@@ -4,48 +4,18 @@
 #include <unordered_map>
 
 #include "addr2line.h"
-#include "base/error.h"
 #include "convert/shared_code.h"
 #include "gcc/inlining.h"
 #include "gcc/lines.h"
 #include "gcc/names.h"
 #include "gcc/source_files.h"
 #include "gcc/statement_counts.h"
+#include "gcc/totals.h"
 #include "model/walk.h"
 #include "sample_reader.h"
 
 namespace fdo {
 namespace {
-
-double SumOfTotals(const SourceProfile& profile) {
-  double sum = 0;
-  for (const auto& [context, function] : profile.functions)
-    sum += static_cast<double>(function.total);
-  return sum;
-}
-
-void DropRareFunctions(double least_total, SourceProfile& profile) {
-  std::erase_if(profile.functions, [&](const auto& entry) {
-    return static_cast<double>(entry.second.total) <= least_total;
-  });
-  if (!profile.functions.empty()) return;
-  Fail("--sample_threshold_frac leaves no function in the profile; lower it");
-}
-
-// Samples seldom catch the entry to a long loop, and GCC takes a function with no entries to be
-// cold. A release that scales the body also needs room to round the loop's count.
-void RaiseHead(const GccDialect& dialect, FunctionProfile& function) {
-  constexpr Count kIterationsOfLongLoop = 1000;
-  constexpr Count kHeadWithRoom = 100;
-  function.head = std::max<Count>(function.head, 1);
-  if (!dialect.scales_body_to_head || function.head >= kHeadWithRoom) return;
-  ForEachInstance({}, function, [&](const std::string&, const FunctionProfile& instance) {
-    for (const auto& [location, counts] : instance.body) {
-      function.head =
-          std::max(function.head, std::min(counts.count / kIterationsOfLongLoop, kHeadWithRoom));
-    }
-  });
-}
 
 // GCC only ranks the times, so the functions of one sample get times that follow each other.
 void SetTimestamps(std::span<const SampledBinary> sampled, const CountingPolicy& policy,
@@ -170,8 +140,8 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   return profile;
 }
 
-}  // namespace
-
+// For version 3, this takes in when each function first ran, and the unsampled functions that have
+// a sampled one's name.
 std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
                                              const ReadOptions& read, const GccRequest& request,
                                              Diagnostics& diagnostics) {
@@ -195,19 +165,30 @@ std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
   return sampled;
 }
 
-GccProfile CreateGccProfile(std::span<SampledBinary> sampled, const GcovOptions& options,
-                            Diagnostics& diagnostics) {
-  const std::map<Compiler, Count> compilers = SampledCompilers(sampled);
-  GccProfile result{
-      ChooseDialect(options.request, compilers, sampled[0].binary->path(), diagnostics)};
-  const CountingPolicy policy = GccCountingPolicy(result.dialect);
-  WarnOfLtoCrash(sampled, result.dialect, diagnostics);
-  result.profile =
-      result.dialect.version == GcovVersion::kLegacy
+}  // namespace
+
+SourceEncoding GccProfile::Encoding(int jobs) const {
+  const bool is_estimate =
+      dialect.version != GcovVersion::kLegacy && !sampled[0].samples.has_branches();
+  return {.gcov = dialect.version,
+          .gcov_origin = is_estimate ? GcovOrigin::kPlainSamples : GcovOrigin::kUnknown,
+          .gcov_jobs = jobs};
+}
+
+GccProfile ConvertToGcov(std::span<const Binary> binaries, const ReadOptions& read,
+                         const GcovOptions& options, Diagnostics& diagnostics) {
+  std::vector<SampledBinary> sampled =
+      ReadSamplesForGcc(binaries, read, options.request, diagnostics);
+  const GccDialect dialect = ChooseDialect(options.request, SampledCompilers(sampled),
+                                           sampled[0].binary->path(), diagnostics);
+  const CountingPolicy policy = GccCountingPolicy(dialect);
+  WarnOfLtoCrash(sampled, dialect, diagnostics);
+  SourceProfile profile =
+      dialect.version == GcovVersion::kLegacy
           ? CreateLegacyProfile(sampled, policy, options, diagnostics)
-          : CreateProfileForRelease(sampled, result.dialect, policy, options, diagnostics);
+          : CreateProfileForRelease(sampled, dialect, policy, options, diagnostics);
   diagnostics.EndPhase("fit the profile to GCC");
-  return result;
+  return {dialect, std::move(profile), std::move(sampled)};
 }
 
 }  // namespace fdo

@@ -1,4 +1,4 @@
-// The passes from counted instructions to the profile that one GCC release can use.
+// The passes from recordings to the profile that one GCC release can use.
 
 #ifndef FDO_CONVERT_TO_GCOV_H_
 #define FDO_CONVERT_TO_GCOV_H_
@@ -7,6 +7,7 @@
 #include <span>
 
 #include "convert/sampled_binary.h"
+#include "formats/profile_format.h"
 #include "gcc/dialect.h"
 #include "gcc/modules.h"
 
@@ -23,17 +24,14 @@ struct GcovOptions {
 struct GccProfile {
   GccDialect dialect;
   SourceProfile profile;
+  std::vector<SampledBinary> sampled;  // What it was made from.
+
+  SourceEncoding Encoding(int jobs) const;
 };
 
-// Reads the recordings and the debug info. For version 3, that takes in when each function first
-// ran, and the unsampled functions that have a sampled one's name.
-std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
-                                             const ReadOptions& read, const GccRequest& request,
-                                             Diagnostics& diagnostics);
-
-// Changes the counts in `sampled`. Fails if no function would be left.
-GccProfile CreateGccProfile(std::span<SampledBinary> sampled, const GcovOptions& options,
-                            Diagnostics& diagnostics);
+// The whole conversion. Fails if no function would be left.
+GccProfile ConvertToGcov(std::span<const Binary> binaries, const ReadOptions& read,
+                         const GcovOptions& options, Diagnostics& diagnostics);
 
 }  // namespace fdo
 

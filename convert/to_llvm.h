@@ -31,6 +31,11 @@ struct LlvmProfileOptions {
   ContextOptions contexts;
 };
 
+// The whole conversion. Fails if the profile would be empty.
+SourceProfile ConvertToLlvm(std::span<const Binary> binaries, const LlvmProfileOptions& options,
+                            Diagnostics& diagnostics);
+
+// Its first half, for callers that have other uses for the samples.
 ContextSamples ReadContextSamples(std::span<const Binary> binaries,
                                   const LlvmProfileOptions& options, Diagnostics& diagnostics);
 
@@ -39,7 +44,7 @@ std::vector<SampledBinary> DisassembleSamples(std::span<const Binary> binaries,
                                               ContextSamples samples, const ReadOptions& options,
                                               Diagnostics& diagnostics);
 
-// Fails if the profile would be empty.
+// Its second half.
 SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples samples,
                                 const LlvmProfileOptions& options, Diagnostics& diagnostics);
 

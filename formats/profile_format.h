@@ -29,6 +29,8 @@ inline bool HoldsSourceProfile(ProfileFormat format) {
 struct SourceEncoding {
   std::optional<GcovVersion> gcov = {};
   LlvmWriteOptions llvm = {};
+  GcovOrigin gcov_origin = GcovOrigin::kUnknown;
+  int gcov_jobs = 1;
 };
 
 // "gcov version 2 (GCC 12 to 15)" or "LLVM extbinary".

@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/output_file.h"
 #include "convert/to_llvm.h"
-#include "formats/llvm_sample_writer.h"
 #include "optimize/method.h"
+#include "profile_writer.h"
 
 namespace fdo {
 namespace {
@@ -24,9 +23,7 @@ void Convert(const Variant& variant, const Conversion& job) {
   options.read = job.read;
   options.use_call_chains = variant.call_chains;
   options.list_symbols = variant.lists_symbols;
-  const SourceProfile profile =
-      CreateLlvmProfile(job.binaries, ReadContextSamples(job.binaries, options, job.diagnostics),
-                        options, job.diagnostics);
+  const SourceProfile profile = ConvertToLlvm(job.binaries, options, job.diagnostics);
   // Recordings from elsewhere may be of a build with other flags than ours.
   const bool wants_probes = std::ranges::count(variant.both_builds, "-fpseudo-probe-for-profiling");
   if (profile.traits.probe_based != wants_probes) {
@@ -34,7 +31,7 @@ void Convert(const Variant& variant, const Conversion& job) {
          " pseudo probes; use --methods=", wants_probes ? "samples" : "probes");
   }
   const LlvmWriteOptions write{.format = LlvmFormat::kExtBinary, .jobs = job.read.jobs};
-  WriteOutput(job.outputs[0], SerializeLlvmProfile(profile, write, job.diagnostics));
+  SaveProfile(job.outputs[0], profile, {.llvm = write}, job.diagnostics);
 }
 
 Plan PlanForClang(const Variant& variant, const Toolchain& toolchain, const std::string& file) {
