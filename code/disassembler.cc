@@ -121,6 +121,26 @@ void Disassembler::DecodeAll(std::string_view code, ElfAddress address,
   }
 }
 
+void Disassembler::Describe(std::string_view code, Operation& operation) const {
+  operation.name = {};
+  operation.constants.clear();
+  llvm::MCInst decoded;
+  uint64_t size = 0;
+  if (!target_ || !target_->Decode(code, 0, decoded, size)) return;
+  // The rest of a name such as ADD32ri gives the kinds of its operands.
+  operation.name = target_->opcodes->getName(decoded.getOpcode()).take_while(llvm::isUpper);
+  const llvm::MCInstrDesc& description = target_->opcodes->get(decoded.getOpcode());
+  if (description.isBranch() || (description.isCall() && decoded.size() == 1)) return;
+  bool in_frame = false;
+  for (const llvm::MCOperand& operand : decoded) {
+    if (operand.isImm()) operation.constants.push_back(operand.getImm());
+    if (!operand.isReg()) continue;
+    const std::string_view name = target_->registers->getName(operand.getReg());
+    in_frame |= name.ends_with("SP") || name == "FP" || name == "RIP";
+  }
+  if (in_frame) operation.constants.clear();
+}
+
 std::string Disassembler::Print(std::string_view code, ElfAddress address) const {
   llvm::MCInst decoded;
   uint64_t size = 0;

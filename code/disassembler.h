@@ -13,6 +13,12 @@
 
 namespace fdo {
 
+// What an instruction does, whatever registers it was given and wherever it lies.
+struct Operation {
+  std::string_view name;           // "ADD". Empty if it cannot be decoded.
+  std::vector<int64_t> constants;  // Without branch targets and places in the stack frame.
+};
+
 // Use one for each thread.
 class Disassembler {
  public:
@@ -27,6 +33,9 @@ class Disassembler {
 
   // Appends every instruction of `code`.
   void DecodeAll(std::string_view code, ElfAddress address, std::vector<Instruction>& out) const;
+
+  // Describes the instruction at the start of `code`.
+  void Describe(std::string_view code, Operation& operation) const;
 
   // The assembly text of the instruction at the start of `code`.
   std::string Print(std::string_view code, ElfAddress address) const;

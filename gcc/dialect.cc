@@ -11,13 +11,6 @@ namespace {
 constexpr uint32_t kOldestGcc = 5;  // The first with -fauto-profile.
 constexpr uint32_t kNewestGcc = 16;
 
-// The release that reads `version` and is nearest to `major`.
-uint32_t NearestReader(GcovVersion version, uint32_t major) {
-  if (version == GcovVersion::k1) return std::clamp(major, kOldestGcc, 11U);
-  if (version == GcovVersion::k2) return std::clamp(major, 12U, 15U);
-  return std::max(major, 16U);
-}
-
 bool ShareRules(uint32_t major, const GccDialect& dialect) {
   GccDialect other = DialectOfGcc(major);
   other.major = dialect.major;
@@ -97,6 +90,12 @@ GccDialect DialectOfGcc(uint32_t major) {
           .needs_matching_inlining = true,
           .scales_body_to_head = major == 12,
           .least_function_share = 5e-6};
+}
+
+uint32_t NearestReader(GcovVersion version, uint32_t major) {
+  if (version == GcovVersion::k1) return std::clamp(major, kOldestGcc, 11U);
+  if (version == GcovVersion::k2) return std::clamp(major, 12U, 15U);
+  return std::max(major, 16U);
 }
 
 uint32_t ParseGccMajor(std::string_view text) {

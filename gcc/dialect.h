@@ -58,6 +58,9 @@ GccDialect LegacyDialect();
 
 GccDialect DialectOfGcc(uint32_t major);
 
+// The release that reads `version` and is nearest to `major`.
+uint32_t NearestReader(GcovVersion version, uint32_t major);
+
 // What the user asked for.
 struct GccRequest {
   std::optional<GcovVersion> version;

@@ -83,20 +83,30 @@ void NameFacts::Learn(const GccDialect& dialect, const SampledCode& code) {
   for (const SampledFunction& function : code.functions()) {
     if (!units.insert(function.source.unit.get()).second) continue;
     for (const Declaration& declaration : function.source.unit->declarations) {
-      if (dialect.unifies_inlined_constructors &&
-          VariantDigit(declaration.name, declaration.origin_name)) {
-        unified.emplace(declaration.name, declaration.origin_name);
-      }
-      if (declaration.name.starts_with("_Z")) continue;
-      const auto known = lines.try_emplace(GccName(dialect, declaration), declaration.line).first;
-      if (known->second != declaration.line) ambiguous.insert(known->first);
+      Learn(dialect, declaration);
     }
   }
+}
+
+void NameFacts::Learn(const GccDialect& dialect, const Declaration& declaration) {
+  if (dialect.unifies_inlined_constructors &&
+      VariantDigit(declaration.name, declaration.origin_name)) {
+    unified.emplace(declaration.name, declaration.origin_name);
+  }
+  if (declaration.name.starts_with("_Z")) return;
+  const auto known = lines.try_emplace(GccName(dialect, declaration), declaration.line).first;
+  if (known->second != declaration.line) ambiguous.insert(known->first);
 }
 
 void SpellInstances(const GccDialect& dialect, const NameFacts& names, FunctionProfile& function) {
   if (names.unified.empty() && !dialect.hides_call_discriminators) return;
   InstanceSpeller(dialect, names).Spell(function);
+}
+
+bool HasShapeOfStub(const FunctionProfile& instance) {
+  return instance.inlinees.empty() && instance.body.size() == 1 &&
+         instance.body.begin()->first == Location() &&
+         instance.body.begin()->second == LocationCounts{kLeastHotCount};
 }
 
 }  // namespace fdo

@@ -17,6 +17,7 @@ namespace fdo {
 // What only the debug info knows about the names in a profile.
 struct NameFacts {
   void Learn(const GccDialect& dialect, const SampledCode& code);
+  void Learn(const GccDialect& dialect, const Declaration& declaration);
 
   std::unordered_map<std::string, uint32_t> lines;  // Of the functions with unmangled names.
   std::set<std::string, std::less<>> ambiguous;     // The names that several of those share.
@@ -27,6 +28,9 @@ struct NameFacts {
 // Spells each instance as the release looks for its counts. Where the release decides on inlining
 // by another name or key, this adds a stub there: an instance that is hot and says nothing else.
 void SpellInstances(const GccDialect& dialect, const NameFacts& names, FunctionProfile& function);
+
+// A real instance that ran twice looks the same.
+bool HasShapeOfStub(const FunctionProfile& instance);
 
 }  // namespace fdo
 
