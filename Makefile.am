@@ -12,6 +12,7 @@ bin_PROGRAMS = \
   fdo_optimize \
   profile_diff \
   profile_merger \
+  profile_rebase \
   profile_show \
   record_branches \
   sample_merger
@@ -22,6 +23,7 @@ dump_gcov_SOURCES = tools/dump_gcov.cc
 fdo_optimize_SOURCES = tools/fdo_optimize.cc
 profile_diff_SOURCES = tools/profile_diff.cc
 profile_merger_SOURCES = profile_merger.cc
+profile_rebase_SOURCES = tools/profile_rebase.cc
 profile_show_SOURCES = tools/profile_show.cc
 record_branches_SOURCES = tools/record_branches.cc
 sample_merger_SOURCES = tools/sample_merger.cc
@@ -183,9 +185,25 @@ libfdo_a_SOURCES = \
   perf/recording.cc perf/recording.h \
   perf/recording_counter.cc perf/recording_counter.h \
   perf/sample_translator.cc perf/sample_translator.h \
+  rebase/alignment.cc rebase/alignment.h \
+  rebase/copy_flow.cc rebase/copy_flow.h \
+  rebase/correspondence.cc rebase/correspondence.h \
+  rebase/count_mover.cc rebase/count_mover.h \
+  rebase/gcc_release.cc rebase/gcc_release.h \
+  rebase/new_code.cc rebase/new_code.h \
+  rebase/outline.cc rebase/outline.h \
+  rebase/outline_file.cc rebase/outline_file.h \
+  rebase/outliner.cc rebase/outliner.h \
+  rebase/place_map.cc rebase/place_map.h \
+  rebase/placed_code.cc rebase/placed_code.h \
+  rebase/rebase.cc rebase/rebase.h \
+  rebase/respelling.cc rebase/respelling.h \
+  rebase/stored_profile.cc rebase/stored_profile.h \
   record/perf_advice.cc record/perf_advice.h \
   record/recorder.h \
   report/build_match.h \
+  report/build_match_lines.cc report/build_match_lines.h \
+  report/build_match_shift.cc report/build_match_shift.h \
   report/build_matcher.cc report/build_matcher.h \
   report/comparison_report.cc report/comparison_report.h \
   report/disassembly.cc report/disassembly.h \
@@ -195,6 +213,7 @@ libfdo_a_SOURCES = \
   report/profile_json.cc \
   report/profile_report.cc report/profile_report.h \
   report/profile_text.cc \
+  report/rebase_report.cc report/rebase_report.h \
   report/recording_report.cc report/recording_report.h \
   report/source_excerpts.cc report/source_excerpts.h \
   report/table.h \
@@ -282,6 +301,7 @@ dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
   tests/optimize_lib.sh \
+  tests/rebase_lib.sh \
   $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
@@ -299,6 +319,7 @@ SCRIPT_TESTS = \
   tests/disassembly.sh \
   tests/fleet.sh \
   tests/features.sh \
+  tests/gate.sh \
   tests/gcc_commands.sh \
   tests/gcc_counts.sh \
   tests/gcov3.sh \
@@ -320,6 +341,7 @@ SCRIPT_TESTS = \
   tests/mixed_units.sh \
   tests/perf_script.sh \
   tests/real_perf.sh \
+  tests/rebase.sh \
   tests/record_behaviour.sh \
   tests/record_control.sh \
   tests/record_counts.sh \
@@ -393,6 +415,7 @@ FUZZERS = \
   fuzz_fdata \
   fuzz_gcov \
   fuzz_input_list \
+  fuzz_outline \
   fuzz_perf_script \
   fuzz_profile \
   fuzz_pseudo_probes \
@@ -408,6 +431,8 @@ fuzz_gcov_SOURCES = fuzz/gcov.cc
 fuzz_gcov_LDADD = $(FUZZ_LIBS)
 fuzz_input_list_SOURCES = fuzz/input_list.cc
 fuzz_input_list_LDADD = $(FUZZ_LIBS)
+fuzz_outline_SOURCES = fuzz/outline.cc
+fuzz_outline_LDADD = $(FUZZ_LIBS)
 fuzz_perf_script_SOURCES = fuzz/perf_script.cc
 fuzz_perf_script_LDADD = $(FUZZ_LIBS)
 fuzz_profile_SOURCES = fuzz/profile.cc

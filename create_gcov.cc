@@ -8,6 +8,7 @@
 #include "formats/gcov_reader.h"
 #include "gcc/bootstrap.h"
 #include "profile_writer.h"
+#include "rebase/stored_profile.h"
 #include "samples/no_samples.h"
 #include "tools/recording_flags.h"
 
@@ -21,6 +22,9 @@ DEFINE_double(sample_threshold_frac, 0,
 DEFINE_bool(fit_inlining, true,
             "For GCC 15 and older, also count each inlined function on its own, so that no count "
             "is lost when GCC inlines differently");
+DEFINE_bool(
+    outline, false,
+    "Also write OUT.outline, which lets profile_rebase and profile_show do without this build");
 DEFINE_bool(debug_dump, false, "Also print the profile to standard error, as dump_gcov would");
 DEFINE_uint32(cutoff_percent, 85, "The share of all calls that module groups follow");
 DEFINE_uint64(max_ggc_memory, 3 << 20, "The kilobytes that compiling a module group may take");
@@ -60,6 +64,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const ReadOptions read = ReadOptionsFromFlags(command);
   const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
   CheckOutputAgainstFlags(FLAGS_gcov, command);
+  if (FLAGS_outline) CheckOutlineOutput(FLAGS_gcov);
 
   GccProfile result;
   try {
@@ -78,6 +83,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
       profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",
       FLAGS_gcov, " in ", Describe(result.dialect));
   diagnostics.EndPhase("write the profile");
+  if (FLAGS_outline) WriteOutlineBeside(FLAGS_gcov, binaries, command.jobs, diagnostics);
   ExitWithSuccess(diagnostics);
 }
 
@@ -93,8 +99,8 @@ int main(int argc, char** argv) {
       .about =
           "Turns a perf recording into a sample profile for GCC. Each release needs its own kind,\n"
           "and the binary's debug info says which.",
-      .flags = fdo::WithRecordingFlags(
-          {"gcov", "gcc_version", "gcov_version", "sample_threshold_frac", "fit_inlining"}),
+      .flags = fdo::WithRecordingFlags({"gcov", "gcc_version", "gcov_version",
+                                        "sample_threshold_frac", "fit_inlining", "outline"}),
       .aliases = {{"out", "gcov"}},
       .defaults = {{"binary", "data.binary"}}};
   fdo::RunTool(tool, argc, argv, fdo::Convert);

@@ -6,6 +6,7 @@
 #include "base/output_file.h"
 #include "convert/to_llvm.h"
 #include "profile_writer.h"
+#include "rebase/stored_profile.h"
 #include "report/disassembly.h"
 #include "tools/llvm_profile_flags.h"
 #include "tools/recording_flags.h"
@@ -21,6 +22,9 @@ DEFINE_bool(show_disassembly_only, false, "Print the code, and ignore --profile 
 DEFINE_bool(show_source_locations, false, "Add each instruction's inline stack to the code");
 DEFINE_bool(show_pseudo_probe, false, "Add the pseudo probes to the code");
 DEFINE_string(disassemble_functions, "", "Print only these functions, separated by commas");
+DEFINE_bool(
+    outline, false,
+    "Also write OUT.outline, which lets profile_rebase and profile_show do without this build");
 
 namespace fdo {
 namespace {
@@ -74,6 +78,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   if (!FLAGS_out.empty()) {
     CheckOutputAgainstFlags(FLAGS_out, command);
     CheckOutput(FLAGS_out, options.unsymbolized_paths);
+    if (FLAGS_outline) CheckOutlineOutput(FLAGS_out);
   }
 
   ContextSamples samples = ReadContextSamples(binaries, options, diagnostics);
@@ -92,6 +97,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
       CreateLlvmProfile(binaries, std::move(samples), options, diagnostics);
   ReportDensity(profile, command, diagnostics);
   WriteAndNote(profile, write, diagnostics);
+  if (FLAGS_outline) WriteOutlineBeside(FLAGS_out, binaries, command.jobs, diagnostics);
   ExitWithSuccess(diagnostics);
 }
 
@@ -113,6 +119,7 @@ int main(int argc, char** argv) {
                                         "prof_sym_list",
                                         "compress",
                                         "use_md5",
+                                        "outline",
                                         "ignore_stack_samples",
                                         "use_dwarf_correlation",
                                         "csspgo_preinliner",

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,15 +26,21 @@ struct SourcePosition {
 };
 
 struct BuildMatch {
-  std::string binary;
-  Count counts = 0;  // All body counts of the profile.
+  std::string binary;  // Or several, with commas.
+  Count counts = 0;    // All body counts of the profile.
   Count matching = 0;
   size_t functions = 0;                           // Of the source, with any count.
   std::vector<StaleFunction> stale;               // Those that lose most come first.
   std::map<std::string, SourcePosition> sources;  // By the name in the profile.
+  std::set<std::string> unreadable_by;            // Compilers of the build, such as "GCC 12".
 
   double share() const {
     return counts == 0 ? 1 : static_cast<double>(matching) / static_cast<double>(counts);
+  }
+
+  // A profile with no counts would do nothing for the build.
+  bool Passes(double least_percent) const {
+    return least_percent == 0 || (counts > 0 && share() * 100 >= least_percent);
   }
 
   // Another optimisation of the same source drops some lines, so a few percent mean nothing.

@@ -106,6 +106,9 @@ class JsonReport {
     json_.attribute("matching_share", match.share());
     json_.attribute("matching_counts", match.matching);
     json_.attribute("counts", match.counts);
+    json_.attributeArray("unreadable_by", [&] {
+      for (const std::string& compiler : match.unreadable_by) json_.value(compiler);
+    });
     Objects("stale_functions", Top(match.stale, top_), [&](const StaleFunction& function) {
       WriteName(function.name);
       json_.attribute("counts", function.lost);

@@ -17,7 +17,8 @@ DEFINE_bool(demangle, true, "Print C++ and Rust names as in the source");
 DEFINE_bool(json, false, "Print JSON");
 DEFINE_string(html, "", "Write a web page to this file. With --binary it has source lines");
 DEFINE_string(out, "-", "Where to write the text or JSON");
-DEFINE_string(binary, "", "Say how much of the profile matches this build");
+DEFINE_string(binary, "", "Say how much of the profile matches this build. Repeatable");
+DEFINE_double(fail_under, 0, "Exit with status 2 if less than this percentage matches the build");
 DEFINE_string(source_dir, "", "Where the sources are, if they have moved. Repeatable");
 DEFINE_string(debug_binary, "", "The file with the binary's debug info, if it is not found");
 DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
@@ -26,13 +27,13 @@ DEFINE_string(dwp, "", "The split DWARF package, if it is not BINARY.dwp");
 namespace fdo {
 namespace {
 
-Binary OpenBinary(const CommandLine& command) {
-  BinaryOptions options{.paths = {FLAGS_binary},
+std::vector<Binary> OpenBuild(const CommandLine& command) {
+  BinaryOptions options{.paths = command.Values("binary"),
                         .debug_binaries = command.Values("debug_binary"),
                         .debug_directories = command.Values("debug_dir"),
                         .dwp = FLAGS_dwp};
   options.debug_directories.push_back(BinaryOptions().debug_directories[0]);
-  return {options, 0};
+  return OpenBinaries(options);
 }
 
 void ShowRecording(MappedFile file, const CommandLine& command, Diagnostics& diagnostics) {
@@ -55,7 +56,15 @@ void WritePage(const ProfileReport& report, const CommandLine& command, Diagnost
       report.match || report.view.keys != KeyKind::kLines ? "" : "; add --binary for source lines");
 }
 
-void ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics& diagnostics) {
+int Gate(const BuildMatch& match, const ProfileView& view, Diagnostics& diagnostics) {
+  if (match.Passes(FLAGS_fail_under)) return 0;
+  diagnostics.Note(view.path, ": ", Percent(match.matching, match.counts), " of its counts match ",
+                   match.binary,
+                   ", less than --fail_under asks; run profile_rebase, or record again");
+  return 2;
+}
+
+int ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics& diagnostics) {
   const ProfileView view = ReadProfile(file);
   ProfileReport report = ReportProfile(view);
   diagnostics.EndPhase("read the profile");
@@ -68,7 +77,9 @@ void ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics
     }
   }
   if (!FLAGS_binary.empty()) {
-    report.match = MatchBuild(view, OpenBinary(command), command.jobs, diagnostics);
+    const std::optional<Outline> outline = FindOutlineBeside(file, diagnostics);
+    report.match = MatchBuild(view, OpenBuild(command),
+                              {outline ? &*outline : nullptr, command.jobs}, diagnostics);
   }
   if (!FLAGS_html.empty()) WritePage(report, command, diagnostics);
   if (FLAGS_json) {
@@ -77,6 +88,7 @@ void ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics
     WriteOutput(FLAGS_out, ProfileReportText(report, FLAGS_top, FLAGS_demangle));
   }
   diagnostics.EndPhase("write the report");
+  return report.match ? Gate(*report.match, view, diagnostics) : 0;
 }
 
 int Show(const CommandLine& command, Diagnostics& diagnostics) {
@@ -85,16 +97,22 @@ int Show(const CommandLine& command, Diagnostics& diagnostics) {
   }
   const std::string& path = command.arguments[0];
   if (command.Has("html") && FLAGS_html.empty()) Fail("--html needs the name of the page to write");
+  if (command.Has("fail_under") && FLAGS_binary.empty()) {
+    Fail("--fail_under needs the build to check; name it with --binary");
+  }
+  const bool is_percentage = FLAGS_fail_under >= 0 && FLAGS_fail_under <= 100;
+  if (!is_percentage) Fail("--fail_under takes a percentage from 0 to 100");
+  std::vector<std::string> inputs = command.Values("binary");
+  inputs.insert(inputs.end(), {path, FLAGS_debug_binary});
   for (const std::string& output : {FLAGS_out, FLAGS_html}) {
-    if (!output.empty()) CheckOutput(output, {path, FLAGS_binary, FLAGS_debug_binary});
+    if (!output.empty()) CheckOutput(output, inputs);
   }
   MappedFile file(RecordingFile(path));
   if (!DetectProfileFormat(file.bytes()) && LooksLikeRecording(file.bytes())) {
     ShowRecording(std::move(file), command, diagnostics);
-  } else {
-    ShowProfile(file, command, diagnostics);
+    return 0;
   }
-  return 0;
+  return ShowProfile(file, command, diagnostics);
 }
 
 }  // namespace
@@ -110,8 +128,8 @@ int main(int argc, char** argv) {
       .about =
           "Shows what a profile or a recording holds. It reads GCC, LLVM and BOLT profiles, and\n"
           "says of a recording whether it will make a good profile.",
-      .flags = {"function", "top", "demangle", "json", "html", "out", "binary", "source_dir",
-                "debug_binary", "debug_dir", "dwp", "jobs", "timings"},
+      .flags = {"function", "top", "demangle", "json", "html", "out", "binary", "fail_under",
+                "source_dir", "debug_binary", "debug_dir", "dwp", "jobs", "timings"},
       .aliases = {{"topn", "top"}, {"output", "out"}, {"o", "out"}},
       .takes_arguments = true};
   fdo::RunTool(tool, argc, argv, fdo::Show);
