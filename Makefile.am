@@ -6,6 +6,7 @@ LDADD = $(LIBRARY) $(LLVM_LIBS)
 
 bin_PROGRAMS = \
   create_fdata \
+  create_gcda \
   create_gcov \
   create_llvm_prof \
   dump_gcov \
@@ -17,6 +18,7 @@ bin_PROGRAMS = \
   record_branches \
   sample_merger
 create_fdata_SOURCES = tools/create_fdata.cc
+create_gcda_SOURCES = tools/create_gcda.cc
 create_gcov_SOURCES = create_gcov.cc
 create_llvm_prof_SOURCES = create_llvm_prof.cc
 dump_gcov_SOURCES = tools/dump_gcov.cc
@@ -66,6 +68,7 @@ libfdo_a_SOURCES = \
   code/execution_counts.cc code/execution_counts.h \
   code/flow_balance.cc \
   code/flow_graph.cc code/flow_graph.h \
+  code/flow_paths.cc code/flow_paths.h \
   code/flow_solver.cc code/flow_solver.h \
   code/function_decoder.cc code/function_decoder.h \
   code/instruction.h \
@@ -93,16 +96,21 @@ libfdo_a_SOURCES = \
   context/unwinder.cc context/unwinder.h \
   convert/llvm_contexts.cc convert/llvm_contexts.h \
   convert/probe_coverage.cc convert/probe_coverage.h \
+  convert/gcda_files.cc convert/gcda_files.h \
   convert/sampled_binary.cc convert/sampled_binary.h \
   convert/shared_code.cc convert/shared_code.h \
   convert/to_bolt.cc convert/to_bolt.h \
+  convert/to_gcda.cc convert/to_gcda.h \
   convert/to_gcov.cc convert/to_gcov.h \
   convert/to_llvm.cc convert/to_llvm.h \
   formats/fdata.cc formats/fdata.h \
+  formats/gcda.cc formats/gcda.h \
+  formats/gcno.cc formats/gcno.h \
   formats/gcov_dump.cc formats/gcov_dump.h \
   formats/gcov_format.cc formats/gcov_format.h \
   formats/gcov_reader.cc formats/gcov_reader.h \
   formats/gcov_writer.cc formats/gcov_writer.h \
+  formats/gimple_dump.cc formats/gimple_dump.h \
   formats/llvm_binary_reader.cc formats/llvm_binary_reader.h \
   formats/llvm_binary_writer.cc formats/llvm_binary_writer.h \
   formats/llvm_instrumented.cc formats/llvm_instrumented.h \
@@ -114,6 +122,18 @@ libfdo_a_SOURCES = \
   formats/profile_format.h \
   formats/profile_reader.cc formats/profile_reader.h \
   gcc/bootstrap.cc gcc/bootstrap.h \
+  gcc/counters/compiler_flags.h \
+  gcc/counters/contributions.cc gcc/counters/contributions.h \
+  gcc/counters/estimates.cc gcc/counters/estimates.h \
+  gcc/counters/frames.cc gcc/counters/frames.h \
+  gcc/counters/function_matcher.cc gcc/counters/function_matcher.h \
+  gcc/counters/landmarks.cc gcc/counters/landmarks.h \
+  gcc/counters/line_matcher.cc gcc/counters/line_matcher.h \
+  gcc/counters/notes_index.cc gcc/counters/notes_index.h \
+  gcc/counters/own_notes.cc gcc/counters/own_notes.h \
+  gcc/counters/path_matcher.cc gcc/counters/path_matcher.h \
+  gcc/counters/routes.cc gcc/counters/routes.h \
+  gcc/counters/statement_graph.cc gcc/counters/statement_graph.h \
   gcc/dialect.cc gcc/dialect.h \
   gcc/inlining.cc gcc/inlining.h \
   gcc/lines.cc gcc/lines.h \
@@ -323,6 +343,8 @@ SCRIPT_TESTS = \
   tests/gcc_commands.sh \
   tests/gcc_counts.sh \
   tests/gcov3.sh \
+  tests/gcda_builds.sh \
+  tests/gcda_counts.sh \
   tests/gcov_modules.sh \
   tests/inspect.sh \
   tests/install.sh \
@@ -352,6 +374,8 @@ check_PROGRAMS = reshape_recording unit_tests write_recording
 reshape_recording_SOURCES = \
   tests/reshape/reshape_recording.cc \
   tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h
+check_PROGRAMS += compare_counters
+compare_counters_SOURCES = bench/quality/compare_counters.cc
 write_recording_SOURCES = tests/write_recording.cc
 unit_tests_LDADD = $(UNIT_TESTS_OBJECT) $(LDADD) -lgtest_main -lgtest
 if UNITY
@@ -413,6 +437,7 @@ FUZZERS = \
   fuzz_binary \
   fuzz_bolt_address_translation \
   fuzz_fdata \
+  fuzz_gcno \
   fuzz_gcov \
   fuzz_input_list \
   fuzz_outline \
@@ -427,6 +452,8 @@ fuzz_bolt_address_translation_SOURCES = fuzz/bolt_address_translation.cc
 fuzz_bolt_address_translation_LDADD = $(FUZZ_LIBS)
 fuzz_fdata_SOURCES = fuzz/fdata.cc
 fuzz_fdata_LDADD = $(FUZZ_LIBS)
+fuzz_gcno_SOURCES = fuzz/gcno.cc
+fuzz_gcno_LDADD = $(FUZZ_LIBS)
 fuzz_gcov_SOURCES = fuzz/gcov.cc
 fuzz_gcov_LDADD = $(FUZZ_LIBS)
 fuzz_input_list_SOURCES = fuzz/input_list.cc

@@ -14,7 +14,7 @@
 namespace fdo {
 
 struct Addr2lineOptions {
-  bool with_files = false;  // Fill Declaration::file.
+  bool with_files = false;  // Fill SourceMap::columns and Declaration::file.
   int jobs = 1;
 };
 

@@ -8,12 +8,13 @@
 #                                second run adds its rounds, unless something was rebuilt
 #   bench/quality.sh table DIR   print the table again
 #   bench/quality.sh work DIR    count each build's instructions and taken branches, with no noise
+#   bench/quality.sh match DIR   compare GCC's profiles with the true counts, with no rebuild
 #
 # Settings, from the environment:
 #   PROGRAMS         default: all eight of quality/programs.sh
 #   COMPILERS        C compilers; default: gcc clang-19
-#   VARIANTS         default: control instrumented stacks profgen recorder timer. A variant is a
-#                    function variant_NAME in quality/variants/*.sh, which builds NAME/program
+#   VARIANTS         default: those of $all_variants below. A variant is a function variant_NAME in
+#                    quality/variants/*.sh, which builds NAME/program
 #   BRANCH_RECORDER  run as "COMMAND -o FILE -- PROGRAM ARG..."; default: perf record -b. Without
 #                    branch hardware, name an emulator, or leave out the variants that need stacks
 #   WORK_COUNTER     run as "COMMAND PROGRAM ARG...", and prints "INSTRUCTIONS TAKEN-BRANCHES"
@@ -43,7 +44,8 @@ for file in "$bench"/quality/variants/*.sh; do
 done
 read -ra programs <<<"${PROGRAMS:-${tuning_programs[*]} ${held_out_programs[*]}}"
 read -ra compilers <<<"${COMPILERS:-gcc clang-19}"
-read -ra variants <<<"plain ${VARIANTS:-control instrumented stacks profgen recorder timer}"
+all_variants='control train instrumented gcda-stacks gcda-recorder stacks profgen recorder timer'
+read -ra variants <<<"plain ${VARIANTS:-$all_variants}"
 read -ra branch_recorder <<<"${BRANCH_RECORDER:-perf record -b}"
 read -ra work_counter <<<"${WORK_COUNTER:-}"
 read -ra runner <<<"${RUNNER:-}"
@@ -115,6 +117,23 @@ step_work() {
   done
 }
 
+# For the counters: the overlap of arc counts, and the branches whose likelier way is right. For
+# -fauto-profile, whose graphs differ, only the latter.
+step_match() {
+  local variant
+  [[ $family == gcc ]] || return 0
+  for variant in "${variants[@]}"; do
+    case $variant in
+      gcda-*)
+        count_training_run
+        estimate_counters matched "${variant#gcda-}"
+        "$tools/compare_counters" counters matched
+        ;;
+      stacks | recorder | timer) echo "- $(match_sample_profile "$variant")" ;;
+    esac | awk -v cell="$program | $label | $variant" '{ print "|", cell, "|", $1, "|", $2, "|" }'
+  done
+}
+
 # for_each_cell STEP
 for_each_cell() {
   local choice
@@ -129,11 +148,14 @@ for_each_cell() {
   done
 }
 
-[[ $# == 2 && $(type -t "step_$1") == function ]] || die "usage: quality.sh build|time|table|work DIR"
+[[ $# == 2 && $(type -t "step_$1") == function ]] || die "usage: quality.sh build|time|table|work|match DIR"
 mkdir -p "$2"
 work=$(cd "$2" && pwd)
 if [[ $1 == work ]]; then
   printf '| Program | Compiler | Variant | Instructions | Taken branches |\n|---|---|---|---|---|\n'
+fi
+if [[ $1 == match ]]; then
+  printf '| Program | Compiler | Variant | Overlap | Branches right |\n|---|---|---|---|---|\n'
 fi
 [[ $1 == table ]] || for_each_cell "$1"
 if [[ $1 == time || $1 == table ]]; then

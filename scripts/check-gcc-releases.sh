@@ -33,6 +33,8 @@ for release; do
 done
 if ((${#gccs[@]} > 0)); then
   COMPILERS=${gccs[*]} bash "$tests/gcc_counts.sh"
+  make -s compare_counters
+  COMPILERS=${gccs[*]} bash "$tests/gcda_counts.sh"
   COMPILERS=${gccs[*]} bash "$tests/mixed_units.sh"
 fi
 COMPILERS="${gccs[*]} ${clangs[*]}" bash "$tests/features.sh"

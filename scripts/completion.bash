@@ -9,5 +9,5 @@ _fdo_tools() {
   if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace 2>/dev/null || true; fi
 }
 
-complete -o default -F _fdo_tools create_fdata create_gcov create_llvm_prof dump_gcov \
+complete -o default -F _fdo_tools create_fdata create_gcda create_gcov create_llvm_prof dump_gcov \
   profile_diff profile_merger profile_rebase profile_show record_branches sample_merger

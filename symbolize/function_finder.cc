@@ -184,6 +184,8 @@ class FunctionFinder {
         scope.declaration = &declarations_.OfInlinedCall(entry, attribute.Value);
       } else if (attribute.Attr == dwarf::DW_AT_call_line) {
         scope.call_line = attribute.Value.getRawUValue();
+      } else if (attribute.Attr == dwarf::DW_AT_call_column) {
+        scope.call_column = attribute.Value.getRawUValue();
       } else if (attribute.Attr == dwarf::DW_AT_GNU_discriminator) {
         scope.call_discriminator = attribute.Value.getRawUValue();
       }

@@ -115,6 +115,17 @@ uint32_t LineTable::FirstLineAt(ElfAddress address) const {
   return !rows.empty() && AddressOf(rows[0]) == address && !rows[0].EndSequence ? rows[0].Line : 0;
 }
 
+std::vector<ColumnRow> LineTable::ColumnsIn(std::span<const AddressRange> ranges) const {
+  std::vector<ColumnRow> columns;
+  for (const AddressRange range : ranges) {
+    for (const Row& row : RowsFrom(range.begin)) {
+      if (AddressOf(row) >= range.end) break;
+      columns.push_back({AddressOf(row), row.Line, row.Column});
+    }
+  }
+  return columns;
+}
+
 std::vector<StatementMarker> LineTable::MarkersIn(std::span<const AddressRange> ranges) const {
   std::vector<StatementMarker> markers;
   bool tracked = false;

@@ -29,6 +29,8 @@ class LineTable {
   // not asked to track them.
   std::vector<StatementMarker> MarkersIn(std::span<const AddressRange> ranges) const;
 
+  std::vector<ColumnRow> ColumnsIn(std::span<const AddressRange> ranges) const;
+
   // The line of the first row at `address`, which at a function's entry opens the function. 0 if
   // there is no such row.
   uint32_t FirstLineAt(ElfAddress address) const;

@@ -63,6 +63,7 @@ struct Scope {
   ScopeId parent = kFunctionScope;
   uint32_t call_line = 0;
   uint32_t call_discriminator = 0;
+  uint32_t call_column = 0;
 };
 
 struct SourceSpan {
@@ -81,8 +82,16 @@ struct StatementMarker {
   uint32_t file = 0;
 };
 
+// The column of the instructions from `address` up to the next such row.
+struct ColumnRow {
+  ElfAddress address = 0;
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
 struct SourceMap {
   std::shared_ptr<const SourceUnit> unit;
+  std::vector<ColumnRow> columns;  // Sorted. Only if Addr2line was asked for files.
   std::vector<Scope> scopes;
   std::vector<SourceSpan> spans;            // Sorted. They cover the function's ranges exactly.
   std::vector<StatementMarker> statements;  // Empty unless GCC tracked them.

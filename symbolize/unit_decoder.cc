@@ -160,6 +160,8 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
   decoded.functions.resize(found.functions.size());
   ParallelFor(jobs, found.functions.size(), [&](size_t i, int) {
     decoded.functions[i] = WithLines(std::move(found.functions[i]), *table, unit);
+    SourceFunction& function = decoded.functions[i];
+    if (with_files) function.source.columns = table->ColumnsIn(function.function.ranges);
   });
   // To clang, a generated function really is at line 0. GCC has a line for every function.
   if (bare || unit->compiler.family == Compiler::Family::kGcc) {

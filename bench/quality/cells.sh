@@ -12,8 +12,10 @@ select_compiler() {
   label=$family-$("$1" -dumpversion | cut -d. -f1)
   if [[ $language == c++ ]]; then name=${name/clang/clang++} name=${name/gcc/g++}; fi
   # A section for each function lets the linker move them apart.
-  compiler=("${runner[@]}" "$directory$name" -O2 -w -ffunction-sections)
+  compiler=("${runner[@]}" "$directory$name" -O2 -ffunction-sections)
   if $lto; then compiler+=(-flto); fi
+  # GCC must still say when a profile does not fit.
+  if [[ $family == clang ]]; then compiler+=(-w); fi
   # Debug info does not change the code, and only the profiled build needs it.
   debug_flags=(-g)
   if [[ $family == clang ]]; then debug_flags+=(-fdebug-info-for-profiling); fi

@@ -10,13 +10,38 @@ use_sample_profile() {
   compile_if_changed "$1" "$profile" -- "${use[@]}"
 }
 
-# build_from_samples stacks|recorder|timer
-build_from_samples() {
+# convert_samples stacks|recorder|timer: leaves KIND/profile.
+convert_samples() {
   local converter=create_llvm_prof
   if [[ $family == gcc ]]; then converter=create_gcov; fi
   record plain "$1"
   logged "$1" "$tools/$converter" --binary=plain/program --profile="plain/$1.data" --out="$1/profile"
+}
+
+build_from_samples() {
+  convert_samples "$1"
   use_sample_profile "$1"
+}
+
+# dump_profile DIRECTORY PASS FLAG...: with -flto, compiling stops soon after the profile is read.
+dump_profile() (
+  cd "$1" || exit
+  for source in "${sources[@]}"; do
+    "${compiler[@]}" "${flags[@]}" -w -flto "-fdump-ipa-$2-details-blocks-lineno" "${@:3}" -c "$source"
+  done
+)
+
+# Prints the share of executed branches that -fauto-profile leads GCC to expect the right way.
+match_sample_profile() {
+  count_training_run
+  convert_samples "$1"
+  if [[ ! dumps/done -nt counters/done ]]; then
+    mkdir -p dumps && cp counters/*.gcda dumps
+    dump_profile dumps profile -fprofile-use
+    touch dumps/done
+  fi
+  dump_profile dumps afdo -fauto-profile="$PWD/$1/profile"
+  awk -f "$bench/quality/directions.awk" dumps/*i.profile dumps/*i.afdo
 }
 
 variant_stacks() { build_from_samples stacks; }

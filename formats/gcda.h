@@ -1,0 +1,39 @@
+// Writes GCC's counters: the .gcda file that -fprofile-use reads for an object.
+
+#ifndef FDO_FORMATS_GCDA_H_
+#define FDO_FORMATS_GCDA_H_
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/count.h"
+#include "formats/gcno.h"
+
+namespace fdo {
+
+struct IndirectCallCounts {
+  Count calls = 0;
+  std::map<uint32_t, Count> targets;  // By NotesFunction::id.
+};
+
+struct FunctionCounters {
+  std::vector<Count> arcs;  // Parallel to the notes'. Empty if all are 0.
+  // Empty, or one for each indirect call in the order of the blocks.
+  std::vector<IndirectCallCounts> indirect_calls;
+  size_t statements = 0;  // No fewer than the function has, if there are such calls.
+};
+
+// `functions` is parallel to those of the notes. GCC judges what is hot against `largest_count`,
+// which is that of the whole program.
+std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> functions,
+                          uint32_t largest_count);
+
+// Whether SerializeGcda wrote these bytes, and no instrumented run has changed them since.
+bool IsEstimatedGcda(std::string_view bytes);
+
+}  // namespace fdo
+
+#endif  // FDO_FORMATS_GCDA_H_

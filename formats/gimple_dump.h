@@ -1,0 +1,57 @@
+// Reads the dump of GCC's profile pass, from -fdump-ipa-profile-details-blocks-lineno-asmname.
+//
+// It prints the very blocks of the notes, and adds what the notes lack: the statements with their
+// columns, GCC's guess for each branch, and the edges of computed gotos.
+
+#ifndef FDO_FORMATS_GIMPLE_DUMP_H_
+#define FDO_FORMATS_GIMPLE_DUMP_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace fdo {
+
+struct GimpleStatement {
+  enum class Kind : uint8_t {
+    kMarker,  // Where a statement of the source, or an inlined function, begins.
+    kCall,    // Direct or indirect.
+    kBranch,  // `if` or `switch`.
+    kOther,
+  };
+
+  Kind kind = Kind::kOther;
+  uint32_t line = 0;  // 0 if it has no location.
+  uint32_t column = 0;
+  std::string_view callee = {};  // Of a direct call, as in assembly.
+
+  bool is_indirect_call() const { return kind == Kind::kCall && callee.empty(); }
+};
+
+struct GimpleEdge {
+  uint32_t to = 0;
+  float probability = 0;
+  bool is_abnormal = false;  // Of a computed goto or a longjmp. The notes have no such arc.
+};
+
+struct GimpleBlock {
+  std::vector<GimpleStatement> statements;
+  std::vector<GimpleEdge> successors;  // Without fake ones.
+
+  // A computed goto has only abnormal edges. Those of a call are for longjmp, which is rare.
+  bool IsOrdinaryExit(const GimpleEdge& edge) const {
+    return !edge.is_abnormal || std::ranges::all_of(successors, &GimpleEdge::is_abnormal);
+  }
+};
+
+// The text of each function of the dump, by its name in assembly.
+std::unordered_map<std::string_view, std::string_view> SplitGimpleDump(std::string_view dump);
+
+// The blocks in one function's text, numbered as in the notes. Empty if it shows no such graph.
+std::vector<GimpleBlock> ReadGimpleBlocks(std::string_view text);
+
+}  // namespace fdo
+
+#endif  // FDO_FORMATS_GIMPLE_DUMP_H_

@@ -1,0 +1,59 @@
+#include "gcc/counters/function_matcher.h"
+
+#include <algorithm>
+
+#include "gcc/counters/path_matcher.h"
+
+namespace fdo {
+namespace {
+
+// The call may have become a direct one, by constant propagation or by an earlier profile.
+void AddTargets(const MachineFunction& machine, const StatementGraph::Node& node,
+                const Instruction& call, double count, ContributionBuilder& builder) {
+  const auto add = [&](ElfAddress target, double share) {
+    if (const std::optional<uint32_t> id = machine.id_at(target)) {
+      builder.AddTarget(node.frame, *node.statement, *id, count * share);
+    }
+  };
+  if (call.flow == Flow::kCall || call.flow == Flow::kJump) {
+    add(call.target, 1);
+    return;
+  }
+  const auto taken =
+      std::ranges::equal_range(machine.branches, call.address, {}, &BranchCount::from);
+  double all = 0;
+  for (const BranchCount& branch : taken) all += static_cast<double>(branch.count);
+  for (const BranchCount& branch : taken) {
+    if (branch.count > 0) add(branch.to, static_cast<double>(branch.count) / all);
+  }
+}
+
+}  // namespace
+
+Contributions MatchFunction(const MachineFunction& machine, const NotesIndex& index,
+                            const Frames& frames) {
+  const SampledFunction& function = machine.function;
+  const StatementGraph graph(frames);
+  const Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
+  const MatchedFlow flow = MatchPaths(function, machine.counted, graph, landmarks);
+
+  ContributionBuilder builder(index, frames);
+  for (size_t i = 0; i < graph.edges.size(); ++i) {
+    if (flow.edges[i] == 0) continue;
+    const StatementGraph::Edge& edge = graph.edges[i];
+    const StatementGraph::Node& from = graph.nodes[edge.from];
+    if (edge.successor != nullptr) {
+      builder.AddEdge(from.frame, from.block, *edge.successor, flow.edges[i]);
+    } else if (edge.inlined != nullptr && edge.inlined->is_indirect_call()) {
+      const Frame& callee = frames.frames[graph.nodes[edge.to].frame];
+      builder.AddTarget(from.frame, *edge.inlined, index[callee.functions[0]].id, flow.edges[i]);
+    }
+  }
+  for (const auto& [call, count] : flow.indirect_calls) {
+    AddTargets(machine, graph.nodes[call.first], function.instructions[call.second], count,
+               builder);
+  }
+  return builder.Finish();
+}
+
+}  // namespace fdo

@@ -1,0 +1,243 @@
+#include "gcc/counters/landmarks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+namespace fdo {
+namespace {
+
+using Kind = GimpleStatement::Kind;
+
+struct Costs {
+  float ignore;        // A landmark of this kind.
+  float miss;          // A statement that has a landmark somewhere in the function.
+  float miss_unshown;  // One that has none.
+};
+
+constexpr Costs kMarkerCosts = {1, 1, 0.4};
+constexpr Costs kCallCosts = {3, 3, 1};
+constexpr Costs kBranchCosts = {1, 0.5, 0};
+constexpr Costs kOtherCosts = {0.4, 0.4, 0};
+constexpr float kIgnoreMarkerAtLabel = 0.1;
+
+const Costs& CostsOf(Kind kind) {
+  switch (kind) {
+    case Kind::kMarker:
+      return kMarkerCosts;
+    case Kind::kCall:
+      return kCallCosts;
+    case Kind::kBranch:
+      return kBranchCosts;
+    default:
+      return kOtherCosts;
+  }
+}
+
+struct Place {
+  Kind kind;
+  FrameId frame;  // kNoFrame for a marker, which the line table gives no scope.
+  uint32_t line;
+  uint32_t column;
+
+  friend auto operator<=>(const Place&, const Place&) = default;
+};
+
+constexpr uint32_t kAnyColumn = ~uint32_t{0};
+
+class LandmarkFinder {
+ public:
+  LandmarkFinder(const SampledFunction& function, const FlowGraph& machine, const Frames& frames,
+                 const StatementGraph& graph)
+      : function_(function),
+        machine_(machine),
+        frames_(frames),
+        graph_(graph),
+        is_shown_(graph.nodes.size()) {}
+
+  Landmarks Run() {
+    IndexStatements();
+    result_.of_block.resize(machine_.blocks().size());
+    auto marker = function_.source.statements.begin();
+    auto row = function_.source.columns.begin();
+    uint32_t column = 0;
+    for (uint32_t i = 0; i < function_.instructions.size(); ++i) {
+      const ElfAddress address = function_.instructions[i].address;
+      for (; marker != function_.source.statements.end() && marker->address <= address; ++marker) {
+        AddMarker(i, *marker);
+      }
+      bool begins_row = false;
+      for (; row != function_.source.columns.end() && row->address <= address; ++row) {
+        column = row->column;
+        begins_row = true;
+      }
+      if (begins_row || function_.instructions[i].flow != Flow::kNext) AddInstruction(i, column);
+    }
+    SetCosts();
+    KeepTellingInstructions();
+    return std::move(result_);
+  }
+
+ private:
+  const GimpleBlock& BlockOf(const StatementGraph::Node& node) const {
+    return (*frames_.frames[node.frame].blocks)[node.block];
+  }
+  NodeId StartOfBlock(NodeId id) const {
+    return graph_.StartOf(graph_.nodes[id].frame, graph_.nodes[id].block);
+  }
+
+  // A block's other statements stand for its start and, as a jump may take the location of its
+  // comparison, for its branch.
+  void IndexStatements() {
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      const StatementGraph::Node& node = graph_.nodes[id];
+      const auto add = [&](Kind kind, const GimpleStatement& statement) {
+        const FrameId frame = kind == Kind::kMarker ? kNoFrame : node.frame;
+        places_.push_back({{kind, frame, statement.line, statement.column}, id});
+      };
+      if (node.statement != nullptr) add(node.statement->kind, *node.statement);
+      const bool is_branch = node.statement != nullptr && node.statement->kind == Kind::kBranch;
+      if (!is_branch && id != StartOfBlock(id)) continue;
+      for (const GimpleStatement& statement : BlockOf(node).statements) {
+        if (statement.kind == Kind::kOther)
+          add(is_branch ? Kind::kBranch : Kind::kOther, statement);
+      }
+    }
+    std::ranges::sort(places_);
+  }
+
+  std::span<const NodeId> NodesAt(Place place) {
+    const auto [found, is_new] = lists_.try_emplace(place);
+    if (!is_new) return found->second;
+    Place first = place;
+    if (place.column == kAnyColumn) first.column = 0;
+    const auto key = &std::pair<Place, NodeId>::first;
+    const auto end = std::ranges::upper_bound(places_, place, {}, key);
+    auto it = std::ranges::lower_bound(places_, first, {}, key);
+    if (it == end) return {};
+    std::vector<NodeId>& nodes = result_.candidate_lists.emplace_back();
+    for (; it != end; ++it) nodes.push_back(it->second);
+    std::ranges::sort(nodes);
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    for (const NodeId id : nodes) is_shown_[id] = true;
+    return found->second = nodes;
+  }
+
+  // Returns whether the place has candidates.
+  bool Add(uint32_t instruction, Place place, bool is_at_label = false) {
+    const std::span<const NodeId> nodes = NodesAt(place);
+    if (nodes.empty()) return false;
+    const float cost = CostsOf(place.kind).ignore;
+    result_.of_block[machine_.BlockOf(instruction)].push_back(
+        {instruction, nodes, cost, is_at_label ? kIgnoreMarkerAtLabel : cost});
+    return true;
+  }
+
+  void AddMarker(uint32_t i, const StatementMarker& marker) {
+    const bool is_at_label = i > 0 && machine_.BlockOf(i - 1) != machine_.BlockOf(i) &&
+                             !function_.instructions[i - 1].always_branches();
+    Add(i, {Kind::kMarker, kNoFrame, marker.line, marker.column}, is_at_label);
+  }
+
+  void AddInstruction(uint32_t i, uint32_t column) {
+    const Instruction& instruction = function_.instructions[i];
+    const SourceSpan& span = function_.source.SpanAt(instruction.address);
+    const FrameId frame = frames_.of_scope[span.scope];
+    if (frame == kNoFrame || span.line == 0) return;
+    const auto add = [&](Kind kind, uint32_t at) { return Add(i, {kind, frame, span.line, at}); };
+    const bool is_tail_call =
+        (instruction.flow == Flow::kJump || instruction.flow == Flow::kIndirectJump) &&
+        machine_.blocks()[machine_.BlockOf(i)].successors.empty();
+    if (instruction.is_call() || is_tail_call) {
+      if (add(Kind::kCall, column) || add(Kind::kOther, column)) return;
+      add(Kind::kCall, kAnyColumn);
+    } else if (instruction.flow == Flow::kConditionalJump ||
+               instruction.flow == Flow::kIndirectJump) {
+      if (add(Kind::kBranch, column) || add(Kind::kOther, column)) return;
+      add(Kind::kBranch, kAnyColumn);
+    } else if (instruction.flow == Flow::kNext) {
+      add(Kind::kOther, column);
+      tested_.insert({Kind::kBranch, frame, span.line, column});
+    }
+  }
+
+  // The markers of a block tend to be lost together, so they share their cost.
+  void SetCosts() {
+    result_.cost_to_miss.resize(graph_.nodes.size());
+    has_landmark_.resize(graph_.nodes.size());
+    std::vector<float> markers(graph_.nodes.size());
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      const GimpleStatement* statement = graph_.nodes[id].statement;
+      if (statement == nullptr) continue;
+      if (statement->kind == Kind::kMarker) ++markers[StartOfBlock(id)];
+      if (statement->kind != Kind::kBranch && is_shown_[id]) has_landmark_[StartOfBlock(id)] = true;
+    }
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      const StatementGraph::Node& node = graph_.nodes[id];
+      if (node.statement == nullptr) continue;
+      const NodeId start = StartOfBlock(id);
+      const Costs& costs = CostsOf(node.statement->kind);
+      const float sharers = node.statement->kind == Kind::kMarker ? markers[start] : 1;
+      if (is_shown_[id] || node.is_inlined_call) {
+        result_.cost_to_miss[id] = costs.miss / std::sqrt(sharers);
+      } else if (!is_shown_[start] && !FollowsConditionalMove(start)) {
+        // A block that left nothing at all is likely to be dead.
+        result_.cost_to_miss[id] = costs.miss_unshown / sharers;
+      }
+    }
+  }
+
+  // Whether the branch to the block left instructions but no jump.
+  bool FollowsConditionalMove(NodeId start) const {
+    return std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
+      const NodeId from = graph_.edges[edge].from;
+      const GimpleStatement* last = graph_.nodes[from].statement;
+      return last != nullptr && last->kind == Kind::kBranch && !is_shown_[from] &&
+             tested_.contains({Kind::kBranch, graph_.nodes[from].frame, last->line, last->column});
+    });
+  }
+
+  // An ordinary instruction is evidence only for a block that has nothing better, such as an arm of
+  // `?:`, and only if the jump to that block survives. Otherwise both arms run, whichever is
+  // chosen.
+  bool NeedsInstructions(NodeId start) const {
+    return !has_landmark_[start] && std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
+      const NodeId from = graph_.edges[edge].from;
+      const GimpleStatement* last = graph_.nodes[from].statement;
+      return last != nullptr && last->kind == Kind::kBranch && is_shown_[from];
+    });
+  }
+
+  void KeepTellingInstructions() {
+    for (std::vector<Landmark>& landmarks : result_.of_block) {
+      std::erase_if(landmarks, [&](const Landmark& landmark) {
+        if (graph_.nodes[landmark.candidates[0]].statement != nullptr) return false;
+        const auto needs = [&](NodeId id) { return NeedsInstructions(id); };
+        if (!std::ranges::all_of(landmark.candidates, needs)) return true;
+        for (const NodeId id : landmark.candidates) result_.cost_to_miss[id] = kOtherCosts.miss;
+        return false;
+      });
+    }
+  }
+
+  const SampledFunction& function_;
+  const FlowGraph& machine_;
+  const Frames& frames_;
+  const StatementGraph& graph_;
+  std::vector<std::pair<Place, NodeId>> places_;
+  std::map<Place, std::span<const NodeId>> lists_;
+  std::set<Place> tested_;          // Of the ordinary instructions.
+  std::vector<bool> is_shown_;      // Some landmark has the node as a candidate.
+  std::vector<bool> has_landmark_;  // For the start of a block: a marker or call in it is shown.
+  Landmarks result_;
+};
+
+}  // namespace
+
+Landmarks FindLandmarks(const SampledFunction& function, const FlowGraph& machine,
+                        const Frames& frames, const StatementGraph& graph) {
+  return LandmarkFinder(function, machine, frames, graph).Run();
+}
+
+}  // namespace fdo
