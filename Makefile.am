@@ -77,6 +77,7 @@ libfdo_a_SOURCES = \
   code/kernel_code.cc code/kernel_code.h \
   code/landing_pads.cc code/landing_pads.h \
   code/lazy_code.cc code/lazy_code.h \
+  code/operation_flow.cc code/operation_flow.h \
   code/plain_estimate.cc code/plain_estimate.h \
   code/sampled_code.cc code/sampled_code.h \
   context/call_order.cc context/call_order.h \
@@ -219,6 +220,11 @@ libfdo_a_SOURCES = \
   rebase/rebase.cc rebase/rebase.h \
   rebase/respelling.cc rebase/respelling.h \
   rebase/stored_profile.cc rebase/stored_profile.h \
+  perf/spe_advice.cc perf/spe_advice.h \
+  perf/spe_counter.cc perf/spe_counter.h \
+  perf/spe_packets.cc perf/spe_packets.h \
+  perf/spe_processes.cc perf/spe_processes.h \
+  perf/spe_recording.cc perf/spe_recording.h \
   record/perf_advice.cc record/perf_advice.h \
   record/recorder.h \
   report/build_match.h \
@@ -245,6 +251,7 @@ libfdo_a_SOURCES = \
   samples/no_samples.h \
   samples/read_options.h \
   samples/sample.h \
+  samples/operation_counts.cc samples/operation_counts.h \
   samples/sample_counts.cc samples/sample_counts.h \
   samples/sample_tally.cc samples/sample_tally.h \
   samples/text_samples.cc samples/text_samples.h \
@@ -319,6 +326,8 @@ cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser \
+EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds report/page.html scripts testdata \
+EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser tests/spe \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
   tests/optimize_lib.sh \
   tests/rebase_lib.sh \
@@ -368,7 +377,8 @@ SCRIPT_TESTS = \
   tests/record_control.sh \
   tests/record_counts.sh \
   tests/recording_kinds.sh \
-  tests/refusals.sh
+  tests/refusals.sh \
+  tests/spe.sh
 
 check_PROGRAMS = reshape_recording unit_tests write_recording
 reshape_recording_SOURCES = \
@@ -396,6 +406,7 @@ UNIT_TESTS = \
   tests/unit/model_test.cc \
   tests/unit/optimize_test.cc \
   tests/unit/samples_test.cc \
+  tests/unit/spe_test.cc \
   tests/unit/scratch_directory.h
 if RECORDER
 UNIT_TESTS += tests/unit/record_test.cc
@@ -445,6 +456,7 @@ FUZZERS = \
   fuzz_profile \
   fuzz_pseudo_probes \
   fuzz_recording \
+  fuzz_spe \
   fuzz_text_samples
 fuzz_binary_SOURCES = fuzz/binary.cc
 fuzz_binary_LDADD = $(FUZZ_LIBS)
@@ -468,6 +480,8 @@ fuzz_pseudo_probes_SOURCES = fuzz/pseudo_probes.cc
 fuzz_pseudo_probes_LDADD = $(FUZZ_LIBS)
 fuzz_recording_SOURCES = fuzz/recording.cc
 fuzz_recording_LDADD = $(FUZZ_LIBS)
+fuzz_spe_SOURCES = fuzz/spe.cc
+fuzz_spe_LDADD = $(FUZZ_LIBS)
 fuzz_text_samples_SOURCES = fuzz/text_samples.cc
 fuzz_text_samples_LDADD = $(FUZZ_LIBS)
 EXTRA_PROGRAMS = $(FUZZERS)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "code/kernel_patches.h"
+#include "code/operation_flow.h"
 #include "perf/open_recording.h"
 #include "samples/no_samples.h"
 
@@ -133,7 +134,9 @@ bool SampleReader::IsRepeat(const std::string& path, const SampleSources& source
 }
 
 void SampleReader::Add(const std::string& path, CountedRecording input) {
-  const bool has_branches = std::ranges::any_of(input.counts, &SampleCounts::has_branches);
+  const bool has_branches = std::ranges::any_of(input.counts, &SampleCounts::has_branches) ||
+                            !std::ranges::all_of(input.operations, &OperationCounts::empty);
+  for (size_t i = 0; i < input.operations.size(); ++i) operations_[i].Merge(input.operations[i]);
   if (!has_branches && options_.use_branches == true) {
     Fail(path,
          ": has no branch stacks in the binary; record with 'perf record -b' or "
@@ -171,7 +174,18 @@ std::vector<SampleCounts> SampleReader::Finish() {
   for (size_t i = 0; i < counts_.size(); ++i) {
     if (code_.IsKernelCode(i)) UndoKernelPatches(code_.binaries()[i], counts_[i]);
   }
+  for (size_t i = 0; i < counts_.size(); ++i) AddSolvedOperations(i);
   return std::move(counts_);
+}
+
+void SampleReader::AddSolvedOperations(size_t binary) {
+  if (operations_[binary].empty()) return;
+  const OperationCounts operations = std::move(operations_[binary]);
+  const OperationFlow flow = SolveOperations(operations, code_.binaries()[binary], options_.jobs);
+  ReportOperationFit(flow, operations, code_.binaries()[binary].path(), options_.ignore_build_id,
+                     diagnostics_);
+  counts_[binary].Merge(flow.counts);
+  diagnostics_.EndPhase("solve the flow");
 }
 
 void SampleReader::WarnOfWeakInput(bool uses_branches) const {
@@ -183,6 +197,7 @@ void SampleReader::WarnOfWeakInput(bool uses_branches) const {
   for (size_t i = 0; i < counts_.size(); ++i) {
     if (counts_[i].empty()) diagnostics_.Warn("no samples in ", code_.binaries()[i].path());
     AddTo(branches, std::max(SumOf(counts_[i].branches), SumOf(counts_[i].ranges)));
+    AddTo(branches, operations_[i].branches);
     AddTo(hits, SumOf(counts_[i].hits));
   }
   if (text_files_ == 0) hits = tally_.with_hit;

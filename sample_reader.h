@@ -49,6 +49,7 @@ class SampleReader {
   CountedRecording CountText(const MappedFile& file, SampleSources& sources) const;
   bool IsRepeat(const std::string& path, const SampleSources& sources) const;
   void Add(const std::string& path, CountedRecording input);
+  void AddSolvedOperations(size_t binary);
   void WarnOfWeakInput(bool uses_branches) const;
 
   CodeSpace code_;
@@ -57,6 +58,7 @@ class SampleReader {
   CounterFactory make_counter_;
 
   std::vector<SampleCounts> counts_;
+  std::vector<OperationCounts> operations_{counts_.size()};  // Solved once, when all are in.
   SampleTally tally_;
   SampleSources sources_;
   size_t text_files_ = 0;

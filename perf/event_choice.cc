@@ -102,10 +102,8 @@ std::string UndecodedTraceAdvice(const RecordingIndex& index) {
   const TraceKind kind = index.undecoded_trace;
   const char* name = kind == TraceKind::kIntelPt     ? "Intel PT"
                      : kind == TraceKind::kCoreSight ? "CoreSight"
-                     : kind == TraceKind::kArmSpe    ? "Arm SPE"
                                                      : "hardware trace";
-  return StrCat("holds undecoded ", name, " data; run 'perf inject ",
-                kind == TraceKind::kArmSpe ? "--itrace=i1il" : "--itrace=i10000il64 --strip",
+  return StrCat("holds undecoded ", name, " data; run 'perf inject --itrace=i10000il64 --strip",
                 " -i RECORDING -o decoded.data' and convert decoded.data");
 }
 

@@ -11,6 +11,7 @@
 #include "perf/index_builder.h"
 #include "perf/perf_header.h"
 #include "perf/record_scan.h"
+#include "perf/spe_recording.h"
 
 namespace fdo {
 namespace {
@@ -44,6 +45,7 @@ class PerfData : public Recording {
     IndexCompressedStreams(builder);
     builder.Finish();
     was_previewed_ = early.visit && !early.abandoned && files_.size() == 1 && compressed_.empty();
+    if (index_.undecoded_trace == TraceKind::kArmSpe) IndexSpeTrace(container.records);
   }
 
   void ForEachSample(const Visitor& visit) const override {
@@ -54,6 +56,8 @@ class PerfData : public Recording {
     });
     VisitCompressedSamples(visit);
   }
+
+  const SpeRecording* spe_trace() const override { return spe_ ? &*spe_ : nullptr; }
 
  private:
   struct Block {
@@ -200,6 +204,19 @@ class PerfData : public Recording {
     }
   }
 
+  // Only a trace needs the context switches and threads, so the first pass does not keep them.
+  void IndexSpeTrace(std::string_view records) {
+    spe_.emplace(index_, parser_, files_.front(), jobs_, diagnostics_).AddRecords(records);
+    std::string buffer;
+    for (const Block& outer : compressed_) {
+      CompressedStream stream(*outer.file, outer.records, parser_.order());
+      for (auto inner = stream.Next(buffer); !inner.empty(); inner = stream.Next(buffer)) {
+        spe_->AddRecords(inner);
+      }
+    }
+    spe_->Finish();
+  }
+
   void ShowProgress(std::string_view task, const Block& outer,
                     const CompressedStream& stream) const {
     diagnostics_.Progress(task, outer.records.size() - stream.outer_bytes_left(),
@@ -255,6 +272,7 @@ class PerfData : public Recording {
   std::vector<Block> blocks_;      // Those with uncompressed samples.
   std::vector<Block> compressed_;  // Whole streams.
   uint64_t stream_count_ = 0;
+  std::optional<SpeRecording> spe_;
 };
 
 }  // namespace

@@ -138,7 +138,9 @@ RecordedEvent RecordParser::AddEvent(std::string_view attr, std::string_view ids
   layout.sample_type = fields.U64();
   layout.read_format = fields.U64();
   const uint64_t flags = fields.U64();
-  fields.Seek(PERF_ATTR_SIZE_VER1);
+  fields.Seek(offsetof(perf_event_attr, config1));
+  event.config1 = fields.U64();
+  event.config2 = fields.U64();
   const uint64_t branch_filter = fields.U64();
 
   const auto flag = [&](unsigned position) { return BitField(flags, position, 1, order_) != 0; };
@@ -229,6 +231,26 @@ uint64_t RecordParser::TimeOf(const Record& record) const {
       (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
   const uint64_t time = word_from_end(1 + std::popcount(after_time));
   return time == ~uint64_t{0} ? 0 : time;
+}
+
+RecordOrigin RecordParser::OriginOf(const Record& record) const {
+  const std::string_view body = record.body;
+  const bool identified = (layouts_[0].sample_type & PERF_SAMPLE_IDENTIFIER) != 0;
+  const uint32_t event = identified && body.size() >= 8
+                             ? EventWithId(Load<uint64_t>(&body[body.size() - 8], order_))
+                             : 0;
+  const uint64_t fields = layouts_[event == kNoEvent ? 0 : event].sample_type &
+                          (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                           PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+  const size_t size = size_t{8} * std::popcount(fields);
+  RecordOrigin origin;
+  if (size > body.size()) return origin;
+  const auto from_end = [&](size_t bytes) {
+    return Load<uint32_t>(&body[body.size() - bytes], order_);
+  };
+  if ((fields & PERF_SAMPLE_TID) != 0) origin.pid = from_end(size);
+  if ((fields & PERF_SAMPLE_CPU) != 0) origin.cpu = from_end(identified ? 16 : 8);
+  return origin;
 }
 
 }  // namespace fdo

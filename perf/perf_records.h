@@ -75,6 +75,12 @@ struct EventLayout {
   bool tags_all_records = false;  // sample_id_all
 };
 
+// Where a kernel record other than a sample was written, as far as its trailer says.
+struct RecordOrigin {
+  uint32_t pid = kUnknownPid;
+  std::optional<uint32_t> cpu;
+};
+
 // Tells which event a record belongs to, and reads it in that event's layout.
 class RecordParser {
  public:
@@ -101,6 +107,7 @@ class RecordParser {
 
   // The timestamp in the trailer of any other kernel record; 0 if there is none.
   uint64_t TimeOf(const Record& record) const;
+  RecordOrigin OriginOf(const Record& record) const;
 
  private:
   uint32_t LookUpEventOfSample(const Record& record) const;

@@ -31,6 +31,8 @@ struct RecordedEvent {
   std::string name;
   uint32_t type = 0;  // As in perf_event_attr.
   uint64_t config = 0;
+  uint64_t config1 = 0;
+  uint64_t config2 = 0;
   bool frequency_mode = false;  // The period then differs from sample to sample.
   bool excludes_user = false;
   bool excludes_kernel = false;
@@ -104,6 +106,7 @@ struct RawBranch {
   static constexpr uint64_t kMispredicted = 1;
   static constexpr unsigned kSpeculationShift = 24;
   static constexpr uint64_t kWrongPath = 1;
+  static constexpr uint64_t kNotTaken = uint64_t{1} << 33;  // Only Arm SPE samples such branches.
 
   RuntimeAddress from;
   RuntimeAddress to;
@@ -139,6 +142,8 @@ struct RawSample {
   }
 };
 
+class SpeRecording;
+
 class Recording {
  public:
   using Visitor = std::function<void(const RawSample& sample, int worker)>;
@@ -146,6 +151,9 @@ class Recording {
   virtual ~Recording() = default;
 
   const RecordingIndex& index() const { return index_; }
+
+  // The Arm SPE trace that it holds beside its samples, or null.
+  virtual const SpeRecording* spe_trace() const { return nullptr; }
 
   // Visits each readable sample once. `worker` is below the `jobs` that the recording was opened
   // with, and no two running calls share it.

@@ -7,6 +7,7 @@
 #include "perf/counting_pass.h"
 #include "perf/event_choice.h"
 #include "perf/kernel_checks.h"
+#include "perf/spe_counter.h"
 #include "samples/no_samples.h"
 
 namespace fdo {
@@ -18,8 +19,8 @@ EventChoice ChooseAndExplain(const RecordingIndex& index, const CodeSpace& code,
   const bool has_branches = std::ranges::any_of(index.events, [](const RecordedEvent& event) {
     return event.has_branch_stacks && event.samples > 0;
   });
-  if (index.undecoded_trace != TraceKind::kNone && !has_branches &&
-      (!wants_other_samples || index.samples == 0)) {
+  if (index.undecoded_trace != TraceKind::kNone && index.undecoded_trace != TraceKind::kArmSpe &&
+      !has_branches && (!wants_other_samples || index.samples == 0)) {
     Fail(index.path, ": ", UndecodedTraceAdvice(index));
   }
   EventChoice choice = ChooseEvent(index, options.event, code.IsKernelCode(0));
@@ -58,6 +59,16 @@ void CheckMatch(const RecordingIndex& index, const Binary& binary, const BinaryM
   }
 }
 
+void CheckMatches(const RecordingIndex& index, const CodeSpace& code, const BinaryMatches& matches,
+                  const CountedRecording& result, const ReadOptions& options,
+                  Diagnostics& diagnostics) {
+  for (size_t i = 0; i < result.counts.size(); ++i) {
+    const Binary& binary = code.binaries()[i];
+    CheckMatch(index, binary, matches.binaries[i], !result.counts[i].empty(), diagnostics);
+    if (!options.ignore_build_id) CheckModuleRelease(index, binary.elf(), matches.binaries[i]);
+  }
+}
+
 }  // namespace
 
 RecordingCounter::RecordingCounter(const CodeSpace& code, const ReadOptions& options,
@@ -83,6 +94,12 @@ Recording::Visitor RecordingCounter::Preview(const RecordingIndex& beginning) {
 CountedRecording RecordingCounter::Count(const Recording& recording) {
   const RecordingIndex& index = recording.index();
   for (const std::string& defect : index.defects) diagnostics_.Warn(index.path, ": ", defect);
+  if (const SpeRecording* trace = ChooseSpeTrace(recording, options_)) {
+    const BinaryMatches matches = MatchBinaries(index, code_, options_);
+    CountedRecording result = CountSpeTrace(*trace, matches, code_, options_, diagnostics_);
+    CheckMatches(index, code_, matches, result, options_, diagnostics_);
+    return result;
+  }
   const EventChoice choice = ChooseAndExplain(index, code_, options_, diagnostics_);
   const BinaryMatches matches = MatchBinaries(index, code_, options_);
   auto pass =
@@ -114,11 +131,8 @@ CountedRecording RecordingCounter::Count(const Recording& recording) {
   result.tally.read = index.samples;
   // Newer kernels report the same loss in both ways.
   result.tally.lost = std::max(index.lost_records, index.lost_samples);
-  for (size_t i = 0; i < result.counts.size(); ++i) {
-    const Binary& binary = code_.binaries()[i];
-    CheckMatch(index, binary, matches.binaries[i], !result.counts[i].empty(), diagnostics_);
-    if (!options_.ignore_build_id) CheckModuleRelease(index, binary.elf(), matches.binaries[i]);
-  }
+  RecountIfDecodedSpe(recording, choice, pass->spaces(), code_, options_, result);
+  CheckMatches(index, code_, matches, result, options_, diagnostics_);
   diagnostics_.EndPhase("sort counts");
   return result;
 }
@@ -143,7 +157,8 @@ std::string ExplainNoSamples(const Recording& recording, const CodeSpace& code,
                 "got samples:"
               : "name one of the files that got samples, or give the name that the binary ran "
                 "under with --profiled_binary_name:";
-  const Census census = TakeCensus(recording, options.jobs);
+  const SpeRecording* trace = ChooseSpeTrace(recording, options);
+  const Census census = TakeCensus(trace != nullptr ? *trace : recording, options.jobs);
   for (size_t i = 0; i < std::min(census.files.size(), kListed); ++i) {
     const SampledFile& file = census.files[i];
     StrAppend(text, "\n  ", Percent(file.samples, census.readable_samples), ' ',

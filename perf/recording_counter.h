@@ -8,6 +8,7 @@
 #include "base/diagnostics.h"
 #include "perf/binary_match.h"
 #include "perf/recording.h"
+#include "samples/operation_counts.h"
 #include "samples/read_options.h"
 #include "samples/sample.h"
 #include "samples/sample_tally.h"
@@ -19,6 +20,7 @@ struct CountedRecording {
   SampleTally tally;
   std::string event;
   bool weighted_by_period = false;
+  std::vector<OperationCounts> operations = {};  // For each binary, from Arm SPE alone.
 };
 
 class CountingPass;

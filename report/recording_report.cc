@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "perf/event_choice.h"
+#include "perf/spe_advice.h"
+#include "perf/spe_counter.h"
 #include "report/json_text.h"
 #include "samples/sample_tally.h"
 
@@ -15,6 +17,24 @@ using Verdict = RecordingReport::Verdict;
 // Newer kernels report the same loss in both ways.
 uint64_t LostOf(const RecordingIndex& index) {
   return std::max(index.lost_records, index.lost_samples);
+}
+
+void JudgeSpeTrace(RecordingReport& report, const SpeTally& tally) {
+  std::vector<std::string>& advice = report.advice;
+  advice = SpeWarnings(report.index.events[report.spe_event], tally);
+  const bool unusable = report.census.readable_samples == 0;
+  if (unusable || tally.branches < kFewBranches) {
+    advice.push_back(StrCat("it has ", unusable ? "no usable SPE records" : "too few branches",
+                            "; record a longer run with '", kSpeRecipe, '\''));
+  }
+  report.verdict = unusable ? Verdict::kUnusable : advice.empty() ? Verdict::kGood : Verdict::kWeak;
+  advice.insert(advice.end(), report.index.defects.begin(), report.index.defects.end());
+}
+
+// Of a recording whose stacks are one entry deep.
+bool IsDecodedSpe(const RecordingReport& report) {
+  return report.index.architecture == "aarch64" ||
+         report.census.samples_with_branches < report.census.readable_samples;
 }
 
 void Judge(RecordingReport& report) {
@@ -30,7 +50,9 @@ void Judge(RecordingReport& report) {
     return note(Verdict::kUnusable, "it holds no samples; record a longer run");
   }
   const EventChoice choice = ChooseEvent(index, "", /*for_kernel=*/false);
-  const bool gives_ranges = choice.gives_ranges() && report.census.deepest_stack > 1;
+  const bool gives_ranges =
+      choice.gives_ranges() && (report.census.deepest_stack > 1 ||
+                                (report.census.deepest_stack == 1 && IsDecodedSpe(report)));
   if (choice.event.branches_are_filtered) {
     note(Verdict::kWeak,
          "its branch stacks are filtered or in call-stack mode, so only plain samples can be "
@@ -71,6 +93,15 @@ double MeanDepth(const Census& census) {
 }  // namespace
 
 RecordingReport ReportRecording(const Recording& recording, int jobs) {
+  if (const SpeRecording* trace = ChooseSpeTrace(recording, {})) {
+    const SpeTally tally = trace->Decode([](const RawSample&, int) {});
+    RecordingReport report{.index = trace->index(),
+                           .census = TakeCensus(*trace, jobs),
+                           .spe = tally,
+                           .spe_event = trace->event()};
+    JudgeSpeTrace(report, tally);
+    return report;
+  }
   RecordingReport report{recording.index(), TakeCensus(recording, jobs)};
   Judge(report);
   return report;
@@ -78,18 +109,23 @@ RecordingReport ReportRecording(const Recording& recording, int jobs) {
 
 std::string RecordingReportText(const RecordingReport& report) {
   constexpr size_t kListedFiles = 20;
-  const auto& [index, census, verdict, advice] = report;
+  const auto& [index, census, verdict, advice, spe, spe_event] = report;
   std::string out = StrCat(
-      Printable(index.path), ": a recording of ", Plural(index.samples, "sample"),
+      Printable(index.path), ": a recording of ", Plural(report.samples(), "sample"),
       index.architecture.empty() ? "" : " on ", Printable(index.architecture), "\n\nEvents:\n");
   for (const RecordedEvent& event : index.events) {
-    StrAppend(out, "  ", Printable(event.name), ": ", Plural(event.samples, "sample"),
+    StrAppend(out, "  ", Printable(event.name), ": ", Plural(report.SamplesOf(event), "sample"),
               Describe(event), '\n');
   }
   StrAppend(out, "\nBranch entries: ", census.branch_entries);
   if (census.branch_entries != 0) {
     StrAppend(out, " (mean depth ", Fixed(MeanDepth(census), 1), ", deepest ", census.deepest_stack,
               ')');
+  }
+  if (spe) {
+    const std::string skipped = DescribeSkipped(*spe);
+    StrAppend(out, "\nSPE: ", Plural(spe->records, "record"), "; branches: ", spe->branches,
+              "; previous targets: ", spe->previous_targets, skipped.empty() ? "" : "; ", skipped);
   }
   StrAppend(out, "\nLost by the kernel: ", Plural(LostOf(index), "sample"), '\n');
   if (!census.files.empty()) out += "\nSampled files:\n";
@@ -116,15 +152,26 @@ std::string RecordingReportJson(const RecordingReport& report) {
     json.attribute("kind", "recording");
     json.attribute("file", JsonText(index.path));
     json.attribute("architecture", JsonText(index.architecture));
-    json.attribute("samples", index.samples);
+    json.attribute("samples", report.samples());
     json.attribute("branch_entries", census.branch_entries);
     json.attribute("samples_with_branches", census.samples_with_branches);
     json.attribute("branch_depth", census.deepest_stack);
     json.attribute("lost_samples", LostOf(index));
+    if (const std::optional<SpeTally>& spe = report.spe) {
+      json.attribute("spe",
+                     llvm::json::Object{{"records", spe->records},
+                                        {"branches", spe->branches},
+                                        {"previous_targets", spe->previous_targets},
+                                        {"not_retired", spe->not_retired},
+                                        {"unplaced", spe->unplaced + spe->of_unknown_threads},
+                                        {"cut_records", spe->cut_records},
+                                        {"unknown_packets", spe->unknown_packets},
+                                        {"truncated_buffers", spe->truncated_buffers}});
+    }
     json.attributeArray("events", [&] {
       for (const RecordedEvent& event : index.events) {
         json.value(llvm::json::Object{{"name", JsonText(event.name)},
-                                      {"samples", event.samples},
+                                      {"samples", report.SamplesOf(event)},
                                       {"branch_stacks", event.has_branch_stacks},
                                       {"branches_filtered", event.branches_are_filtered},
                                       {"call_chains", event.has_call_chains},

@@ -6,9 +6,10 @@
 namespace fdo {
 
 void SampleTally::Add(const SampleTally& other) {
-  for (const auto field : {&SampleTally::read, &SampleTally::unreadable, &SampleTally::other_events,
-                           &SampleTally::other_processes, &SampleTally::lost,
-                           &SampleTally::with_hit, &SampleTally::with_branches}) {
+  for (const auto field :
+       {&SampleTally::read, &SampleTally::unreadable, &SampleTally::other_events,
+        &SampleTally::other_processes, &SampleTally::lost, &SampleTally::with_hit,
+        &SampleTally::with_branches, &SampleTally::as_operations}) {
     AddTo(this->*field, other.*field);
   }
 }
@@ -27,7 +28,9 @@ void ReportTally(const SampleTally& tally, bool uses_branches, Diagnostics& diag
   add(tally.unreadable, "malformed");
   diagnostics.Note("read ", Plural(tally.read, "sample"), "; used ", used, " (",
                    Percent(used, tally.read), ") as ",
-                   uses_branches ? "branch stacks" : "plain samples",
+                   !uses_branches                ? "plain samples"
+                   : tally.as_operations == used ? "SPE records"
+                                                 : "branch stacks",
                    dropped.empty() ? "" : "; dropped ", Join(dropped, ", "));
 
   if (tally.unreadable > wanted / 100) {

@@ -19,6 +19,7 @@ struct SampleTally {
   // The samples that touch a binary, which depends on the part of them that is used.
   Count with_hit = 0;
   Count with_branches = 0;
+  Count as_operations = 0;  // Those of the last that are Arm SPE's.
 
   void Add(const SampleTally& other);
 };

@@ -98,11 +98,14 @@ convert --binary=app --profile=half.data
 expect_match out.err 'warning: .*cut off'
 expect_match out.prof ' often:1[0-9][0-9] seldom:[3-6][0-9]$'
 
-for trace in 'intel-pt:Intel PT' coresight:CoreSight 'spe:Arm SPE'; do
+for trace in 'intel-pt:Intel PT' coresight:CoreSight; do
   reshaped "${trace%:*}"
   expect_refusal "undecoded ${trace#*:} data.*perf inject --itrace" \
     create_llvm_prof --binary=app --profile=shaped --out=out.prof
 done
+reshaped spe
+expect_refusal 'SPE trace holds no records, only .*64 unknown packets' \
+  create_llvm_prof --binary=app --profile=shaped --out=out.prof
 
 mkdir several
 cp app.data several/one.data

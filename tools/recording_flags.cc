@@ -10,7 +10,7 @@
 DEFINE_string(binary, "a.out", "The program, library or kernel that was recorded. Repeatable");
 DEFINE_string(profile, "perf.data",
               "A recording, a directory of them, or - for standard input. Repeatable");
-DEFINE_string(profiler, "perf", "perf or text. The kind of each input is detected in any case");
+DEFINE_string(profiler, "perf", "perf, perf_spe or text. Each input's kind is detected anyway");
 DEFINE_bool(use_lbr, false,
             "true: insist on branch stacks. false: use plain samples. Detected if not given");
 DEFINE_string(event, "", "The event to use, when a recording has several");
@@ -53,13 +53,8 @@ std::vector<uint32_t> PidsOf(const CommandLine& command) {
 }
 
 void CheckProfiler() {
-  if (FLAGS_profiler == "perf_spe") {
-    Fail(
-        "--profiler=perf_spe: Arm SPE data must be decoded first; run 'perf inject --itrace=i1il "
-        "-i perf.data -o decoded.data' and convert decoded.data");
-  }
-  if (FLAGS_profiler != "perf" && FLAGS_profiler != "text") {
-    Fail("--profiler takes perf or text, not ", Quote(FLAGS_profiler));
+  if (FLAGS_profiler != "perf" && FLAGS_profiler != "perf_spe" && FLAGS_profiler != "text") {
+    Fail("--profiler takes perf, perf_spe or text, not ", Quote(FLAGS_profiler));
   }
 }
 

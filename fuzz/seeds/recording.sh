@@ -11,3 +11,12 @@ for shape in pipe zstd zstd2 killed big-endian old future hw-index counters dwar
   frequency intel-pt hybrid three-events two-copies fork dlclose huge-pages; do
   ./reshape_recording "$1/recorded" "$1/$shape" $shape
 done
+
+spe=$programs/../spe
+cc -O1 -shared -fPIC "$spe/emulator.c" -o "$work/emulator.so"
+clang-19 --target=aarch64-linux-gnu -fuse-ld=lld -static -nostdlib -O1 -DROUNDS=2 "$spe/loops.c" \
+  -o "$work/app"
+for options in context=1,chunk=200 timestamps=0,previous=1 decoded=1,previous=1; do
+  qemu-aarch64 -plugin "$work/emulator.so,binary=$work/app,out=$1/spe-${options%%=*},period=1,$options" \
+    "$work/app"
+done
