@@ -55,6 +55,16 @@ bool IsGnuCOrCpp(llvm::DWARFUnit& unit, const DwarfReader& reader) {
   return producer && reader.String(*producer).starts_with("GNU C");
 }
 
+DwarfEntry LastOrigin(DwarfEntry entry, DwarfReader& reader) {
+  for (int link = 1; link < kMaxLinks; ++link) {
+    const auto origin = entry.die().find(dwarf::DW_AT_abstract_origin);
+    const std::optional<DwarfEntry> next = origin ? reader.Follow(entry, *origin) : std::nullopt;
+    if (!next) break;
+    entry = *next;
+  }
+  return entry;
+}
+
 }  // namespace
 
 Declarations::Declarations(DwarfReader& reader, bool with_files, SourceUnit& unit)
@@ -204,9 +214,11 @@ void Declarations::NameInlinedStatics(std::span<const OutOfLineFunction> functio
     if (unmangled_.empty()) return;
     if (symbol == nullptr || !symbol->name.starts_with("_Z")) continue;
     if (!entry.Has(dwarf::DW_AT_abstract_origin)) continue;
-    const Chain chain = ReadChain(entry);
-    const auto found = unmangled_.find(chain.definition);
+    // Few match, and a whole chain touches strings that are all over the file.
+    const DwarfEntry definition = LastOrigin(entry, reader_);
+    const auto found = unmangled_.find({definition.unit, definition.entry.getOffset()});
     if (found == unmangled_.end()) continue;
+    const Chain chain = ReadChain(entry);
     for (Declaration* declaration : found->second) NameAfterSymbol(chain, *symbol, *declaration);
     unmangled_.erase(found);
   }

@@ -1,7 +1,7 @@
 // Runs a unit's line program, the byte code from which its line table is made.
 //
 // LLVM reads the program's header. Its own interpreter also serves to print and verify programs,
-// and took half of the time of converting a large C++ binary; this one is six times as fast.
+// and took over a third of the time of converting a large C++ binary.
 
 #ifndef FDO_SYMBOLIZE_LINE_PROGRAM_H_
 #define FDO_SYMBOLIZE_LINE_PROGRAM_H_
