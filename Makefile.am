@@ -282,29 +282,29 @@ libfdo_a_SOURCES = \
 
 if RECORDER
 libfdo_a_SOURCES += \
-  record/anonymous_memory.h \
-  record/branch_log.cc record/branch_log.h \
-  record/burst.cc record/burst.h \
-  record/call_stack.h \
-  record/emulator.cc record/emulator.h \
-  record/every_branch.cc record/every_branch.h \
-  record/gather_instruction.cc record/gather_instruction.h \
-  record/interrupted_call.cc record/interrupted_call.h \
-  record/machine.cc record/machine.h \
-  record/proc.cc record/proc.h \
-  record/program.cc record/program.h \
+  record/exact/every_branch.cc record/exact/every_branch.h \
+  record/exact/stack_chain.cc record/exact/stack_chain.h \
+  record/log/branch_log.cc record/log/branch_log.h \
+  record/log/call_stack.h \
+  record/log/taken_branch.h \
+  record/process/proc.cc record/process/proc.h \
+  record/process/program.cc record/process/program.h \
+  record/process/tracee.h \
   record/recorder.cc \
-  record/sampler.cc record/sampler.h \
-  record/shadow_memory.cc record/shadow_memory.h \
-  record/speedometer.cc record/speedometer.h \
-  record/stack_chain.cc record/stack_chain.h \
-  record/stack_pool.cc record/stack_pool.h \
-  record/string_instruction.cc record/string_instruction.h \
-  record/taken_branch.h \
-  record/tracee.h \
-  record/translator.cc record/translator.h \
-  record/visit.cc record/visit.h \
-  record/x86_decoder.cc record/x86_decoder.h
+  record/sampling/burst.cc record/sampling/burst.h \
+  record/sampling/sampler.cc record/sampling/sampler.h \
+  record/sampling/speedometer.cc record/sampling/speedometer.h \
+  record/sampling/stack_pool.cc record/sampling/stack_pool.h \
+  record/sampling/visit.cc record/sampling/visit.h \
+  record/x86/anonymous_memory.h \
+  record/x86/decoder.cc record/x86/decoder.h \
+  record/x86/emulator.cc record/x86/emulator.h \
+  record/x86/gather_instruction.cc record/x86/gather_instruction.h \
+  record/x86/interrupted_call.cc record/x86/interrupted_call.h \
+  record/x86/machine.cc record/x86/machine.h \
+  record/x86/shadow_memory.cc record/x86/shadow_memory.h \
+  record/x86/string_instruction.cc record/x86/string_instruction.h \
+  record/x86/translator.cc record/x86/translator.h
 else
 libfdo_a_SOURCES += record/unsupported_architecture.cc
 endif

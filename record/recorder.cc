@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "record/every_branch.h"
+#include "record/exact/every_branch.h"
 #include "record/perf_advice.h"
-#include "record/sampler.h"
+#include "record/sampling/sampler.h"
 
 namespace fdo {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "code/disassembler.h"
 #include "perf/open_recording.h"
-#include "record/burst.h"
-#include "record/speedometer.h"
-#include "record/x86_decoder.h"
+#include "record/sampling/burst.h"
+#include "record/sampling/speedometer.h"
+#include "record/x86/decoder.h"
 #include "symbolize/elf_file.h"
 #include "tests/unit/scratch_directory.h"
 

@@ -1,0 +1,66 @@
+#include "record/sampling/speedometer.h"
+
+#include <algorithm>
+
+namespace fdo {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What stopping and resuming adds to a thread's CPU time in a virtual machine.
+constexpr auto kCostOfStop = 30us;
+
+// The fastest loops come near the end of a prediction in the shortest run.
+constexpr auto kShortestRun = 60us;
+constexpr auto kLongestRun = 250us;
+constexpr auto kLeastTime = 60us;
+constexpr auto kAmpleTime = 350us;
+constexpr int kMostRuns = 8;
+
+}  // namespace
+
+Speedometer::Duration Speedometer::NextRun(size_t ahead) const {
+  if (!warm_up_) return kShortestRun;
+  // The thread speeds up as its caches fill, so aim well short of the end.
+  const double expected = std::max(speed().value_or(warm_up_->speed()), 1e-3);
+  const Duration run(static_cast<int64_t>(ahead / expected / 2));
+  return std::clamp<Duration>(run, kShortestRun, kLongestRun);
+}
+
+bool Speedometer::WantsAnotherRun(size_t ahead) const {
+  const size_t behind = total_.branches + (warm_up_ ? warm_up_->branches : 0);
+  return runs_ < kMostRuns && total_.time < kAmpleTime && behind < ahead;
+}
+
+void Speedometer::Add(size_t branches, Duration spent) {
+  ++runs_;
+  if (branches == 0 || spent < kCostOfStop * 3 / 2) return;  // It hardly got a processor.
+  const Duration time = spent - kCostOfStop;
+  if (warm_up_) {
+    total_ = {total_.branches + branches, total_.time + time};
+  } else {
+    warm_up_ = {branches, time};
+    if (time >= kLongestRun) total_ = *warm_up_;
+  }
+}
+
+// Only a thread that was seen to follow the prediction can be taken to have outrun it.
+void Speedometer::AddOverrun(size_t ahead, Duration spent) {
+  if (!warm_up_ || spent < kShortestRun) return;
+  const Run at_least{total_.branches + ahead, total_.time + spent - kCostOfStop};
+  if (spent < 2 * kLongestRun && at_least.speed() > speed().value_or(0)) total_ = at_least;
+}
+
+void Speedometer::AddStretch(size_t branches, Duration spent) {
+  if (spent < kCostOfStop + kLeastTime) return;
+  total_ = {total_.branches + branches, total_.time + spent - kCostOfStop};
+}
+
+std::optional<double> Speedometer::speed() const {
+  constexpr size_t kTellingBranches = 1 << 16;
+  if (total_.time >= kLeastTime || total_.branches >= kTellingBranches) return total_.speed();
+  if (warm_up_ && warm_up_->branches >= kTellingBranches) return warm_up_->speed();
+  return std::nullopt;
+}
+
+}  // namespace fdo

@@ -1,0 +1,281 @@
+#include "record/x86/machine.h"
+
+#include <cpuid.h>
+#include <ucontext.h>
+
+#include <csignal>
+
+extern "C" {
+void fdo_machine_enter(fdo::Machine* machine);
+void fdo_machine_leave();
+void fdo_machine_translate_rsi();
+void fdo_machine_translate_rdi();
+void fdo_machine_translate_rbx();
+void fdo_machine_take_branch();
+void fdo_machine_find_block();
+}
+
+namespace fdo {
+
+static_assert(offsetof(Machine, stack_pointer) == 16 && offsetof(Machine, exit) == 28 &&
+              offsetof(Machine, next_block) == 32 && offsetof(Machine, address) == 104 &&
+              offsetof(Machine, registers) == 160 && offsetof(Machine, vector_state) == 320 &&
+              offsetof(Machine, blocks) == 320 + 16384 + 16 * 98305);
+
+asm(R"(
+  .pushsection .text
+  .set .Lsaved, 0
+  .set .Lstack_pointer, 16
+  .set .Lsite, 24
+  .set .Lexit, 28
+  .set .Lnext_block, 32
+  .set .Laddress, 104
+  .set .Lpage_offset, 112
+  .set .Llog, 120
+  .set .Llog_end, 128
+  .set .Lhost_stack, 136
+  .set .Lhelper_stack, 144
+  .set .Lflags, 152
+  .set .Lregisters, 160
+  .set .Lxsave_mask, 288
+  .set .Lhost_mxcsr, 292
+  .set .Lvector_state, 320
+  .set .Lpages, 320 + 16384
+  .set .Lblocks, .Lpages + 16 * 98305
+  .set .Lexit_branch, 1
+  .set .Lexit_page, 2
+
+  # Inside a helper the Machine lies this far above the stack pointer.
+  .set .Lm, 40
+
+  .macro fdo_function name
+    .p2align 4
+    .globl fdo_machine_\name
+    .hidden fdo_machine_\name
+    fdo_machine_\name:
+  .endm
+
+  # Frees rax, rcx, rdx and the flags. LAHF and SAHF are many times faster than PUSHF and POPF.
+  .macro fdo_borrow
+    push %rax; push %rcx; push %rdx
+    lahf; seto %al
+    push %rax
+  .endm
+  .macro fdo_give_back
+    pop %rax
+    add $127, %al; sahf
+    pop %rdx; pop %rcx; pop %rax
+  .endm
+
+  # Loads rcx with the value for the key in rdx.
+  .macro fdo_probe table, missing
+    movzwl %dx, %ecx
+    shl $4, %ecx
+    cmp %rdx, .Lm+\table(%rsp,%rcx)
+    je 8f
+  7:cmpq $0, .Lm+\table(%rsp,%rcx)
+    je \missing
+    add $16, %ecx
+    cmp %rdx, .Lm+\table(%rsp,%rcx)
+    jne 7b
+  8:mov .Lm+\table+8(%rsp,%rcx), %rcx
+  .endm
+
+  .irp register, rsi, rdi, rbx
+  fdo_function translate_\register
+    fdo_borrow
+    mov %\register, %rdx
+    shr $12, %rdx
+    fdo_probe .Lpages, 2f
+  1:add %rcx, %\register
+    fdo_give_back
+    ret
+  2:mov %\register, .Lm+.Laddress(%rsp)
+    movb $.Lexit_page, .Lm+.Lexit(%rsp)
+    call .Lleave_from_helper
+    mov .Lm+.Lpage_offset(%rsp), %rcx
+    jmp 1b
+  .endr
+
+  fdo_function find_block
+    fdo_borrow
+    jmp 1f
+  fdo_function take_branch
+    fdo_borrow
+    mov .Lm+.Lsaved(%rsp), %edx
+    add .Lm-16(%rsp), %edx
+    add %edx, %edx
+    add .Lm-32(%rsp), %edx
+    .irp register, rcx, rbx, rbp, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    lea (%\register,%rdx,2), %edx
+    .endr
+    mov .Lm+.Llog(%rsp), %rcx
+    mov %rsi, (%rcx)
+    mov .Lm+.Lstack_pointer(%rsp), %rax
+    mov %rax, 8(%rcx)
+    mov .Lm+.Lsite(%rsp), %eax
+    mov %eax, 16(%rcx)
+    mov %edx, 20(%rcx)
+    add $24, %rcx
+    mov %rcx, .Lm+.Llog(%rsp)
+    cmp .Lm+.Llog_end(%rsp), %rcx
+    je 3f
+  1:mov %rsi, %rdx
+    fdo_probe .Lblocks, 3f
+  2:mov %rcx, .Lm+.Lnext_block(%rsp)
+    mov .Lm+.Lsaved(%rsp), %rsi
+    fdo_give_back
+    ret
+  3:mov %rsi, .Lm+.Laddress(%rsp)
+    movb $.Lexit_branch, .Lm+.Lexit(%rsp)
+    lea 4f(%rip), %rcx
+    jmp 2b
+  4:call fdo_machine_leave
+
+  .macro fdo_each_register move
+    .set .Lat, .Lregisters
+    .irp register, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+      .ifnc \register, rsp
+      .ifnc \register, rdi
+        \move \register
+      .endif
+      .endif
+      .set .Lat, .Lat + 8
+    .endr
+  .endm
+  .macro fdo_store register
+    mov %\register, .Lat(%rdi)
+  .endm
+  .macro fdo_load register
+    mov .Lat(%rdi), %\register
+  .endm
+
+  .Lleave_from_helper:
+    push %rdi
+    lea .Lm+16(%rsp), %rdi
+    jmp 1f
+  fdo_function leave
+    push %rdi
+    lea 16(%rsp), %rdi
+  1:fdo_each_register fdo_store
+    popq .Lregisters+56(%rdi)
+    pushfq
+    popq .Lflags(%rdi)
+    mov %rsp, .Lhelper_stack(%rdi)
+    mov .Lhost_stack(%rdi), %rsp
+    mov .Lxsave_mask(%rdi), %eax
+    xor %edx, %edx
+    test %eax, %eax
+    jz 2f
+    xsave64 .Lvector_state(%rdi)
+    jmp 3f
+  2:fxsave64 .Lvector_state(%rdi)
+  3:cld
+    fninit
+    ldmxcsr .Lhost_mxcsr(%rdi)
+    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx
+    ret
+
+  fdo_function enter
+    push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15
+    mov %rsp, .Lhost_stack(%rdi)
+    stmxcsr .Lhost_mxcsr(%rdi)
+    mov .Lxsave_mask(%rdi), %eax
+    xor %edx, %edx
+    test %eax, %eax
+    jz 1f
+    xrstor64 .Lvector_state(%rdi)
+    jmp 2f
+  1:fxrstor64 .Lvector_state(%rdi)
+  2:mov .Lhelper_stack(%rdi), %rsp
+    pushq .Lflags(%rdi)
+    popfq
+    fdo_each_register fdo_load
+    mov .Lregisters+56(%rdi), %rdi
+    ret
+  .popsection
+)");
+
+namespace {
+
+// For the signal handler, which gets no argument of ours.
+thread_local Machine* volatile running = nullptr;
+
+void LeaveAfterFault(int signal, siginfo_t* info, void* context) {
+  if (info->si_code <= 0) return;  // Someone sent it to the process group.
+  Machine* machine = running;
+  if (machine == nullptr) {
+    std::signal(signal, SIG_DFL);
+    return;
+  }
+  machine->exit = Machine::Exit::kFault;
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  registers[REG_RSP] = reinterpret_cast<greg_t>(machine) - 8;
+  registers[REG_RIP] = reinterpret_cast<greg_t>(&fdo_machine_leave);
+}
+
+// A guest instruction that would fault in the program faults here too, as in a division by zero.
+void CatchFaults() {
+  thread_local std::vector<char> stack(1 << 16);
+  const stack_t alternate{.ss_sp = stack.data(), .ss_size = stack.size()};
+  sigaltstack(&alternate, nullptr);
+  struct sigaction action{};
+  action.sa_sigaction = LeaveAfterFault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  sigset_t faults{};
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
+    sigaction(signal, &action, nullptr);
+    sigaddset(&faults, signal);
+  }
+  sigprocmask(SIG_UNBLOCK, &faults, nullptr);
+}
+
+uint32_t XsaveMask() {
+  constexpr uint32_t kThroughAvx512 = 0xe7;  // Not the protection keys, which would bind us too.
+  unsigned words[4] = {};
+  __get_cpuid(1, &words[0], &words[1], &words[2], &words[3]);
+  return (words[2] & bit_OSXSAVE) != 0 ? kThroughAvx512 : 0;
+}
+
+}  // namespace
+
+void ProbeTable::Insert(uint64_t key, uint64_t value) {
+  uint32_t slot = key & 0xffff;
+  while (slots_[slot].key != 0 && slots_[slot].key != key) ++slot;
+  if (slots_[slot].key == 0) used_.push_back(slot);
+  slots_[slot] = {key, value};
+}
+
+void ProbeTable::Clear() {
+  for (const uint32_t slot : used_) slots_[slot] = {};
+  used_.clear();
+}
+
+void Machine::Initialize() {
+  translate_rsi = fdo_machine_translate_rsi;
+  translate_rdi = fdo_machine_translate_rdi;
+  translate_rbx = fdo_machine_translate_rbx;
+  take_branch = fdo_machine_take_branch;
+  find_block = fdo_machine_find_block;
+  leave = fdo_machine_leave;
+  xsave_mask = XsaveMask();
+  CatchFaults();
+}
+
+Machine::Exit Machine::Enter(const void* code) {
+  const void** top = reinterpret_cast<const void**>(this) - 1;
+  *top = code;
+  helper_stack = static_cast<void*>(top);
+  page_is_optional = false;
+  return Continue();
+}
+
+Machine::Exit Machine::Continue() {
+  exit = Exit::kInstruction;
+  running = this;
+  fdo_machine_enter(this);
+  running = nullptr;
+  return exit;
+}
+
+}  // namespace fdo

@@ -1,0 +1,92 @@
+// The processor that translated code runs on: the state that it shares with us, and its helpers.
+//
+// The program's ("guest") registers live in the real ones, except its stack pointer. The real stack
+// pointer points at the Machine, so that translated code reaches every field without a register.
+
+#ifndef FDO_RECORD_X86_MACHINE_H_
+#define FDO_RECORD_X86_MACHINE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace fdo {
+
+// A hash table that the helpers search: linear probing from a key's low 16 bits, zero for empty.
+class ProbeTable {
+ public:
+  static constexpr size_t kCapacity = 1 << 15;
+  struct Entry {
+    uint64_t key;
+    uint64_t value;
+  };
+  static constexpr size_t kSlots = (1 << 16) + kCapacity + 1;
+
+  explicit ProbeTable(Entry* slots) : slots_(slots) {}
+
+  bool full() const { return used_.size() == kCapacity; }
+  void Insert(uint64_t key, uint64_t value);
+  void Clear();
+
+ private:
+  Entry* slots_;
+  std::vector<uint32_t> used_;
+};
+
+// The offsets of its fields are repeated in the helpers' assembly.
+struct Machine {
+  enum class Exit : uint8_t {
+    kInstruction,  // `site` is for us to handle.
+    kBranch,       // `address` has no block yet, or the log is full.
+    kPage,         // `address` has no copy yet; we answer in `page_offset`.
+    kFault,        // The registers are lost.
+  };
+  struct LogEntry {
+    uint64_t target;
+    uint64_t stack_pointer;
+    uint32_t site;
+    uint32_t register_hash;
+  };
+  using Helper = void (*)();
+
+  // What translated code names most comes first, within reach of a one-byte displacement.
+  uint64_t saved[2];  // Guest registers, while they are borrowed.
+  uint64_t stack_pointer;
+  uint32_t site;
+  Exit exit;
+  bool page_is_optional;
+  const void* next_block;
+  Helper translate_rsi;  // Turns the guest address in that register into that of our copy.
+  Helper translate_rdi;
+  Helper translate_rbx;
+  Helper take_branch;  // Logs a branch to rsi, restores rsi and sets `next_block`.
+  Helper find_block;   // The same, but logs nothing.
+  Helper leave;
+  uint64_t fs_base;
+  uint64_t gs_base;
+
+  uint64_t address;
+  uint64_t page_offset;
+  LogEntry* log;
+  LogEntry* log_end;
+  void* host_stack;
+  void* helper_stack;  // Holds the address at which to go on.
+  uint64_t flags;
+  uint64_t registers[16];
+  uint32_t xsave_mask;  // Zero on a processor that has only FXSAVE.
+  uint32_t host_mxcsr;
+  alignas(64) char vector_state[16384];
+  ProbeTable::Entry pages[ProbeTable::kSlots];   // Guest page number -> distance to our copy.
+  ProbeTable::Entry blocks[ProbeTable::kSlots];  // Guest address -> translated code.
+
+  // Needs a little free memory below the object, for the helpers' stack.
+  void Initialize();
+
+  // These run translated code until it exits: from `code`, or from where it needed a page.
+  Exit Enter(const void* code);
+  Exit Continue();
+};
+
+}  // namespace fdo
+
+#endif  // FDO_RECORD_X86_MACHINE_H_
