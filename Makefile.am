@@ -283,15 +283,29 @@ libfdo_a_SOURCES = \
 if RECORDER
 libfdo_a_SOURCES += \
   record/exact/every_branch.cc record/exact/every_branch.h \
+  record/exact/restartable_sequence.cc record/exact/restartable_sequence.h \
+  record/exact/signal_shield.cc record/exact/signal_shield.h \
   record/exact/stack_chain.cc record/exact/stack_chain.h \
   record/log/branch_log.cc record/log/branch_log.h \
   record/log/call_stack.h \
+  record/log/mapped_build_id.cc record/log/mapped_build_id.h \
   record/log/taken_branch.h \
+  record/process/clock.h \
+  record/process/front.cc record/process/front.h \
+  record/process/memory.cc record/process/memory.h \
   record/process/proc.cc record/process/proc.h \
   record/process/program.cc record/process/program.h \
+  record/process/service.cc record/process/service.h \
+  record/process/stop_timer.cc record/process/stop_timer.h \
+  record/process/target.h \
   record/process/tracee.h \
+  record/process/tracing_thread.cc record/process/tracing_thread.h \
   record/recorder.cc \
+  record/sampling/budget.cc record/sampling/budget.h \
   record/sampling/burst.cc record/sampling/burst.h \
+  record/sampling/bystanders.cc record/sampling/bystanders.h \
+  record/sampling/hold.cc record/sampling/hold.h \
+  record/sampling/roster.cc record/sampling/roster.h \
   record/sampling/sampler.cc record/sampling/sampler.h \
   record/sampling/speedometer.cc record/sampling/speedometer.h \
   record/sampling/stack_pool.cc record/sampling/stack_pool.h \
@@ -302,8 +316,11 @@ libfdo_a_SOURCES += \
   record/x86/gather_instruction.cc record/x86/gather_instruction.h \
   record/x86/interrupted_call.cc record/x86/interrupted_call.h \
   record/x86/machine.cc record/x86/machine.h \
+  record/x86/next_instruction.h \
+  record/x86/registers.h \
   record/x86/shadow_memory.cc record/x86/shadow_memory.h \
   record/x86/string_instruction.cc record/x86/string_instruction.h \
+  record/x86/system_calls.cc record/x86/system_calls.h \
   record/x86/translator.cc record/x86/translator.h
 else
 libfdo_a_SOURCES += record/unsupported_architecture.cc
@@ -331,6 +348,7 @@ EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scr
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
   tests/optimize_lib.sh \
   tests/rebase_lib.sh \
+  tests/record_lib.sh \
   $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
@@ -373,9 +391,11 @@ SCRIPT_TESTS = \
   tests/perf_script.sh \
   tests/real_perf.sh \
   tests/rebase.sh \
+  tests/record_attach.sh \
   tests/record_behaviour.sh \
   tests/record_control.sh \
   tests/record_counts.sh \
+  tests/record_unseen.sh \
   tests/recording_kinds.sh \
   tests/refusals.sh \
   tests/spe.sh

@@ -6,7 +6,10 @@
 #
 # RECORDING has branch stacks of the same work, from hardware or from --every_branch. FLAGS holds
 # flags for the recorder, and ROUNDS the number of runs of each kind (default: 3), taken in turns.
-# KEEP names a directory in which to leave the profiles.
+# With ATTACH=1 the recorder attaches to the program. BINARY names the file to profile, if PROGRAM
+# only starts it. KEEP names a directory in which to leave the profiles.
+#
+# The overlap is of source lines or, for a binary without debug info, of executed bytes of code.
 set -euo pipefail
 export LC_ALL=C
 
@@ -16,6 +19,7 @@ if (($# < 2)); then
 fi
 reference=$1
 shift
+binary=${BINARY:-$1}
 read -ra flags <<<"${FLAGS:-}"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -25,22 +29,59 @@ mkdir -p "$profiles"
 # quietly COMMAND...: shows its messages only if it fails.
 quietly() { "$@" 2>"$work/log" || { cat "$work/log" >&2 && exit 1; }; }
 
-# seconds OUTPUT COMMAND...
-seconds() {
-  quietly /usr/bin/time -f %e -o "$work/time" "${@:2}" >"$1"
-  cat "$work/time"
+timed() { /usr/bin/time -f %e -o "$work/time" "$@"; }
+
+recorded() {
+  if [[ -z ${ATTACH:-} ]]; then
+    quietly timed ./record_branches "${flags[@]}" --out="$work/perf.data" -- "$@"
+  else
+    timed "$@" &
+    quietly ./record_branches "${flags[@]}" --out="$work/perf.data" --pid=$!
+    wait $!
+  fi
 }
 
-quietly ./create_llvm_prof --binary="$1" --profile="$reference" --out="$profiles/reference.prof"
-printf '%9s %9s %9s %9s %9s %9s\n' alone recorded slowdown samples size overlap
+if readelf -S "$binary" | grep debug_info >/dev/null; then
+  convert() { quietly ./create_llvm_prof --binary="$binary" --profile="$1" --out="$2"; }
+  overlap() { quietly ./profile_diff --locations "$1" "$2"; }
+else
+  convert() { rm -f "$2" && quietly ./sample_merger --binary="$binary" --profile="$1" --out="$2"; }
+  # Sweeps over the ends of both files' ranges, in address order.
+  overlap() {
+    awk -F '[-:]' '
+      function number(hex,  i, n) {
+        for (i = 1; i <= length(hex); ++i) n = 16 * n + index("123456789abcdef", substr(hex, i, 1))
+        return n
+      }
+      FNR == 1 { ++file; last = $1 + 1; next }
+      FNR <= last {
+        printf "%.0f %d %s\n%.0f %d -%s\n", number($1), file, $3, number($2) + 1, file, $3
+      }' "$1" "$2" | sort -n | awk '
+      { size[NR] = $1 - at; a[NR] = count[1]; b[NR] = count[2]; at = $1; count[$2] += $3
+        all_a += size[NR] * a[NR]; all_b += size[NR] * b[NR] }
+      END {
+        for (i = 1; i <= NR; ++i) {
+          shared += size[i] * (a[i] / all_a < b[i] / all_b ? a[i] / all_a : b[i] / all_b)
+        }
+        print shared
+      }'
+  }
+fi
+
+said() { sed -n "s/.*$1 \([0-9.]*\).*/\1/p" "$work/log"; }
+
+convert "$reference" "$profiles/reference.prof"
+printf '%9s %9s %9s %9s %9s %9s %9s %9s %9s\n' alone recorded slowdown reported samples \
+  '99% pause' longest size overlap
 for ((round = 1; round <= ${ROUNDS:-3}; ++round)); do
-  alone=$(seconds "$work/alone.out" "$@")
-  recorded=$(seconds "$work/recorded.out" ./record_branches "${flags[@]}" --out="$work/perf.data" -- "$@")
-  samples=$(sed -n 's/.*followed \([0-9]*\) sample.*/\1/p' "$work/log")
+  timed "$@" >"$work/alone.out"
+  alone=$(cat "$work/time")
+  recorded "$@" >"$work/recorded.out"
+  summary="$(said overhead) $(said followed) $(said within) $(said 'longest pause')"
   cmp -s "$work/alone.out" "$work/recorded.out" || echo "the program's outputs differ" >&2
-  quietly ./create_llvm_prof --binary="$1" --profile="$work/perf.data" --out="$profiles/$round.prof"
-  overlap=$(quietly ./profile_diff --locations "$profiles/$round.prof" "$profiles/reference.prof")
-  echo "$alone $recorded ${samples:-0} $(stat -c %s "$work/perf.data") $overlap" |
-    awk '{ printf "%7.2f s %7.2f s %8.2fx %9d %6.0f MB %8.1f%%\n",
-           $1, $2, $1 ? $2 / $1 : 0, $3, $4 / 1e6, 100 * $5 }'
+  convert "$work/perf.data" "$profiles/$round.prof"
+  echo "$alone $(cat "$work/time") $summary $(stat -c %s "$work/perf.data")" \
+    "$(overlap "$profiles/$round.prof" "$profiles/reference.prof")" |
+    awk '{ printf "%7.2f s %7.2f s %8.3fx %8.1f%% %9d %6.2f ms %6.2f ms %6.0f MB %8.1f%%\n",
+           $1, $2, $1 ? $2 / $1 : 0, $3, $4, $5, $6, $7 / 1e6, 100 * $8 }'
 done

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,8 +56,8 @@ class PerfDataWriter {
   // The records that follow are stamped no earlier than this.
   void AdvanceTime(uint64_t nanoseconds) { time_ = std::max(time_, nanoseconds); }
 
-  // The file appears only now.
-  void Finish();
+  // The file appears only now. For `bursts`, see RecordedEvent.
+  void Finish(std::optional<uint64_t> bursts = {});
 
  private:
   void AddRecord(uint32_t type, uint16_t misc, std::string_view body);
@@ -69,6 +70,7 @@ class PerfDataWriter {
   std::string buffer_;
   uint64_t data_size_ = 0;
   uint64_t time_ = 0;
+  std::optional<uint64_t> bursts_;
   std::map<std::pair<std::string, std::string>, bool> is_kernel_by_path_and_id_;
 };
 

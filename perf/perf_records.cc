@@ -141,6 +141,7 @@ RecordedEvent RecordParser::AddEvent(std::string_view attr, std::string_view ids
   fields.Seek(offsetof(perf_event_attr, config1));
   event.config1 = fields.U64();
   event.config2 = fields.U64();
+  if (event.config1 == RecordedEvent::kBurstsMark) event.bursts = event.config2;
   const uint64_t branch_filter = fields.U64();
 
   const auto flag = [&](unsigned position) { return BitField(flags, position, 1, order_) != 0; };

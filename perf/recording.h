@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -40,6 +41,11 @@ struct RecordedEvent {
   bool has_branch_stacks = false;
   bool branches_are_filtered = false;  // The stacks leave branches out, so they give no ranges.
   uint64_t samples = 0;
+
+  // record_branches cuts many stacks from each burst, the run of branches after one random moment.
+  // It puts their number in the event's config2, and this mark, "fdoburst", in config1.
+  static constexpr uint64_t kBurstsMark = 0x74737275626f6466;
+  std::optional<uint64_t> bursts = {};
 };
 
 // A file, or anonymous memory, that some process had mapped as code.

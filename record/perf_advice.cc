@@ -37,7 +37,12 @@ bool HasBranchHardware() {
 std::string PerfCommand(const RecordOptions& options) {
   std::string command =
       StrCat("perf record ", HasBranchHardware() ? "-b -e cycles:u" : "-e cpu-clock:u",
-             options.call_graph ? " -g" : "", " -o ", ShellWord(options.output), " --");
+             options.call_graph ? " -g" : "", " -o ", ShellWord(options.output));
+  if (!options.cgroup.empty()) return StrCat(command, " -a -G ", ShellWord(options.cgroup));
+  for (size_t i = 0; i < options.pids.size(); ++i) {
+    StrAppend(command, i == 0 ? " -p " : ",", options.pids[i]);
+  }
+  if (!options.command.empty()) command += " --";
   for (const std::string& word : options.command) StrAppend(command, ' ', ShellWord(word));
   return command;
 }

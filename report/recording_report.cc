@@ -62,7 +62,7 @@ void Judge(RecordingReport& report) {
          "it has plain samples only, which give a rougher profile; record with perf record -b, "
          "or with record_branches where there is no branch hardware");
   }
-  if (gives_ranges ? report.census.branch_entries < kFewBranches
+  if (gives_ranges ? !HasEnoughBranches(report.census.branch_entries, choice.event.bursts)
                    : choice.event.samples < kFewPlainSamples) {
     note(Verdict::kWeak, "it has too few samples; record a longer run, or sample more often");
   }

@@ -4,6 +4,7 @@
 #define FDO_SAMPLES_SAMPLE_TALLY_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "base/count.h"
 #include "base/diagnostics.h"
@@ -30,6 +31,12 @@ void ReportTally(const SampleTally& tally, bool uses_branches, Diagnostics& diag
 // Below these, a profile is mostly noise.
 inline constexpr Count kFewBranches = 3000;
 inline constexpr Count kFewPlainSamples = 300;
+inline constexpr Count kFewBursts = 200;
+
+// `bursts` is the number of moments that the branches were taken from, if each gave many stacks.
+inline bool HasEnoughBranches(Count branches, std::optional<Count> bursts) {
+  return branches >= kFewBranches && bursts.value_or(kFewBursts) >= kFewBursts;
+}
 
 }  // namespace fdo
 

@@ -2,22 +2,12 @@
 # The recorder is interrupted, killed, refused and misused.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/record_lib.sh
+source "$source_dir/tests/record_lib.sh"
 need gcc script record_branches
 
 gcc -w -O1 -g -pthread "$source_dir/tests/programs/record_subject.c" -o subject
-
-await() {
-  local tries
-  for ((tries = 0; tries < 3000; tries++)); do
-    if "$@"; then return; fi
-    sleep 0.01
-  done
-  touch stop
-  fail "never happened: $*"
-}
-
-in_state() { grep -qs "^State:.[$2]" "/proc/$1/status"; }
-is_gone() { ! in_state "$1" RSDTt; }
+gcc -w -O1 -g -pthread "$source_dir/tests/programs/record_witness.c" -o witness
 
 # start FLAG WORK [SIGNAL-TO-HANDLE]: starts a job, as a shell on a terminal would.
 start() {
@@ -54,6 +44,14 @@ goes_on_alone() {
   expect_equal "$(cat perf.data)" earlier "the earlier recording"
 }
 
+# Under --every_branch a thread is often stopped for us, but then it soon has another turn.
+is_suspended() {
+  local before
+  before=$(cat "/proc/$1/schedstat")
+  sleep 0.05
+  in_state "$1" Tt && [[ $(cat "/proc/$1/schedstat") == "$before" ]]
+}
+
 for mode in "--overhead=1000 400000" "--every_branch 2000"; do
   read -r flag work <<<"$mode"
 
@@ -76,6 +74,17 @@ for mode in "--overhead=1000 400000" "--every_branch 2000"; do
   await in_state "$recorder" T
   await in_state "$program" Tt
   kill -CONT -- "-$recorder"
+  await in_state "$program" RSt
+
+  # Whichever of the two is stopped, both stop, and both go on.
+  for stop in "TSTP $recorder" "STOP $recorder" "STOP $program"; do
+    await in_state "$recorder" RS
+    kill -"${stop% *}" "${stop#* }"
+    await in_state "$recorder" T
+    await is_suspended "$program"
+    kill -CONT "${stop#* }"
+    await in_state "$program" RS
+  done
   touch stop
   await is_gone "$recorder"
   expect_match out 'finished after 0'
@@ -96,6 +105,19 @@ goes_on_alone
 echo typed | script -qec 'record_branches --out=short.data -- ./subject terminal 0' /dev/null >out
 expect_match out '^1 1 typed'
 expect_match out 'too few'
+
+# A program that makes itself a process group still gets the job's signals and its terminal.
+rm -f stop out
+set -m
+env --default-signal record_branches --out=short.data -- ./witness own_group 60000 >out 2>err &
+set +m
+recorder=$!
+await grep -qs running out
+kill -TERM -- "-$recorder"
+ends_with 143
+echo typed | timeout 60 script -qec \
+  'exec record_branches --out=short.data -- ./witness own_group 0' /dev/null >out
+expect_match out '^read typed'
 
 # A full disk loses the recording, but not the run.
 ./subject threads 100000 >expected

@@ -8,9 +8,15 @@
 #include <deque>
 #include <map>
 
+#include "base/error.h"
+#include "record/exact/restartable_sequence.h"
+#include "record/exact/signal_shield.h"
 #include "record/exact/stack_chain.h"
+#include "record/process/tracing_thread.h"
 #include "record/x86/emulator.h"
 #include "record/x86/interrupted_call.h"
+#include "record/x86/next_instruction.h"
+#include "record/x86/system_calls.h"
 
 namespace fdo {
 namespace {
@@ -25,33 +31,26 @@ struct Thread {
     kStepping,
     kBeforeCall,
     kInCall,
-    kEnteringHandler
+    kEnteringHandler,
+    kHeld,  // Until we let go of all threads at once.
   };
 
   ThreadId id;
   StackChain chain;
   State state = State::kNew;
-  Site step = {};
+  NextInstruction step = {};
   uint64_t system_call = 0;
+  bool installs_fault_handler = false;
+  int aborted_sequences = 0;  // Since its last system call or whole turn.
   bool has_new_image = false;
   RuntimeAddress awaited_entry = 0;  // While the dynamic loader starts up, which is not logged.
 };
 
-bool ChangesMappings(uint64_t system_call) {
-  return system_call == SYS_mmap || system_call == SYS_mprotect || system_call == SYS_munmap ||
-         system_call == SYS_mremap || system_call == SYS_shmat || system_call == SYS_pkey_mprotect;
-}
-
-bool HasSignalToTake(pid_t tid) {
-  uint64_t blocked = 0;
-  Ptrace(PTRACE_GETSIGMASK, tid, sizeof blocked, &blocked);
-  return (PendingSignals(tid) & ~blocked) != 0;
-}
+bool HasSignalToTake(pid_t tid) { return (ReadSignals(tid).pending & ~GetSignalMask(tid)) != 0; }
 
 // The kernel marks the trap after a step or on entering a handler as its own.
 bool IsOurTrap(pid_t tid) {
-  siginfo_t info{};
-  Ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info);
+  const siginfo_t info = GetSignalInfo(tid);
   return info.si_code > 0 && info.si_code != SI_KERNEL;
 }
 
@@ -62,21 +61,26 @@ class Follower {
   uint64_t Run() {
     constexpr uint64_t kOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE |
                                   PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+    program_.StartTraced();
     Ptrace(PTRACE_SETOPTIONS, program_.pid(), nullptr, kOptions);
     FinishExec(Find(program_.pid()));
     while (!threads_.empty()) {
-      leaving_ |= program_.abandoned();
+      leaving_ |= program_.abandoned() || program_.interrupted();
       // A real step must not overlap another thread's emulation.
       const bool can_advance = !ready_.empty() && !threads_.contains(stepping_);
-      if (const auto event = program_.Wait(Program::Clock::now() + (can_advance ? 0ms : 50ms))) {
+      const Duration patience = can_advance ? 0us : ready_.empty() ? 50000us : 200us;
+      if (const auto event = program_.Wait(patience)) {
         Guarded([&] { Handle(*event); });
       } else if (can_advance) {
         const auto next = threads_.find(ready_.front());
         ready_.pop_front();
         if (next != threads_.end() && next->second.state == kReady) Advance(next->second);
+      } else if (stepping_ != 0 && ReadStatus({stepping_, stepping_}).state == 'S') {
+        stepping_ = 0;  // It waits, perhaps for a page that another thread has to supply.
       }
-      if (leaving_ && std::ranges::all_of(threads_, IsBlocked)) break;
+      if (leaving_ && CanLetGo()) break;
     }
+    for (auto& [tid, thread] : threads_) Guarded([&chain = thread.chain] { chain.Flush(); });
     if (failure_) std::rethrow_exception(failure_);
     return count_;
   }
@@ -84,8 +88,14 @@ class Follower {
  private:
   using enum Thread::State;
 
-  static bool IsBlocked(const std::pair<const pid_t, Thread>& entry) {
-    return entry.second.state == kInCall;
+  // A thread that sleeps in a call of its own is released unharmed, if it has its own signal mask.
+  bool CanLetGo() {
+    bool can = true;
+    for (const auto& [tid, thread] : threads_) {
+      if (shield_.covers(tid)) Ptrace(PTRACE_INTERRUPT, tid);
+      can &= (thread.state == kInCall || thread.state == kHeld) && !shield_.covers(tid);
+    }
+    return can;
   }
 
   template <class Action>
@@ -108,9 +118,11 @@ class Follower {
     auto node = threads_.extract(tid);
     if (!node.empty()) node.mapped().chain.Flush();
     regions_.erase(tid);
+    shield_.Forget(tid);
   }
 
   void FinishExec(Thread& thread) {
+    shield_.Forget(thread.id.tid);
     thread.has_new_image = true;
     thread.state = kInCall;
     Resume(PTRACE_SYSCALL, thread.id.tid);
@@ -118,7 +130,7 @@ class Follower {
 
   void ReadMappings(Thread& thread) {
     const auto& regions = regions_[thread.id.pid] =
-        std::make_shared<const Regions>(ReadRegions(thread.id.tid));
+        std::make_shared<const Regions>(ReadRegions(thread.id.tid, has_fault_handlers_));
     thread.chain.Flush();
     log_.UseCode(thread.id.pid, log_.DescribeCode(thread.id, *regions));
   }
@@ -135,19 +147,33 @@ class Follower {
       HandleNewThreadOrImage(thread, event);
     } else if (event.at_system_call() && thread.state != kInCall) {
       thread.state = kInCall;
-      thread.system_call = registers->orig_rax;
+      thread.system_call = registers->system_call();
+      thread.installs_fault_handler = InstallsFaultHandler(*registers);
+      if (!leaving_) shield_.Raise(thread.id, *registers);
       Resume(PTRACE_SYSCALL, event.tid);
     } else if (event.ptrace_event() != 0 && thread.state != kNew && thread.state != kYielding) {
       Step(thread, *registers, 0);  // It was continued, perhaps with our trap still to come.
     } else if (event.ptrace_event() == 0 && !event.at_system_call() &&
                (event.signal() != SIGTRAP || !IsOurTrap(event.tid))) {
-      if (IgnoresSignal(event.tid, event.signal())) RestartIfInterrupted(event.tid, *registers);
+      if ((ReadSignals(event.tid).ignored & SignalBit(event.signal())) != 0) {
+        RestartIfInterrupted(event.tid, *registers);
+      }
       Step(thread, *registers, event.signal());
+    } else if (event.at_system_call() && LeaveCall(thread, *registers)) {
+      Yield(thread);
     } else {
       const Thread::State finished = std::exchange(thread.state, kReady);
       ready_.push_back(event.tid);
       NoteProgress(thread, finished, *registers);
     }
+  }
+
+  // True if the call is to be restarted: another thread may take the ignored signal that woke it.
+  bool LeaveCall(Thread& thread, Registers& registers) {
+    shield_.Lower(thread.id.tid);
+    thread.aborted_sequences = 0;
+    if (thread.system_call == SYS_rt_sigaction) shield_.Reconsider(thread.id.pid);
+    return IsFragile(thread.system_call) && RestartIfInterrupted(thread.id.tid, registers);
   }
 
   void HandleNewThreadOrImage(Thread& thread, const ThreadEvent& event) {
@@ -160,28 +186,30 @@ class Follower {
       return;
     }
     // Its first stop may be reported after its parent's end, or its end before this.
-    if (IsTracedByUs(tid)) Find(tid);
+    if (TracerOf(tid) == gettid()) Find(tid);
     Resume(PTRACE_SYSCALL, event.tid);
   }
 
   void NoteProgress(Thread& thread, Thread::State finished, const Registers& registers) {
     if (finished == kNew || std::exchange(thread.has_new_image, false)) {
       ReadMappings(thread);
-      thread.chain.StartAt(registers.rip);
-      const RuntimeAddress entry = finished == kNew ? registers.rip : EntryPoint(thread.id.tid);
-      thread.awaited_entry = entry == registers.rip ? 0 : entry;
-      if (!Runs64BitCode(registers))
+      thread.chain.StartAt(registers.pc());
+      const RuntimeAddress entry = finished == kNew ? registers.pc() : EntryPoint(thread.id.tid);
+      thread.awaited_entry = entry == registers.pc() ? 0 : entry;
+      if (!registers.runs_64_bit_code()) {
         Fail("a process runs 32-bit code; record x86-64 programs only");
+      }
     } else if (finished == kInCall) {
       if (thread.system_call == SYS_rt_sigreturn) thread.chain.LeaveSignalHandler();
-      if (ChangesMappings(thread.system_call)) ReadMappings(thread);
+      has_fault_handlers_ |= thread.installs_fault_handler;
+      if (thread.installs_fault_handler || ChangesMappings(thread.system_call)) {
+        ReadMappings(thread);
+      }
     } else if (finished == kEnteringHandler) {
-      thread.chain.EnterSignalHandler(registers.rip);
+      thread.chain.EnterSignalHandler(registers.pc());
     } else if (finished == kStepping) {
-      const auto [from, kind, size] = thread.step;
-      const bool taken = kind == X86Kind::kConditionalJump ? registers.rip != from + size
-                                                           : kind > X86Kind::kConditionalJump;
-      if (taken) Log(thread, {from, registers.rip, registers.rsp, 0, kind, size});
+      if (const std::optional<TakenBranch> taken = thread.step.Taken(registers))
+        Log(thread, *taken);
     }
   }
 
@@ -196,19 +224,51 @@ class Follower {
 
   void Advance(Thread& thread) {
     const pid_t tid = thread.id.tid;
+    std::optional<Registers> registers = GetRegisters(tid);
+    if (registers) AbortSequence(thread, *registers);
     if (leaving_) {
       Resume(PTRACE_DETACH, tid);
-      threads_.erase(tid);
+      Guarded([&] { Forget(tid); });
       return;
     }
-    std::optional<Registers> registers = GetRegisters(tid);
-    if (registers && !WillRestartSystemCall(*registers) && !HasSignalToTake(tid)) {
+    if (registers && !registers->will_restart_system_call() && !HasSignalToTake(tid)) {
       bool used_its_time = false;
       Guarded([&] { used_its_time = Emulate(thread, *registers); });
-      if (used_its_time) return Yield(thread);
+      if (used_its_time) {
+        thread.aborted_sequences = 0;
+        return Yield(thread);
+      }
       registers = GetRegisters(tid);
+      if (registers) Guarded([&] { RefuseWhatCannotRunTraced(thread, *registers); });
     }
-    if (registers) Step(thread, *registers, 0);
+    if (registers && thread.state != kHeld) Step(thread, *registers, 0);
+  }
+
+  // Other threads may have had their turns since this one's last.
+  static void AbortSequence(Thread& thread, Registers& registers) {
+    const auto sequence = RestartableSequence::Around(thread.id.tid, registers);
+    if (!sequence) return;
+    ++thread.aborted_sequences;
+    registers.set_pc(sequence->abort_handler);
+    SetRegisters(thread.id.tid, registers);
+    thread.chain.StartAt(registers.pc());
+  }
+
+  void RefuseWhatCannotRunTraced(Thread& thread, const Registers& registers) {
+    constexpr int kMostAttempts = 1000;
+    if (StartsTracing(registers) && NextInstruction(thread.id.tid, registers).is_system_call()) {
+      thread.state = kHeld;
+      Fail(
+          "the program uses ptrace itself, as debuggers and LeakSanitizer do, and a thread can "
+          "have only one tracer; leave out --every_branch");
+    }
+    // The kernel aborts a sequence in which a step is taken.
+    if (RestartableSequence::Around(thread.id.tid, registers)) ++thread.aborted_sequences;
+    if (thread.aborted_sequences > kMostAttempts) {
+      Fail(
+          "a restartable sequence (rseq) uses shared memory or an instruction that has to be "
+          "stepped, so it never completes; leave out --every_branch");
+    }
   }
 
   // Lets the kernel act on the thread, as for a job stop, without running any of its code.
@@ -225,7 +285,8 @@ class Follower {
     const std::shared_ptr<const Regions>& regions = regions_[thread.id.pid];
     for (size_t limit = kTimeSlice; limit > 0 && regions != nullptr;) {
       branches_.clear();
-      if (!emulator_.Start(thread.id.tid, registers, regions)) break;
+      emulator_.Prepare(thread.id.tid, regions);
+      if (!emulator_.Start(registers)) break;
       const Emulator::Stop stop = emulator_.Run(limit, branches_);
       if (stop == Emulator::Stop::kFault) {
         limit = std::min(branches_.size(), limit - 1);
@@ -241,16 +302,15 @@ class Follower {
 
   void Step(Thread& thread, const Registers& registers, int signal) {
     const pid_t tid = thread.id.tid;
-    char code[kLongestX86Instruction];
-    const X86Instruction next =
-        DecodeX86({code, ReadMemory(tid, registers.rip, code, sizeof code)});
     if (thread.state != kStepping || signal != 0 ||
-        (PendingSignals(tid) & 1 << (SIGTRAP - 1)) == 0) {
-      thread.step = {registers.rip, next.kind, static_cast<uint8_t>(next.bytes.size())};
-      const bool calls = next.kind == X86Kind::kSystemCall || WillRestartSystemCall(registers);
+        (ReadSignals(tid).pending & SignalBit(SIGTRAP)) == 0) {
+      thread.step = NextInstruction(tid, registers);
+      const bool calls = thread.step.is_system_call() || registers.will_restart_system_call();
       thread.state = calls ? kBeforeCall : kStepping;
     }
-    if (signal != 0 && CatchesSignal(tid, signal)) thread.state = kEnteringHandler;
+    if (signal != 0 && (ReadSignals(tid).caught & SignalBit(signal)) != 0) {
+      thread.state = kEnteringHandler;
+    }
     if (thread.state == kStepping) stepping_ = tid;
     Resume(thread.state == kBeforeCall ? PTRACE_SYSCALL : PTRACE_SINGLESTEP, tid, signal);
   }
@@ -260,6 +320,8 @@ class Follower {
   Emulator emulator_{/*for_write_back=*/true};
   std::map<pid_t, Thread> threads_;
   std::map<pid_t, std::shared_ptr<const Regions>> regions_;  // By process.
+  SignalShield shield_;
+  bool has_fault_handlers_ = false;
   std::deque<pid_t> ready_;
   pid_t stepping_ = 0;
   std::vector<TakenBranch> branches_;
@@ -272,7 +334,10 @@ class Follower {
 }  // namespace
 
 void RecordEveryBranch(Program& program, BranchLog& log, Diagnostics& diagnostics) {
-  diagnostics.Note("followed all ", Follower(program, log).Run(), " taken branches");
+  Follower follower(program, log);
+  TracingThread::Run([&](TracingThread&) {
+    diagnostics.Note("followed all ", follower.Run(), " taken branches");
+  });
 }
 
 }  // namespace fdo

@@ -7,7 +7,7 @@
 
 namespace fdo {
 
-// Logs each taken branch of the program, its threads and its children, until all have ended.
+// Starts the program, and logs each taken branch of its threads and children until all have ended.
 void RecordEveryBranch(Program& program, BranchLog& log, Diagnostics& diagnostics);
 
 }  // namespace fdo

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/mapped_file.h"
-#include "symbolize/elf_file.h"
+#include "base/text.h"
+#include "record/log/mapped_build_id.h"
 
 namespace fdo {
 namespace {
@@ -14,23 +13,42 @@ std::vector<std::string> WithToolName(std::vector<std::string> command) {
   return command;
 }
 
+// The build id that `earlier` has for the same file in the same place.
+const std::string* KnownBuildId(const ProcessCode* earlier, const MemoryRegion& region) {
+  if (earlier == nullptr) return nullptr;
+  const auto found = std::ranges::lower_bound(earlier->mappings, region.addresses.begin, {},
+                                              &PerfDataWriter::Mapping::start);
+  const bool same = found != earlier->mappings.end() && found->start == region.addresses.begin &&
+                    found->path == region.path &&
+                    earlier->inodes[found - earlier->mappings.begin()] == region.inode;
+  return same ? &found->build_id : nullptr;
+}
+
 }  // namespace
 
 BranchLog::BranchLog(const std::string& path, const std::vector<std::string>& command,
                      bool call_graph)
-    : writer_(path, {.call_chains = call_graph, .command_line = WithToolName(command)}),
+    : path_(path),
+      writer_(path, {.call_chains = call_graph, .command_line = WithToolName(command)}),
       call_graph_(call_graph) {}
 
 std::shared_ptr<const ProcessCode> BranchLog::DescribeCode(ThreadId thread,
                                                            const Regions& regions) {
   ProcessCode code{std::string(Split(ReadProcFile(thread.pid, "comm"), '\n')[0]), {}};
-  for (const MemoryRegion& region : regions) {
-    if (!region.executable || IsKernelAddress(region.addresses.begin)) continue;
-    code.mappings.push_back({region.addresses.begin, region.addresses.size(), region.offset,
-                             region.path.empty() ? "//anon" : region.path,
-                             BuildIdOf(thread.tid, region)});
+  if (described_.size() >= prune_at_) {
+    std::erase_if(described_, [](const auto& entry) { return entry.second.expired(); });
+    prune_at_ = std::max(prune_at_, 2 * described_.size());
   }
   std::shared_ptr<const ProcessCode> shared = described_[thread.pid].lock();
+  for (const MemoryRegion& region : regions) {
+    if (!region.executable || IsKernelAddress(region.addresses.begin)) continue;
+    const std::string* known = KnownBuildId(shared.get(), region);
+    code.mappings.push_back(
+        {region.addresses.begin, region.addresses.size(), region.offset,
+         region.path.empty() ? "//anon" : region.path,
+         known != nullptr ? *known : MappedBuildId(thread.tid, regions, region)});
+    code.inodes.push_back(region.inode);
+  }
   if (shared == nullptr || *shared != code) {
     described_[thread.pid] = shared = std::make_shared<const ProcessCode>(std::move(code));
   }
@@ -66,21 +84,7 @@ void BranchLog::AddStack(ThreadId thread, std::chrono::steady_clock::time_point 
   writer_.AdvanceTime(std::chrono::nanoseconds(time.time_since_epoch()).count());
   writer_.AddSample(sample);
   ++stacks_;
-}
-
-const std::string& BranchLog::BuildIdOf(pid_t tid, const MemoryRegion& region) {
-  const auto [entry, is_new] = build_ids_.try_emplace({region.path, region.inode});
-  if (!is_new || !region.path.starts_with('/')) return entry->second;
-  // The process may have another root directory than ours.
-  for (const std::string& path : {region.path, StrCat("/proc/", tid, "/root", region.path)}) {
-    if (!IsRegularFile(path)) continue;
-    try {
-      return entry->second = ElfFile(path).build_id();
-    } catch (const Error&) {
-      break;  // Code need not come from an ELF file.
-    }
-  }
-  return entry->second;
+  branches_ += stack.branches.size();
 }
 
 }  // namespace fdo

@@ -4,13 +4,14 @@
 #define FDO_RECORD_LOG_BRANCH_LOG_H_
 
 #include <chrono>
-#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "perf/perf_data_writer.h"
+#include "record/process/memory.h"
 #include "record/process/proc.h"
 
 namespace fdo {
@@ -19,6 +20,7 @@ namespace fdo {
 struct ProcessCode {
   std::string name;
   std::vector<PerfDataWriter::Mapping> mappings;
+  std::vector<uint64_t> inodes = {};  // Of each mapping's file.
 
   friend bool operator==(const ProcessCode&, const ProcessCode&) = default;
 };
@@ -33,7 +35,9 @@ class BranchLog {
   BranchLog(const std::string& path, const std::vector<std::string>& command, bool call_graph);
 
   bool wants_call_chains() const { return call_graph_; }
+  const std::string& path() const { return path_; }
   uint64_t stacks() const { return stacks_; }
+  uint64_t branches() const { return branches_; }
 
   // Call it while the process lives, as its files may be gone later.
   std::shared_ptr<const ProcessCode> DescribeCode(ThreadId thread, const Regions& regions);
@@ -44,17 +48,18 @@ class BranchLog {
   void AddStack(ThreadId thread, std::chrono::steady_clock::time_point time,
                 const BranchStack& stack);
 
-  void Finish() { writer_.Finish(); }
+  // `bursts` is the number of samples that the stacks were drawn from, if they were sampled.
+  void Finish(std::optional<uint64_t> bursts = {}) { writer_.Finish(bursts); }
 
  private:
-  const std::string& BuildIdOf(pid_t tid, const MemoryRegion& region);
-
+  std::string path_;
   PerfDataWriter writer_;
   bool call_graph_;
   uint64_t stacks_ = 0;
+  uint64_t branches_ = 0;
+  size_t prune_at_ = 1024;
   std::unordered_map<pid_t, std::weak_ptr<const ProcessCode>> described_;
   std::unordered_map<pid_t, std::shared_ptr<const ProcessCode>> written_;
-  std::map<std::pair<std::string, uint64_t>, std::string> build_ids_;  // By path and inode.
 };
 
 }  // namespace fdo

@@ -24,7 +24,7 @@ class CallStack {
 
   // Frames end when the stack pointer passes them, which covers longjmp and exceptions too.
   void Follow(const TakenBranch& branch) {
-    const bool call = branch.kind == X86Kind::kCall;
+    const bool call = branch.kind == BranchKind::kCall;
     const RuntimeAddress lowest_live = branch.stack_pointer + (call ? 8 : 0);
     while (!frames_.empty() && frames_.back().slot < lowest_live) frames_.pop_back();
     if (call) frames_.push_back({branch.stack_pointer, branch.from + branch.size});

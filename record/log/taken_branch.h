@@ -4,16 +4,17 @@
 #include <cstdint>
 
 #include "base/address.h"
-#include "record/x86/decoder.h"
 
 namespace fdo {
+
+enum class BranchKind : uint8_t { kConditionalJump, kJump, kCall, kReturn };
 
 struct TakenBranch {
   RuntimeAddress from = 0;
   RuntimeAddress to = 0;
   RuntimeAddress stack_pointer = 0;  // After the branch.
   uint32_t register_hash = 0;        // Tells one passage from another.
-  X86Kind kind = X86Kind::kJump;
+  BranchKind kind = BranchKind::kJump;
   uint8_t size = 0;  // Of the instruction.
 };
 
@@ -22,8 +23,8 @@ struct TakenBranch {
 inline bool EndsInsideFunction(const TakenBranch& newest, const TakenBranch& next) {
   constexpr uint64_t kLongestInstruction = 15;
   const uint64_t run = next.from - newest.to;
-  return (newest.kind == X86Kind::kConditionalJump || newest.kind == X86Kind::kReturn) &&
-         run > (next.kind == X86Kind::kReturn ? kLongestInstruction : 0);
+  return (newest.kind == BranchKind::kConditionalJump || newest.kind == BranchKind::kReturn) &&
+         run > (next.kind == BranchKind::kReturn ? kLongestInstruction : 0);
 }
 
 }  // namespace fdo

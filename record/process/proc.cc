@@ -4,38 +4,32 @@
 #include <fcntl.h>
 #include <sys/uio.h>
 
-#include <algorithm>
-#include <bit>
-#include <csignal>
 #include <filesystem>
+#include <thread>
+#include <unordered_set>
 
 #include "base/byte_cursor.h"
+#include "base/error.h"
 #include "base/file_descriptor.h"
 #include "base/text.h"
 
 namespace fdo {
 namespace {
 
-std::string StatusField(pid_t tid, std::string_view name) {
-  const std::string status = ReadProcFile(tid, "status");
+std::string_view Field(std::string_view status, std::string_view name) {
   const size_t at = status.find(StrCat('\n', name, ':'));
   if (at == std::string::npos) return {};
-  const size_t start = at + name.size() + 2;
-  return std::string(Trim(status.substr(start, status.find('\n', start) - start)));
+  status.remove_prefix(at + name.size() + 2);
+  return Trim(status.substr(0, status.find('\n')));
 }
 
-uint64_t SignalSet(pid_t tid, std::string_view name) {
-  return ParseHex(StatusField(tid, name)).value_or(0);
-}
-
-bool IsInSignalSet(pid_t tid, std::string_view set, int signal) {
-  return (SignalSet(tid, set) >> (signal - 1) & 1) != 0;
+pid_t IdField(pid_t tid, std::string_view name) {
+  return ParseDecimal(Field(ReadProcFile(tid, "status"), name)).value_or(0);
 }
 
 }  // namespace
 
-std::string ReadProcFile(pid_t tid, std::string_view name) {
-  const std::string path = StrCat("/proc/", tid, "/task/", tid, '/', name);
+std::string ReadKernelFile(const std::string& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
   char buffer[4096];
@@ -45,39 +39,62 @@ std::string ReadProcFile(pid_t tid, std::string_view name) {
   return text;
 }
 
-Regions ReadRegions(pid_t tid) {
-  Regions regions;
-  const std::string maps = ReadProcFile(tid, "maps");
-  for (std::string_view line : Split(maps, '\n')) {
-    const std::vector<std::string_view> ends = Split(TakeWord(line), '-');
-    const std::string_view permissions = TakeWord(line);
-    if (ends.size() != 2 || permissions.size() != 4) continue;
-    MemoryRegion& region = regions.emplace_back();
-    region.addresses = {ParseHex(ends[0]).value_or(0), ParseHex(ends[1]).value_or(0)};
-    region.writable = permissions[1] == 'w';
-    region.executable = permissions[2] == 'x';
-    region.shared = permissions[3] == 's';
-    region.offset = ParseHex(TakeWord(line)).value_or(0);
-    TakeWord(line);  // The device.
-    region.inode = ParseDecimal(TakeWord(line)).value_or(0);
-    region.path = Trim(line);
-  }
-  return regions;
+std::string ReadProcFile(pid_t tid, std::string_view name) {
+  return ReadKernelFile(StrCat("/proc/", tid, "/task/", tid, '/', name));
 }
 
-const MemoryRegion* FindRegion(const Regions& regions, RuntimeAddress address) {
-  const auto after = std::ranges::upper_bound(
-      regions, address, {}, [](const MemoryRegion& region) { return region.addresses.end; });
-  return after != regions.end() && after->addresses.Contains(address) ? &*after : nullptr;
+ThreadStatus ReadStatus(ThreadId thread) {
+  constexpr uint64_t kForkedWithoutExec = 0x40;
+  const std::string text =
+      ReadKernelFile(StrCat("/proc/", thread.pid, "/task/", thread.tid, "/stat"));
+  const size_t name_end = text.rfind(") ");
+  if (name_end == std::string::npos) return {thread};
+  const std::vector<std::string_view> fields =
+      Split(std::string_view(text).substr(name_end + 2), ' ');
+  // By the numbers in proc(5).
+  const auto field = [&](size_t number) {
+    return number - 3 < fields.size() ? ParseDecimal(fields[number - 3]).value_or(0) : 0;
+  };
+  return {.id = thread,
+          .state = text[name_end + 2],
+          .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
+          .user_ticks = field(14),
+          .system_ticks = field(15),
+          .threads = field(20),
+          .start_time = field(22)};
 }
 
-size_t ReadMemory(pid_t tid, RuntimeAddress address, void* out, size_t size) {
-  const iovec ours{out, size};
-  const iovec theirs{std::bit_cast<void*>(address), size};
-  return std::max<ssize_t>(process_vm_readv(tid, &ours, 1, &theirs, 1, 0), 0);
+SignalState ReadSignals(pid_t tid) {
+  constexpr SignalSet kIgnoredByDefault =
+      SignalBit(SIGCHLD) | SignalBit(SIGCONT) | SignalBit(SIGURG) | SignalBit(SIGWINCH);
+  const std::string status = ReadProcFile(tid, "status");
+  const auto set = [&](std::string_view name) { return ParseHex(Field(status, name)).value_or(0); };
+  const SignalSet caught = set("SigCgt");
+  return {.pending = set("SigPnd") | set("ShdPnd"),
+          .blocked = set("SigBlk"),
+          .caught = caught,
+          .ignored = set("SigIgn") | (kIgnoredByDefault & ~caught)};
 }
 
-pid_t ProcessOf(pid_t tid) { return ParseDecimal(StatusField(tid, "Tgid")).value_or(tid); }
+ScheduledTime ReadScheduledTime(pid_t tid) {
+  const std::string text = ReadProcFile(tid, "schedstat");
+  std::string_view rest = text;
+  const Duration running(ParseDecimal(TakeWord(rest)).value_or(0));
+  return {running, Duration(ParseDecimal(TakeWord(rest)).value_or(0))};
+}
+
+std::optional<uint64_t> SleepingCall(pid_t tid) {
+  const std::string text = ReadProcFile(tid, "syscall");
+  std::string_view rest = text;
+  return ParseDecimal(TakeWord(rest));
+}
+
+pid_t ProcessOf(pid_t tid) {
+  const pid_t pid = IdField(tid, "Tgid");
+  return pid != 0 ? pid : tid;
+}
+
+pid_t TracerOf(pid_t tid) { return IdField(tid, "TracerPid"); }
 
 RuntimeAddress EntryPoint(pid_t tid) {
   const std::string vector = ReadProcFile(tid, "auxv");
@@ -87,54 +104,60 @@ RuntimeAddress EntryPoint(pid_t tid) {
   return 0;
 }
 
-bool IsTracedByUs(pid_t tid) { return StatusField(tid, "TracerPid") == StrCat(getpid()); }
-
-uint64_t PendingSignals(pid_t tid) { return SignalSet(tid, "SigPnd") | SignalSet(tid, "ShdPnd"); }
-
-bool CatchesSignal(pid_t tid, int signal) { return IsInSignalSet(tid, "SigCgt", signal); }
-
-bool IgnoresSignal(pid_t tid, int signal) {
-  const bool by_default =
-      signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH;
-  return by_default ? !CatchesSignal(tid, signal) : IsInSignalSet(tid, "SigIgn", signal);
-}
-
-size_t ReadOwnMemory(RuntimeAddress address, void* out, size_t size) {
-  const iovec source{std::bit_cast<void*>(address), size};
-  const iovec destination{out, size};
-  return std::max<ssize_t>(process_vm_writev(getpid(), &source, 1, &destination, 1, 0), 0);
-}
-
-std::chrono::nanoseconds CpuTime(pid_t tid) {
-  const std::string statistics = ReadProcFile(tid, "schedstat");
-  return std::chrono::nanoseconds(ParseDecimal(Split(statistics, ' ')[0]).value_or(0));
-}
-
-std::vector<ThreadId> ListRunningDescendants() {
-  std::vector<ThreadId> running;
-  std::vector<pid_t> unvisited;
-  const auto add_children = [&](pid_t tid) {
-    const std::string children = ReadProcFile(tid, "children");
-    for (const std::string_view child : Split(children, ' ')) {
-      if (const auto pid = ParseDecimal(child)) unvisited.push_back(*pid);
-    }
-  };
-  add_children(getpid());
-  while (!unvisited.empty()) {
-    const pid_t pid = unvisited.back();
-    unvisited.pop_back();
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(StrCat("/proc/", pid, "/task"), error), end;
-         entry != end; entry.increment(error)) {
-      const pid_t tid = ParseDecimal(BaseName(entry->path().native())).value_or(0);
-      const std::string status = ReadProcFile(tid, "stat");
-      const size_t name_end = status.rfind(')');
-      if (name_end == std::string::npos) continue;
-      if (status.compare(name_end, 3, ") R") == 0) running.push_back({pid, tid});
-      add_children(tid);
+std::vector<pid_t> ParseIds(std::string_view text) {
+  std::vector<pid_t> ids;
+  for (const std::string_view line : Split(text, '\n')) {
+    for (const std::string_view word : Split(line, ' ')) {
+      if (const uint64_t id = ParseDecimal(word).value_or(0); id != 0) ids.push_back(id);
     }
   }
-  return running;
+  return ids;
+}
+
+std::vector<pid_t> ThreadsOf(pid_t pid) {
+  std::vector<pid_t> threads;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(StrCat("/proc/", pid, "/task"), error), end;
+       entry != end; entry.increment(error)) {
+    threads.push_back(ParseDecimal(BaseName(entry->path().native())).value_or(0));
+  }
+  return threads;
+}
+
+std::vector<pid_t> ChildrenOf(pid_t tid) { return ParseIds(ReadProcFile(tid, "children")); }
+
+std::vector<ThreadStatus> ListThreads(std::vector<pid_t> processes, bool descendants) {
+  std::vector<ThreadStatus> threads;
+  std::unordered_set<pid_t> seen = {getpid(), getppid()};
+  while (!processes.empty()) {
+    const pid_t pid = processes.back();
+    processes.pop_back();
+    if (!seen.insert(pid).second) continue;
+    for (const pid_t tid : ThreadsOf(pid)) {
+      const ThreadStatus status = ReadStatus({pid, tid});
+      if (status.dead()) continue;
+      threads.push_back(status);
+      if (!descendants) continue;
+      for (const pid_t child : ChildrenOf(tid)) processes.push_back(child);
+    }
+  }
+  return threads;
+}
+
+std::string ObstacleToTracing(pid_t tid) {
+  // A request for a thread that we do not trace fails with ESRCH, unless a filter forbids ptrace.
+  if (!Resume(PTRACE_CONT, tid) && errno != ESRCH) return ErrnoText();
+  // Reading memory takes the same right as attaching. Address zero is then a fault.
+  char byte = 0;
+  const iovec ours{&byte, 1};
+  const iovec theirs{nullptr, 1};
+  if (process_vm_readv(tid, &ours, 1, &theirs, 1, 0) < 0 && errno != EFAULT) return ErrnoText();
+  // Another recorder comes and goes, but a debugger stays.
+  for (int looks = 0; TracerOf(tid) != 0; ++looks) {
+    if (looks == 20) return StrCat("process ", TracerOf(tid), " traces it");
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return {};
 }
 
 }  // namespace fdo

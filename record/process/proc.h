@@ -1,18 +1,20 @@
-// What /proc and the kernel tell about another process. A process may vanish at any moment, so
-// nothing here fails: the answer is then empty.
+// What /proc tells about another process's threads. A process may vanish at any moment, so nothing
+// here fails: the answer is then empty.
 
 #ifndef FDO_RECORD_PROCESS_PROC_H_
 #define FDO_RECORD_PROCESS_PROC_H_
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/address.h"
+#include "record/process/clock.h"
+#include "record/process/tracee.h"
 
 namespace fdo {
 
@@ -21,45 +23,58 @@ struct ThreadId {
   pid_t tid = 0;
 };
 
-struct MemoryRegion {
-  AddressRange addresses;
-  FileOffset offset = 0;
-  uint64_t inode = 0;
-  bool writable = false;
-  bool executable = false;
-  bool shared = false;
-  std::string path;
+struct ThreadStatus {
+  ThreadId id;
+  char state = 'X';  // As ps shows it.
+  bool forked_without_exec = false;
+  uint64_t user_ticks = 0;  // Of 10 ms.
+  uint64_t system_ticks = 0;
+  uint64_t threads = 0;     // In its process.
+  uint64_t start_time = 0;  // Tells it from a later thread with the same id.
+
+  bool running() const { return state == 'R'; }  // Or waiting for a processor.
+  bool dead() const { return state == 'X' || state == 'Z'; }
 };
 
-// In address order.
-using Regions = std::vector<MemoryRegion>;
+struct SignalState {
+  SignalSet pending = 0;
+  SignalSet blocked = 0;
+  SignalSet caught = 0;
+  SignalSet ignored = 0;  // Also by default, as SIGCHLD is.
+};
+
+struct ScheduledTime {
+  Duration running{0};  // Exact only while the thread is stopped.
+  Duration waiting{0};  // For a processor.
+};
+
+// For files that, like those in /proc, have no size until they are read.
+std::string ReadKernelFile(const std::string& path);
 
 // The file `name` in the thread's directory.
 std::string ReadProcFile(pid_t tid, std::string_view name);
 
-Regions ReadRegions(pid_t tid);
-const MemoryRegion* FindRegion(const Regions& regions, RuntimeAddress address);
+ThreadStatus ReadStatus(ThreadId thread);
+SignalState ReadSignals(pid_t tid);
+ScheduledTime ReadScheduledTime(pid_t tid);
 
-// Returns the number of bytes read, which is short where a page is not readable.
-size_t ReadMemory(pid_t tid, RuntimeAddress address, void* out, size_t size);
-
-// For the kernel's special pages, which ReadMemory refuses and which may fault when touched.
-size_t ReadOwnMemory(RuntimeAddress address, void* out, size_t size);
+// The system call that the thread sleeps in.
+std::optional<uint64_t> SleepingCall(pid_t tid);
 
 pid_t ProcessOf(pid_t tid);
+pid_t TracerOf(pid_t tid);
 RuntimeAddress EntryPoint(pid_t tid);
-bool IsTracedByUs(pid_t tid);
 
-// Signal N is bit N - 1.
-uint64_t PendingSignals(pid_t tid);
-bool CatchesSignal(pid_t tid, int signal);
-bool IgnoresSignal(pid_t tid, int signal);
+std::vector<pid_t> ParseIds(std::string_view text);
+std::vector<pid_t> ThreadsOf(pid_t pid);
+std::vector<pid_t> ChildrenOf(pid_t tid);
 
-// The time that the thread has run, which is exact only while it is stopped. Zero if unknown.
-std::chrono::nanoseconds CpuTime(pid_t tid);
+// The live threads of these processes, and with `descendants` of their children and theirs. The
+// recorder's own are left out.
+std::vector<ThreadStatus> ListThreads(std::vector<pid_t> processes, bool descendants);
 
-// The threads of our descendants that are running, or waiting for a processor.
-std::vector<ThreadId> ListRunningDescendants();
+// Why we may not trace the thread, found without touching it. Empty if we may.
+std::string ObstacleToTracing(pid_t tid);
 
 }  // namespace fdo
 

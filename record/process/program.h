@@ -1,58 +1,66 @@
-// Starts the program to record, and stands between it and whoever started us.
-//
-// There are three processes. The one that the user started only passes signals on and ends as the
-// program did. Its child, the tracer, is the program's parent and does the recording. So however
-// the first is stopped or killed, the tracer can leave the program in good order.
+// A command that we start. The tracer is its parent, and stands between it and whoever started us.
 
 #ifndef FDO_RECORD_PROCESS_PROGRAM_H_
 #define FDO_RECORD_PROCESS_PROGRAM_H_
 
-#include <chrono>
-#include <csignal>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "record/process/tracee.h"
+#include "base/file_descriptor.h"
+#include "record/process/target.h"
 
 namespace fdo {
 
-class Program {
+class Program : public Target {
  public:
-  using Clock = std::chrono::steady_clock;
+  // Makes its process, which waits to be started. `instead` is the command to suggest if tracing is
+  // forbidden.
+  Program(Front& front, const std::vector<std::string>& command, const std::string& instead);
 
-  // Returns only in the tracer, with the program traced and stopped at the end of its exec.
-  // `instead` is the command to suggest if tracing is forbidden.
-  Program(const std::vector<std::string>& command, const std::string& instead);
+  void Start();
+
+  // Leaves it traced by the calling thread, and stopped at the end of its exec.
+  void StartTraced();
 
   pid_t pid() const { return pid_; }
-  bool ended() const { return ended_; }
 
-  // Whether the process that the user started is gone.
-  bool abandoned() const { return getppid() != front_; }
+  // Whether the user has asked for an end after the program's own, while its children run on.
+  bool interrupted() const { return interrupted_; }
 
-  // The next stop or end of a traced thread or a child. Nothing once `deadline` has passed.
-  std::optional<ThreadEvent> Wait(Clock::time_point deadline);
+  // After StartTraced: the next stop or end of a traced thread or a child, within `timeout`.
+  std::optional<ThreadEvent> Wait(Duration timeout);
 
-  // For when recording has failed. Lets go of any thread that still stops.
-  void WaitForEnd();
+  std::vector<ThreadStatus> Threads() override;
+  void WaitForEnd() override;
 
  private:
-  void SplitOffTracer();
-  void Start(const std::vector<std::string>& command, const std::string& instead);
-  std::optional<ThreadEvent> Poll();
-  void MirrorJobControl(const siginfo_t& change);
-  void AwaitSignal(Clock::duration timeout);
+  void OnSignal(const Front::Signal& signal) override;
+  void LookForChanges() override;
 
-  pid_t front_ = getpid();
+  [[noreturn]] void FailToTrace(const std::string& cause) const;
+  [[noreturn]] void FailToRun(int error);
+  std::optional<ThreadEvent> Poll();
+  void OnStop(int signal);
+  void OnContinue();
+  bool GiveTerminal() const;
+  void FollowStoppedFront();
+  bool LeadsGroupInOurPlace() const;
+
+  std::string name_;
+  std::string instead_;
   pid_t pid_ = 0;
-  bool ended_ = false;
-  int* shared_status_ = nullptr;  // The program's, for the first process to end with.
-  sigset_t original_mask_{};
-  sighandler_t original_child_action_ = SIG_DFL;
-  std::map<int, Clock::time_point> sent_to_group_;
-  bool stopped_front_ = false;
+  FileDescriptor gate_;        // A byte lets the process go on to its exec.
+  FileDescriptor exec_error_;  // Gives errno, or its end once the exec has succeeded.
+  bool traced_ = false;
+  bool interrupted_ = false;
+
+  std::map<int, std::pair<Clock::time_point, Front::Signal>> sent_to_group_;
+  bool stopped_ = false;
+  bool forwarded_stop_ = false;
+  bool front_was_stopped_ = false;
+  Clock::time_point next_look_at_front_ = Clock::now() + std::chrono::milliseconds(100);
 };
 
 }  // namespace fdo

@@ -14,6 +14,8 @@
 namespace fdo {
 
 struct Burst {
+  static constexpr size_t kLongest = 1 << 18;
+
   std::shared_ptr<const StackOrigin> origin;
   std::vector<TakenBranch> branches;
   std::optional<CallStack> callers;  // Before the first branch, if call chains are wanted.

@@ -1,223 +1,183 @@
 #include "record/sampling/sampler.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "base/parallel.h"
-#include "record/sampling/visit.h"
+#include "samples/sample_tally.h"
 
 namespace fdo {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = Program::Clock;
-using Nanoseconds = std::chrono::duration<double, std::nano>;
 
-constexpr double kFirstOverhead = 0.6;
-constexpr size_t kEnoughSamples = 200;
 constexpr size_t kPlentyOfSamples = 1000;
 constexpr size_t kMostStacks = 1 << 16;
-constexpr size_t kMostOpenVisits = 64;
+constexpr Duration kTimeToWriteStack = 1500ns;
 
 // Slow code suffers most from the cold caches after a stop, so measured speeds differ more than
 // true ones do. Weights grow with this power of the speed.
 constexpr double kTrustInSpeed = 0.75;
 
-// The mean of the values so far, and later of the last few dozen.
-class MovingMean {
+// Lends the calling thread the lowest real-time priority, where that is allowed.
+class Urgency {
  public:
-  explicit MovingMean(double guess) : mean_(guess) {}
-  void Add(double value) { mean_ += (value - mean_) / (count_ = std::min(count_ + 1, 64)); }
-  double value() const { return mean_; }
-
- private:
-  double mean_;
-  int count_ = 0;
-};
-
-class Sampler {
- public:
-  Sampler(Program& program, std::optional<double> overhead, BranchLog& log)
-      : program_(program), overhead_(overhead), log_(log) {}
-
-  void Run() {
-    prctl(PR_SET_TIMERSLACK, 1);
-    try {
-      while (!program_.ended() && !program_.abandoned()) Tick();
-    } catch (const std::exception&) {
-      EndVisits();
-      throw;
-    }
-    EndVisits();
-    pool_.WriteTo(log_);
+  explicit Urgency(bool wanted) : policy_(sched_getscheduler(0)) {
+    const sched_param lowest{1};
+    raised_ = wanted && policy_ == SCHED_OTHER && sched_setscheduler(0, SCHED_FIFO, &lowest) == 0;
   }
-
-  void Report(Diagnostics& diagnostics) const {
-    const bool enough = samples_ >= kEnoughSamples;
-    const std::string taken =
-        StrCat("followed ", Plural(samples_, "sample"), " for ", branches_, " taken branches");
-    if (enough) {
-      diagnostics.Note(taken, ": enough for a good profile");
-    } else {
-      diagnostics.Warn(taken, ": too few, as a good profile needs ", kEnoughSamples,
-                       "; record a longer run, raise --overhead, or use --every_branch");
-    }
-    const uint64_t notable = std::max<uint64_t>(samples_ / 20, 4);
-    if (cut_short_ > notable) {
-      diagnostics.Warn(
-          Percent(cut_short_, samples_),
-          " of the samples met 32-bit code, or an instruction or memory that cannot be followed, "
-          "so that code is undercounted; branch hardware (perf record -b) covers it");
-    }
-    if (refused_ > notable) {
-      diagnostics.Warn(Plural(refused_, "sample"),
-                       " fell in processes that are set-user-ID, not dumpable or traced "
-                       "already; those are missing from the recording");
-    }
+  Urgency(const Urgency&) = delete;
+  Urgency& operator=(const Urgency&) = delete;
+  ~Urgency() {
+    const sched_param usual{0};
+    if (raised_) sched_setscheduler(0, policy_, &usual);
   }
 
  private:
-  struct OpenVisit {
-    Visit visit;
-    Nanoseconds stands_for;  // Of the program's CPU time.
-  };
-  using Visits = std::map<pid_t, OpenVisit>;
-
-  // By default a long run is sampled ever more rarely, as further samples add little.
-  Nanoseconds MeanGap() const {
-    const Nanoseconds by_budget(cost_.value() / overhead_.value_or(kFirstOverhead));
-    return std::max({by_budget, Nanoseconds(200us), overhead_ ? 0ns : sampled_ / kPlentyOfSamples});
-  }
-
-  void Tick() {
-    const Nanoseconds mean_gap = MeanGap();
-    const Nanoseconds gap = mean_gap * std::uniform_real_distribution(0.5, 1.5)(random_);
-    const auto due = Clock::now() + std::chrono::duration_cast<Clock::duration>(gap);
-    handling_ = {};
-    while (!program_.ended() && HandleEvent(due + handling_)) {
-    }
-    if (program_.ended() || program_.abandoned()) return;
-
-    const Clock::duration late_work = handling_;
-    const Clock::time_point start = Clock::now();
-    const std::vector<ThreadId> running = ListRunningDescendants();
-    const Nanoseconds listing = Clock::now() - start;
-    if (running.empty()) return cost_.Add(std::max(listing.count(), cost_.value()));
-    const size_t busy = std::min<size_t>(running.size(), cpus_);
-    const ThreadId thread = running[random_() % running.size()];
-    if (!Begin(thread, mean_gap * busy)) return;
-    // A thread that blocks, or waits for a processor, is heard from later.
-    for (auto open = visits_.find(thread.tid); open != visits_.end();
-         open = visits_.find(thread.tid)) {
-      if (!HandleEvent(Clock::now() + (open->second.visit.in_system_call() ? 200us : 20000us)))
-        break;
-    }
-    sampled_ += mean_gap;
-    cost_.Add(Nanoseconds(Clock::now() - start + late_work).count());
-  }
-
-  bool Begin(ThreadId thread, Nanoseconds stands_for) {
-    const auto earlier = visits_.find(thread.tid);
-    if (visits_.size() >= kMostOpenVisits) return false;
-    if (!Visit::Attach(thread.tid)) {
-      // It may have left the predicted path, and make no system call for a long time.
-      if (earlier != visits_.end() && !earlier->second.visit.in_system_call()) {
-        earlier->second.visit.Abandon();
-      }
-      if (earlier == visits_.end() && errno == EPERM) ++refused_;
-      return false;
-    }
-    if (earlier != visits_.end()) Close(earlier);  // An exec replaced that thread unannounced.
-    visits_.emplace(thread.tid,
-                    OpenVisit{{thread, emulator_, log_, std::move(spare_storage_)}, stands_for});
-    return true;
-  }
-
-  bool HandleEvent(Clock::time_point deadline) {
-    const std::optional<ThreadEvent> event = program_.Wait(deadline);
-    if (!event) return false;
-    const Clock::time_point start = Clock::now();
-    const auto open = visits_.find(event->tid);
-    if (open == visits_.end()) {
-      // A visited thread that was in an exec comes back under its leader's id.
-      if (!event->ended()) Resume(PTRACE_DETACH, event->tid, event->signal_to_deliver());
-    } else if (event->ended() || !Pass(*event, open)) {
-      Close(open);
-    }
-    handling_ += Clock::now() - start;
-    return true;
-  }
-
-  bool Pass(const ThreadEvent& event, Visits::iterator open) {
-    try {
-      return open->second.visit.Handle(event);
-    } catch (const std::exception&) {
-      Resume(PTRACE_DETACH, event.tid);
-      visits_.erase(open);
-      throw;
-    }
-  }
-
-  void Close(Visits::iterator open) {
-    auto node = visits_.extract(open);
-    Burst& burst = node.mapped().visit.burst();
-    if (burst.origin != nullptr) {
-      ++samples_;
-      branches_ += burst.branches.size();
-      if (node.mapped().visit.was_cut_short()) ++cut_short_;
-      const std::optional<double> measured = node.mapped().visit.speed();
-      if (measured) speed_.Add(*measured);
-      const double speed = std::pow(measured.value_or(speed_.value()), kTrustInSpeed);
-      // Early bursts give more stacks, in case the run is short.
-      const size_t stacks = std::clamp<size_t>(kMostStacks / samples_, 64, 512);
-      burst.Distribute(speed * node.mapped().stands_for.count(), stacks, random_, pool_);
-    }
-    spare_storage_ = std::move(burst.branches);
-  }
-
-  // Threads that are blocked in calls of their own are released, unharmed, by our exit.
-  void EndVisits() {
-    const auto is_blocked = [](const Visits::value_type& open) {
-      return open.second.visit.in_system_call() || !IsTracedByUs(open.first);
-    };
-    for (auto& [tid, open] : visits_) open.visit.Abandon();
-    while (HandleEvent(Clock::now()) || !std::ranges::all_of(visits_, is_blocked)) {
-      HandleEvent(Clock::now() + 1ms);
-    }
-    while (!visits_.empty()) Close(visits_.begin());
-  }
-
-  Program& program_;
-  std::optional<double> overhead_;
-  BranchLog& log_;
-  Emulator emulator_{/*for_write_back=*/false};
-  StackPool pool_{kMostStacks};
-  Visits visits_;
-  std::vector<TakenBranch> spare_storage_;
-  std::mt19937_64 random_{std::random_device()()};
-  int cpus_ = AvailableCpus();
-  MovingMean cost_{1e6};  // Of a visit, in nanoseconds.
-  MovingMean speed_{0.5};
-  Nanoseconds sampled_{0};
-  Clock::duration handling_{0};  // Time spent on events since the last tick.
-
-  uint64_t samples_ = 0;
-  uint64_t branches_ = 0;
-  uint64_t cut_short_ = 0;
-  uint64_t refused_ = 0;
+  int policy_;
+  bool raised_;
 };
+
+std::string Milliseconds(Duration time) { return Fixed(time.count() / 1e6, 2) + " ms"; }
 
 }  // namespace
 
-void SampleBranches(Program& program, std::optional<double> overhead, BranchLog& log,
-                    Diagnostics& diagnostics) {
-  Resume(PTRACE_DETACH, program.pid());
-  Sampler sampler(program, overhead, log);
-  sampler.Run();
-  sampler.Report(diagnostics);
+Sampler::Sampler(Target& target, const SamplingPolicy& policy)
+    : target_(target),
+      policy_(policy),
+      budget_(policy.overhead),
+      roster_(target, policy.overhead),
+      cpus_(AvailableCpus()),
+      charged_cpu_time_(OwnCpuTime()),
+      charged_until_(Clock::now()) {
+  prctl(PR_SET_TIMERSLACK, 1);
+}
+
+bool Sampler::Record(Clock::time_point deadline, BranchLog& log, bool skip_if_empty,
+                     Diagnostics& diagnostics) {
+  Period period{log, StackPool(kMostStacks)};
+  const auto goes_on = [&] { return !target_.over() && Clock::now() < deadline; };
+  while (goes_on()) {
+    TracingThread::Run([&](TracingThread& tracer) {
+      while (goes_on() && !tracer.traces_any()) Look(tracer, deadline, period);
+    });
+  }
+  if (target_.abandoned() || (skip_if_empty && period.samples == 0)) return false;
+  period.pool.WriteTo(log);
+  log.Finish(period.samples);
+  budget_.Charge(TakeCost(period) - period.set_aside);
+  Report(period, diagnostics);
+  return true;
+}
+
+void Sampler::Look(TracingThread& tracer, Clock::time_point deadline, Period& period) {
+  const Duration mean_gap =
+      std::max({budget_.MeanGap(), Duration(200us),
+                policy_.thins_out ? sampled_ / int64_t{kPlentyOfSamples} : 0ns});
+  const auto gap = mean_gap * std::uniform_real_distribution(0.5, 1.5)(random_);
+  const Clock::time_point due = Clock::now() + std::chrono::duration_cast<Duration>(gap);
+  target_.Idle(std::min(due, deadline));
+  if (target_.over() || due >= deadline) return;
+
+  const std::optional<Roster::Choice> choice = roster_.Choose(random_);
+  if (!choice) return budget_.Charge(TakeCost(period));
+  if (!emulator_) {
+    timers_ready_ = StopTimer::KeepKernelReady();
+    emulator_.emplace(/*for_write_back=*/false);
+    burst_.branches.reserve(Burst::kLongest);
+  }
+  const Duration set_aside = period.set_aside;
+  const uint64_t samples = period.samples;
+  Sample(tracer, *choice, mean_gap, period);
+  if (period.samples > samples) sampled_ += mean_gap;
+  budget_.ChargeVisit(TakeCost(period) + period.set_aside - set_aside);
+}
+
+void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Duration gap,
+                     Period& period) {
+  const ThreadId thread = choice.thread.id;
+  const auto regions = std::make_shared<const Regions>(ReadRegions(thread.tid));
+  const auto origin = std::make_shared<const StackOrigin>(
+      StackOrigin{thread, Clock::now(), period.log.DescribeCode(thread, *regions)});
+  emulator_->Prepare(thread.tid, regions);
+  burst_.branches.clear();
+  burst_.callers.reset();
+
+  std::optional<Urgency> urgency(std::in_place, policy_.real_time);
+  Hold hold(tracer, target_, choice.thread, timers_ready_.valid(), period.costs);
+  const bool interrupts = !hold.has_timer();
+  if (interrupts && choice.lives_in_kernel) return;
+  const Hold::Attachment attachment = hold.Attach();
+  if (attachment == Hold::Attachment::kRefused) ++period.refused;
+  Visit visit(hold, *emulator_, policy_.max_pause);
+  if (attachment == Hold::Attachment::kAttached) visit.Run(period.log.wants_call_chains(), burst_);
+  hold.Release();
+  urgency.reset();
+  if (hold.disturbed_others()) roster_.Rest(thread.tid);
+  if (visit.was_cut_short()) ++period.cut_short;
+  if (burst_.branches.size() < 2) return;
+
+  ++period.samples;
+  period.branches += burst_.branches.size();
+  if (interrupts) ++period.interrupted;
+  if (visit.speed()) speed_.Add(*visit.speed());
+  const double speed = std::pow(visit.speed().value_or(speed_.value()), kTrustInSpeed);
+  const size_t busy = std::min<size_t>(choice.running, cpus_);
+  // Early bursts give more stacks, in case the run is short.
+  const size_t stacks = std::min(std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
+                                 std::max<size_t>(burst_.branches.size() / 256, 32));
+  burst_.origin = origin;
+  burst_.Distribute(speed * gap.count() * busy, stacks, random_, period.pool);
+  period.set_aside = std::min(period.set_aside + kTimeToWriteStack * static_cast<int64_t>(stacks),
+                              kTimeToWriteStack * int64_t{kMostStacks});
+}
+
+// Returns the cost since the last call, and credits the rest of that time.
+Duration Sampler::TakeCost(Period& period) {
+  const Duration cpu_time_before = std::exchange(charged_cpu_time_, OwnCpuTime());
+  const Clock::time_point before = std::exchange(charged_until_, Clock::now());
+  const Duration cost = charged_cpu_time_ - cpu_time_before + std::exchange(period.costs.lost, {});
+  const Duration undisturbed =
+      std::max(charged_until_ - before - cost, (charged_until_ - before) / 20);
+  budget_.Earn(undisturbed);
+  period.spent += cost;
+  period.undisturbed += undisturbed;
+  return cost;
+}
+
+void Sampler::Report(const Period& period, Diagnostics& diagnostics) {
+  const std::string taken = StrCat("followed ", Plural(period.samples, "sample"), " for ",
+                                   period.branches, " taken branches");
+  if (HasEnoughBranches(period.log.branches(), period.samples)) {
+    diagnostics.Note(taken, ": enough for a good profile");
+  } else {
+    diagnostics.Warn(taken, ": too few, as a good profile needs ", kFewBursts, " samples and ",
+                     kFewBranches,
+                     " branches; record a longer run, raise --overhead, or use --every_branch");
+  }
+  const Pauses& pauses = period.costs.pauses;
+  diagnostics.Note("measured overhead ", Percent(period.spent.count(), period.undisturbed.count()),
+                   "; longest pause ", Milliseconds(pauses.longest()), ", 99% within ",
+                   Milliseconds(pauses.Within(0.99)));
+  const uint64_t notable = std::max<uint64_t>(period.samples / 20, 4);
+  if (period.interrupted > notable) {
+    diagnostics.Note(Percent(period.interrupted, period.samples),
+                     " of the samples interrupted their thread, as perf events are forbidden or it "
+                     "blocks all signals; kernel.perf_event_paranoid=2 allows a safer way");
+  }
+  if (period.cut_short > notable) {
+    diagnostics.Warn(Plural(period.cut_short, "sample"),
+                     " met 32-bit code, or an instruction or memory that cannot be followed, "
+                     "so that code is undercounted; branch hardware (perf record -b) covers it");
+  }
+  if (period.refused > notable) {
+    diagnostics.Warn(Plural(period.refused, "sample"),
+                     " fell in processes that are set-user-ID, not dumpable or traced "
+                     "already; those are missing from the recording");
+  }
 }
 
 }  // namespace fdo

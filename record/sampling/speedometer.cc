@@ -7,9 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// What stopping and resuming adds to a thread's CPU time in a virtual machine.
-constexpr auto kCostOfStop = 30us;
-
 // The fastest loops come near the end of a prediction in the shortest run.
 constexpr auto kShortestRun = 60us;
 constexpr auto kLongestRun = 250us;
@@ -34,26 +31,20 @@ bool Speedometer::WantsAnotherRun(size_t ahead) const {
 
 void Speedometer::Add(size_t branches, Duration spent) {
   ++runs_;
-  if (branches == 0 || spent < kCostOfStop * 3 / 2) return;  // It hardly got a processor.
-  const Duration time = spent - kCostOfStop;
+  if (branches == 0 || spent < kShortestRun / 4) return;  // It hardly got a processor.
   if (warm_up_) {
-    total_ = {total_.branches + branches, total_.time + time};
+    total_ = {total_.branches + branches, total_.time + spent};
   } else {
-    warm_up_ = {branches, time};
-    if (time >= kLongestRun) total_ = *warm_up_;
+    warm_up_ = {branches, spent};
+    if (spent >= kLongestRun) total_ = *warm_up_;
   }
 }
 
 // Only a thread that was seen to follow the prediction can be taken to have outrun it.
 void Speedometer::AddOverrun(size_t ahead, Duration spent) {
-  if (!warm_up_ || spent < kShortestRun) return;
-  const Run at_least{total_.branches + ahead, total_.time + spent - kCostOfStop};
+  if (!warm_up_ || spent < kShortestRun / 2) return;
+  const Run at_least{total_.branches + ahead, total_.time + spent};
   if (spent < 2 * kLongestRun && at_least.speed() > speed().value_or(0)) total_ = at_least;
-}
-
-void Speedometer::AddStretch(size_t branches, Duration spent) {
-  if (spent < kCostOfStop + kLeastTime) return;
-  total_ = {total_.branches + branches, total_.time + spent - kCostOfStop};
 }
 
 std::optional<double> Speedometer::speed() const {

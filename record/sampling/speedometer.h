@@ -23,19 +23,17 @@ class Speedometer {
   Duration NextRun(size_t ahead) const;
   bool WantsAnotherRun(size_t ahead) const;
 
-  // A run that ended within the prediction, and one that ended outside it.
+  // A run that ended within the prediction, and one that ended outside it. The times are without
+  // the cost of the stop.
   void Add(size_t branches, Duration spent);
   void AddOverrun(size_t ahead, Duration spent);
-
-  // A run that a system call ended.
-  void AddStretch(size_t branches, Duration spent);
 
   std::optional<double> speed() const;
 
  private:
   struct Run {
     size_t branches = 0;
-    Duration time{0};  // Without the cost of the stops.
+    Duration time{0};
 
     double speed() const { return static_cast<double>(branches) / time.count(); }
   };

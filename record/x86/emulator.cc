@@ -7,6 +7,7 @@
 
 #include "base/byte_cursor.h"
 #include "record/x86/gather_instruction.h"
+#include "record/x86/next_instruction.h"
 #include "record/x86/string_instruction.h"
 
 namespace fdo {
@@ -39,18 +40,32 @@ Emulator::Emulator(bool for_write_back)
       memory_(for_write_back),
       pages_(machine_.pages),
       blocks_(machine_.blocks),
-      log_(4096) {
+      log_(1024) {
   machine_.Initialize();
 }
 
-bool Emulator::Start(pid_t tid, const Registers& registers,
-                     std::shared_ptr<const Regions> regions) {
-  if (regions != regions_ || translator_.half_full()) blocks_.Clear();
+void Emulator::Prepare(pid_t tid, std::shared_ptr<const Regions> regions) {
+  machine_.CatchFaults();
+  // A file's code that was patched in place gives a wrong guess, which only a write-back would
+  // mind.
+  const bool same_code =
+      regions == regions_ || (!for_write_back_ && !ran_changeable_code_ && regions_ != nullptr &&
+                              HaveSameCode(*regions, *regions_));
+  if (!same_code || translator_.half_full()) {
+    blocks_.Clear();
+    ran_changeable_code_ = false;
+  }
   if (translator_.half_full()) translator_.Clear();
   tid_ = tid;
-  registers_ = registers;
   regions_ = std::move(regions);
-  memory_.Reset(tid, *regions_);
+  memory_.Open(tid, *regions_);
+  pages_.Clear();
+}
+
+bool Emulator::Start(const Registers& registers, Clock::time_point deadline) {
+  registers_ = registers;
+  deadline_ = deadline;
+  memory_.Reset(deadline);
   pages_.Clear();
   interpreted_ = 0;
   for (int i = 0; i < 16; ++i) machine_.registers[i] = registers.*kRegisterFields[i];
@@ -58,7 +73,7 @@ bool Emulator::Start(pid_t tid, const Registers& registers,
   machine_.flags = registers.eflags & kEmulatedFlags;
   machine_.fs_base = registers.fs_base;
   machine_.gs_base = registers.gs_base;
-  return Runs64BitCode(registers) && TransferVectorState(false);
+  return registers.runs_64_bit_code() && TransferVectorState(false);
 }
 
 Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
@@ -73,8 +88,12 @@ Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
     std::transform(log_.data(), machine_.log, branches.end() - count,
                    [&](const Machine::LogEntry& entry) {
                      const Site& site = translator_.site(entry.site);
-                     return TakenBranch{site.address,        entry.target, entry.stack_pointer,
-                                        entry.register_hash, site.kind,    site.size};
+                     return TakenBranch{site.address,
+                                        entry.target,
+                                        entry.stack_pointer,
+                                        entry.register_hash,
+                                        BranchKindOf(site.kind),
+                                        site.size};
                    });
     limit -= count;
   }
@@ -87,6 +106,7 @@ Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
 Emulator::Stop Emulator::RunUntilLogIsFull() {
   while (machine_.log != machine_.log_end) {
     const Machine::Exit exit = RunBlock();
+    if (Clock::now() >= deadline_) return Stop::kOutOfTime;
     if (exit == Machine::Exit::kBranch) {
       registers_.rip = machine_.address;
       continue;
@@ -95,7 +115,9 @@ Emulator::Stop Emulator::RunUntilLogIsFull() {
     const Site& site = translator_.site(machine_.site);
     registers_.rip = site.address;
     if (site.kind == X86Kind::kSystemCall) return Stop::kSystemCall;
-    if (const std::optional<Stop> stop = Interpret()) return *stop;
+    if (const std::optional<Stop> stop = Interpret()) {
+      return Clock::now() >= deadline_ ? Stop::kOutOfTime : *stop;
+    }
     if (++interpreted_ >= kMostInterpreted) break;
   }
   return Stop::kLimit;
@@ -106,6 +128,8 @@ std::string_view Emulator::CodeAt(RuntimeAddress address) {
   if (region == nullptr || !region->executable) return {};
   // Code that can change under its translation is left to the real thread.
   if (for_write_back_ && (region->writable || region->shared)) return {};
+  ran_changeable_code_ |=
+      region->writable || region->shared || (region->inode == 0 && region->path != "[vdso]");
   const size_t size = std::min(Translator::kLongestBlock, region->addresses.end - address);
   const char* code = memory_.Find(address);
   if (code == nullptr || memory_.Find(address + size - 1) == nullptr) return {};

@@ -10,7 +10,7 @@
 
 #include "record/log/call_stack.h"
 #include "record/log/taken_branch.h"
-#include "record/process/tracee.h"
+#include "record/x86/registers.h"
 #include "record/x86/shadow_memory.h"
 #include "record/x86/translator.h"
 
@@ -22,13 +22,17 @@ class Emulator {
     kLimit,
     kSystemCall,  // Before the instruction, as for the next.
     kUnsupported,
-    kFault,  // Or memory that we cannot copy. The state is lost; the branches so far are right.
+    kFault,      // Or memory that we cannot copy. The state is lost; the branches so far are right.
+    kOutOfTime,  // The same holds.
   };
 
   explicit Emulator(bool for_write_back);
 
-  // Code is checked for changes only when `regions` is another object than last time.
-  bool Start(pid_t tid, const Registers& registers, std::shared_ptr<const Regions> regions);
+  // Does all that needs no stopped thread. Code that can change is checked again only when
+  // `regions` is another object than last time.
+  void Prepare(pid_t tid, std::shared_ptr<const Regions> regions);
+
+  bool Start(const Registers& registers, Clock::time_point deadline = Clock::time_point::max());
 
   // Appends up to `limit` branches. It may be called again after kLimit, which can also come early.
   Stop Run(size_t limit, std::vector<TakenBranch>& branches);
@@ -59,6 +63,8 @@ class Emulator {
 
   pid_t tid_ = 0;
   size_t interpreted_ = 0;
+  Clock::time_point deadline_;
+  bool ran_changeable_code_ = false;
   Registers registers_{};
   std::shared_ptr<const Regions> regions_;
   size_t vector_state_size_ = sizeof(Machine::vector_state);

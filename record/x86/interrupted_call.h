@@ -1,4 +1,4 @@
-// Hides from a thread that we interrupted its system call.
+// Hides from a thread that its system call was interrupted because we trace it.
 //
 // Stopping a thread wakes it as a signal would, and so does a signal that it ignores while it is
 // traced. The kernel restarts most calls by itself. The rest fail with EINTR or return a short
@@ -7,20 +7,25 @@
 #ifndef FDO_RECORD_X86_INTERRUPTED_CALL_H_
 #define FDO_RECORD_X86_INTERRUPTED_CALL_H_
 
+#include <array>
 #include <deque>
 #include <optional>
 
 #include "base/address.h"
-#include "record/process/tracee.h"
+#include "record/x86/registers.h"
 
 namespace fdo {
 
 // Turns EINTR into a restart, which the kernel turns back if a real handler is about to run. The
-// thread must be stopped by an interrupt or for a signal.
-void RestartIfInterrupted(pid_t tid, Registers& registers);
+// thread must be stopped by an interrupt or for a signal, or be about to. True if it did so.
+bool RestartIfInterrupted(pid_t tid, Registers& registers);
 
-// The rest of a blocking read or write that stopped half way. The thread transfers it with further
-// system calls, and then sees one call that returns the sum.
+// The kernel resumes a timed wait through restart_syscall, which a seccomp filter may forbid. This
+// has the wait begin again instead.
+void RestartAsTheSameCall(pid_t tid, Registers& registers);
+
+// The rest of a blocking read, write or copy that stopped half way. The thread makes the same call
+// for the rest, as a seccomp filter may forbid any other, and then sees one that returns the sum.
 class UnfinishedTransfer {
  public:
   // Nothing unless the stopped thread is returning from such a call.
@@ -31,17 +36,25 @@ class UnfinishedTransfer {
   // Takes the thread's next stop. False once the thread has its own registers back, still stopped.
   bool Continue(const ThreadEvent& event);
 
+  // Makes it end at the next stop, with a short count.
+  void Abandon();
+
  private:
+  // An iovec, and a msghdr that points at it.
+  using Scratch = std::array<uint64_t, 9>;
+
   UnfinishedTransfer(pid_t tid, const Registers& registers) : tid_(tid), result_(registers) {}
 
   void Consume(uint64_t size);
+  RuntimeAddress ScratchAddress() const;
+  bool WriteScratch(const Scratch& scratch) const;
 
   pid_t tid_;
   Registers result_;
-  uint64_t call_ = 0;
-  uint64_t flags_ = 0;
   std::deque<AddressRange> buffers_;
+  std::optional<Scratch> under_scratch_;  // What the stack held there, if the call needs any.
   bool in_call_ = false;
+  bool abandoned_ = false;
 };
 
 }  // namespace fdo

@@ -215,20 +215,27 @@ void LeaveAfterFault(int signal, siginfo_t* info, void* context) {
 }
 
 // A guest instruction that would fault in the program faults here too, as in a division by zero.
-void CatchFaults() {
-  thread_local std::vector<char> stack(1 << 16);
-  const stack_t alternate{.ss_sp = stack.data(), .ss_size = stack.size()};
-  sigaltstack(&alternate, nullptr);
-  struct sigaction action{};
-  action.sa_sigaction = LeaveAfterFault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-  sigset_t faults{};
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
-    sigaction(signal, &action, nullptr);
-    sigaddset(&faults, signal);
+class FaultCatcher {
+ public:
+  FaultCatcher(char* stack, size_t size) {
+    const stack_t alternate{.ss_sp = stack, .ss_size = size};
+    sigaltstack(&alternate, &earlier_);
+    struct sigaction action{};
+    action.sa_sigaction = LeaveAfterFault;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    sigset_t faults{};
+    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
+      sigaction(signal, &action, nullptr);
+      sigaddset(&faults, signal);
+    }
+    pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
   }
-  sigprocmask(SIG_UNBLOCK, &faults, nullptr);
-}
+  // AddressSanitizer unmaps whichever stack an ending thread has.
+  ~FaultCatcher() { sigaltstack(&earlier_, nullptr); }
+
+ private:
+  stack_t earlier_{};
+};
 
 uint32_t XsaveMask() {
   constexpr uint32_t kThroughAvx512 = 0xe7;  // Not the protection keys, which would bind us too.
@@ -259,7 +266,10 @@ void Machine::Initialize() {
   find_block = fdo_machine_find_block;
   leave = fdo_machine_leave;
   xsave_mask = XsaveMask();
-  CatchFaults();
+}
+
+void Machine::CatchFaults() {
+  thread_local const FaultCatcher catcher(signal_stack, sizeof signal_stack);
 }
 
 Machine::Exit Machine::Enter(const void* code) {

@@ -78,9 +78,13 @@ struct Machine {
   alignas(64) char vector_state[16384];
   ProbeTable::Entry pages[ProbeTable::kSlots];   // Guest page number -> distance to our copy.
   ProbeTable::Entry blocks[ProbeTable::kSlots];  // Guest address -> translated code.
+  char signal_stack[1 << 16];
 
   // Needs a little free memory below the object, for the helpers' stack.
   void Initialize();
+
+  // Each thread that runs translated code calls this first. The Machine must outlast the thread.
+  void CatchFaults();
 
   // These run translated code until it exits: from `code`, or from where it needed a page.
   Exit Enter(const void* code);

@@ -44,14 +44,20 @@ class Stores {
 ShadowMemory::ShadowMemory(bool for_write_back)
     : for_write_back_(for_write_back), own_regions_(ReadRegions(getpid())) {}
 
-void ShadowMemory::Reset(pid_t tid, const Regions& regions) {
-  constexpr size_t kMostResidentPages = 1 << 15;
-  constexpr size_t kMostChunks = 128;
-  tid_ = tid;
-  regions_ = &regions;
+void ShadowMemory::Reset(Clock::time_point deadline) {
+  deadline_ = deadline;
   pages_.clear();
   fetched_.clear();
   refused_ = false;
+}
+
+void ShadowMemory::Open(pid_t tid, const Regions& regions) {
+  constexpr size_t kMostResidentPages = 1 << 14;
+  constexpr size_t kMostChunks = 128;
+  tid_ = tid;
+  regions_ = &regions;
+  if (!for_write_back_) reader_ = QuietReader(tid, regions);
+  Reset({});
   if (hit_chunk_border_ || resident_.size() > kMostResidentPages || chunks_.size() > kMostChunks) {
     chunks_.clear();
     resident_.clear();
@@ -81,7 +87,8 @@ char* ShadowMemory::PlaceFor(RuntimeAddress page) {
 size_t ShadowMemory::Read(RuntimeAddress address, char* out, size_t size) const {
   const MemoryRegion* region = FindRegion(*regions_, address);
   if (region == nullptr || !region->path.starts_with("[vvar")) {
-    return ReadMemory(tid_, address, out, size);
+    return for_write_back_ ? ReadMemory(tid_, address, out, size)
+                           : reader_.Read(address, out, size);
   }
   // The clock's data cannot be read from outside, but we have the same pages.
   const auto own = std::ranges::find(own_regions_, region->path, &MemoryRegion::path);
@@ -93,10 +100,10 @@ size_t ShadowMemory::Read(RuntimeAddress address, char* out, size_t size) const 
 void ShadowMemory::Fetch(RuntimeAddress address, Page& page) {
   const auto others_may_write = [&](RuntimeAddress where) {
     const MemoryRegion* region = for_write_back_ ? FindRegion(*regions_, where) : nullptr;
-    return region != nullptr && region->shared && region->writable;
+    return region != nullptr && ((region->shared && region->writable) || region->has_fault_handler);
   };
   const bool allowed = pages_.size() <= kMostPages && !others_may_write(address) &&
-                       !others_may_write(address + kPageSize);
+                       !others_may_write(address + kPageSize) && Clock::now() < deadline_;
   page.copy = allowed ? PlaceFor(address) : nullptr;
   refused_ |= page.copy == nullptr;
   if (page.copy == nullptr) return;

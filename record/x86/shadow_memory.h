@@ -11,7 +11,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "record/process/proc.h"
+#include "record/process/clock.h"
+#include "record/process/memory.h"
 #include "record/x86/anonymous_memory.h"
 
 namespace fdo {
@@ -21,11 +22,15 @@ class ShadowMemory {
   static constexpr uint64_t kPageSize = 4096;
   static constexpr size_t kMostPages = 2048;
 
-  // `for_write_back` keeps the originals, and refuses memory that others may be writing.
+  // `for_write_back` keeps the originals, and refuses memory that others may be writing or that the
+  // program supplies itself.
   explicit ShadowMemory(bool for_write_back);
 
-  // Forgets every page. `regions` must last until the next call.
-  void Reset(pid_t tid, const Regions& regions);
+  // Turns to another thread. `regions` must last until the next call.
+  void Open(pid_t tid, const Regions& regions);
+
+  // Forgets every page. None is fetched after `deadline`.
+  void Reset(Clock::time_point deadline);
 
   // Our copy of the byte at `address`. Null if it cannot be read, or there are too many pages.
   char* Find(RuntimeAddress address);
@@ -56,6 +61,8 @@ class ShadowMemory {
   Regions own_regions_;
   pid_t tid_ = 0;
   const Regions* regions_ = nullptr;
+  QuietReader reader_;
+  Clock::time_point deadline_;
   std::unordered_map<RuntimeAddress, Page> pages_;
   std::vector<Fetched> fetched_;
   bool refused_ = false;

@@ -6,6 +6,8 @@
 
 #include "code/disassembler.h"
 #include "perf/open_recording.h"
+#include "record/log/mapped_build_id.h"
+#include "record/sampling/budget.h"
 #include "record/sampling/burst.h"
 #include "record/sampling/speedometer.h"
 #include "record/x86/decoder.h"
@@ -84,7 +86,7 @@ TEST(Speedometer, MeasuresSlowAndFastCodeWithinOnePrediction) {
     size_t ahead = 1 << 18;
     do {
       const Speedometer::Duration run = meter.NextRun(ahead);
-      const size_t taken = speed * (run - std::chrono::microseconds(25)).count();
+      const size_t taken = speed * run.count();
       ASSERT_LT(taken, ahead);
       meter.Add(taken, run);
       ahead -= taken;
@@ -124,13 +126,59 @@ TEST(StackPool, WritesStacksInProportionToWhatBurstsStandFor) {
   EXPECT_NEAR(stacks[0x2000], 750, 5);
 }
 
+TEST(Budget, HoldsTheOverheadWhenCostsJump) {
+  using std::chrono::microseconds;
+  for (const double overhead : {0.02, 0.4}) {
+    Budget budget(overhead);
+    Duration spent{0};
+    Duration undisturbed{0};
+    for (int visit = 0; visit < 1000; ++visit) {
+      const Duration gap = budget.MeanGap();
+      const Duration cost = microseconds(visit % 100 == 50 ? 30'000 : visit < 500 ? 500 : 3000);
+      budget.Earn(gap);
+      budget.ChargeVisit(cost);
+      undisturbed += gap;
+      spent += cost;
+    }
+    EXPECT_LE(spent.count(), overhead * undisturbed.count());
+    EXPECT_GE(spent.count(), overhead * undisturbed.count() * 0.6);
+  }
+}
+
+TEST(Budget, SavesNothingUpWhileTheProgramIsIdle) {
+  Budget budget(0.02);
+  budget.Earn(std::chrono::hours(1));
+  budget.ChargeVisit(std::chrono::milliseconds(1));
+  EXPECT_GE(budget.MeanGap(), std::chrono::milliseconds(50));
+}
+
+TEST(Pauses, GivesTheLongestAndAPercentile) {
+  Pauses pauses;
+  for (int i = 1; i <= 200; ++i) pauses.Add(std::chrono::microseconds(10 * i));
+  EXPECT_EQ(pauses.longest(), std::chrono::microseconds(2000));
+  EXPECT_EQ(pauses.Within(0.75), std::chrono::microseconds(1500));
+}
+
+TEST(MappedBuildId, IsReadFromMemoryWhenTheFileIsGone) {
+  const Regions regions = ReadRegions(getpid());
+  Regions deleted = regions;
+  for (MemoryRegion& region : deleted) region.path += " (deleted)";
+  const auto libc = std::ranges::find_if(regions, [](const MemoryRegion& region) {
+    return region.executable && region.path.find("/libc.so") != std::string::npos;
+  });
+  ASSERT_NE(libc, regions.end());
+  const std::string expected = ElfFile(libc->path).build_id();
+  ASSERT_NE(expected, "");
+  EXPECT_EQ(MappedBuildId(getpid(), deleted, deleted[libc - regions.begin()]), expected);
+}
+
 TEST(CallStack, DropsTheFramesThatALongJumpLeaves) {
   CallStack stack;
-  stack.Follow({0x100, 0x200, 0x7f8, 0, X86Kind::kCall, 5});
-  stack.Follow({0x210, 0x300, 0x7e8, 0, X86Kind::kCall, 2});
-  stack.Follow({0x310, 0x400, 0x7d8, 0, X86Kind::kCall, 5});
+  stack.Follow({0x100, 0x200, 0x7f8, 0, BranchKind::kCall, 5});
+  stack.Follow({0x210, 0x300, 0x7e8, 0, BranchKind::kCall, 2});
+  stack.Follow({0x310, 0x400, 0x7d8, 0, BranchKind::kCall, 5});
   EXPECT_EQ(stack.ReturnAddresses(), (std::vector<RuntimeAddress>{0x315, 0x212, 0x105}));
-  stack.Follow({0x410, 0x220, 0x7f0, 0, X86Kind::kJump, 2});
+  stack.Follow({0x410, 0x220, 0x7f0, 0, BranchKind::kJump, 2});
   EXPECT_EQ(stack.ReturnAddresses(), std::vector<RuntimeAddress>{0x105});
 }
 

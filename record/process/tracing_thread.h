@@ -1,0 +1,41 @@
+// A thread of ours that traces others, and ends to let go of them.
+//
+// ptrace detaches only from a stopped thread, and stopping one interrupts its system call. But when
+// a tracer ends, the kernel releases all that it traced without disturbing them.
+
+#ifndef FDO_RECORD_PROCESS_TRACING_THREAD_H_
+#define FDO_RECORD_PROCESS_TRACING_THREAD_H_
+
+#include <sys/types.h>
+
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "record/process/proc.h"
+
+namespace fdo {
+
+class TracingThread {
+ public:
+  // Runs `body` on a new thread, and passes on what it throws. Afterwards nothing is traced.
+  static void Run(const std::function<void(TracingThread&)>& body);
+
+  // Attaches without stopping the thread. On failure errno tells why.
+  bool Seize(ThreadId thread);
+  void Detach(pid_t tid, int signal);
+
+  // Whether `body` has to return to release a thread.
+  bool traces_any() const { return !traced_.empty(); }
+
+ private:
+  void ReapForExec();
+
+  std::mutex mutex_;
+  std::vector<ThreadId> traced_;
+  bool seizing_ = false;
+};
+
+}  // namespace fdo
+
+#endif  // FDO_RECORD_PROCESS_TRACING_THREAD_H_

@@ -1,0 +1,195 @@
+#include "record/sampling/hold.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "record/x86/system_calls.h"
+
+namespace fdo {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A thread that has gone into the kernel usually comes back, and is then stopped and detached from
+// in good order. Letting go of it earlier leaves an instant in which nobody could repair its call,
+// so that is only for one that sleeps on, or never leaves the kernel.
+constexpr Duration kLongSleep = 20ms;
+constexpr Duration kLongestWait = 1s;
+
+// What an interrupt and a stop add to a thread's CPU time in a virtual machine. The first is
+// replaced by a measurement whenever the timer gives one.
+constexpr Duration kUsualTick = 12us;
+constexpr Duration kUsualStop = 30us;
+
+}  // namespace
+
+Hold::Hold(TracingThread& tracer, Target& target, const ThreadStatus& thread, bool try_timer,
+           Costs& costs)
+    : tracer_(tracer),
+      target_(target),
+      thread_(thread),
+      tid_(thread.id.tid),
+      costs_(costs),
+      signals_(ReadSignals(tid_)),
+      bystanders_(tracer, target) {
+  if (try_timer) timer_.emplace(tid_, signals_);
+}
+
+Hold::Attachment Hold::Attach() {
+  if (thread_.threads > 1 && IsAddressee(thread_.id) && !bystanders_.Guard(thread_.id, signals_)) {
+    return Attachment::kLeftAlone;
+  }
+  const ThreadStatus now = ReadStatus(thread_.id);
+  if (!now.running() || now.threads > thread_.threads) return Attachment::kLeftAlone;
+  attached_ = tracer_.Seize(thread_.id);
+  if (attached_) return Attachment::kAttached;
+  return errno == EPERM && !ReadStatus(thread_.id).dead() ? Attachment::kRefused
+                                                          : Attachment::kLeftAlone;
+}
+
+bool Hold::StopAfter(Duration run) {
+  // While a traced thread is waking, the kernel rouses another for a signal that it then takes
+  // itself. The other one would not stop, and so could not be repaired.
+  if (stop_ && (bystanders_.are_exposed() || bystanders_.Settle(tid_))) return false;
+  if (!(has_timer() ? StopByTimer(run) : StopByInterrupt(run))) return false;
+  const std::optional<Registers> registers = GetRegisters(tid_);
+  if (registers) registers_ = *registers;
+  return registers && !registers->in_system_call();
+}
+
+bool Hold::StopByTimer(Duration run) {
+  timer_->Arm(run);
+  Proceed();
+  const bool stopped = AwaitTimer();
+  const std::optional<StopTimer::Firing> firing = timer_->fired();
+  const Duration elapsed = firing ? firing->ran : timer_->Elapsed();
+  const Duration tick = firing ? std::min(elapsed % run, 3 * kUsualTick) : kUsualTick;
+  costs_.lost += elapsed / run * tick;
+  if (!stopped) return false;
+  if (firing && stop_->is_interrupt()) TakeBlockedTimerSignal();
+  if (!for_timer_) return false;
+  stopped_at_ = std::min(stopped_at_, firing->time);
+  ran_ = run;
+  // Counting a later firing would favour the code that follows a long system call.
+  return elapsed < 2 * run;
+}
+
+bool Hold::AwaitTimer() {
+  const Clock::time_point start = Clock::now();
+  Clock::time_point last_active = start;
+  Duration cpu_time{0};
+  for (Duration nap = 400us;; nap = std::min<Duration>(2 * nap, 4ms)) {
+    if (!PeekAt(tid_)) target_.Doze(nap);
+    if (PeekAt(tid_)) {
+      if (!timer_->fired()) timer_->Disarm();
+      return NoteStop();
+    }
+    bystanders_.Attend();
+    const Clock::time_point now = Clock::now();
+    if (const std::optional<StopTimer::Firing> firing = timer_->fired()) {
+      if (now > firing->time + 500us) return Interrupt();  // It has blocked the signal.
+      continue;
+    }
+    const ThreadStatus status = ReadStatus(thread_.id);
+    const Duration earlier = std::exchange(cpu_time, timer_->Elapsed());
+    if (status.running() || cpu_time != earlier) last_active = now;
+    const std::optional<uint64_t> call = status.running() ? std::nullopt : SleepingCall(tid_);
+    const bool may_interrupt = call && SurvivesInterruption(*call);
+    if (!may_interrupt && !status.dead() && now < last_active + kLongSleep &&
+        now < start + kLongestWait) {
+      continue;
+    }
+    timer_->Disarm();
+    if (!timer_->fired()) return may_interrupt && Interrupt();
+  }
+}
+
+// Left pending, the signal would show in sigpending, and interrupt a call that unblocks it.
+void Hold::TakeBlockedTimerSignal() {
+  const SignalSet ours = SignalBit(timer_->signal());
+  std::optional<Registers> registers = GetRegisters(tid_);
+  if (!registers || (ReadSignals(tid_).pending & ours) == 0) return;
+  const SignalSet mask = GetSignalMask(tid_);
+  if ((mask & ours) != 0) SetSignalMask(tid_, mask & ~ours);
+  Proceed();
+  // It stops again at once, without having left the kernel.
+  const Clock::time_point deadline = Clock::now() + 1s;
+  while (!PeekAt(tid_) && Clock::now() < deadline) target_.Doze(1ms);
+  if ((mask & ours) != 0) SetSignalMask(tid_, mask);
+  if (PeekAt(tid_)) NoteStop();
+}
+
+bool Hold::StopByInterrupt(Duration run) {
+  const bool was_stopped = stop_.has_value();
+  const ScheduledTime before = ReadScheduledTime(tid_);
+  Proceed();
+  if (was_stopped) std::this_thread::sleep_for(run);
+  const Clock::time_point asked = Clock::now();
+  if (!Interrupt()) return false;
+  const ScheduledTime after = ReadScheduledTime(tid_);
+  // A thread that is waiting for a processor stops only when it gets one.
+  stopped_at_ = std::min(stopped_at_, asked + (after.waiting - before.waiting));
+  ran_ = after.running - before.running - kUsualStop;
+  costs_.lost += kUsualTick;
+  return stop_->is_interrupt();
+}
+
+// Whatever this has interrupted needs its repair, so only a thread that cannot stop is given up.
+bool Hold::Interrupt() {
+  if (!Ptrace(PTRACE_INTERRUPT, tid_)) return false;
+  const Clock::time_point start = Clock::now();
+  while (!PeekAt(tid_)) {
+    target_.Doze(2ms);
+    if (PeekAt(tid_)) break;
+    bystanders_.Attend();
+    const ThreadStatus status = ReadStatus(thread_.id);
+    if (status.dead() || (status.state == 'D' && Clock::now() > start + 1s)) return false;
+  }
+  return NoteStop();
+}
+
+bool Hold::NoteStop() {
+  const std::optional<ThreadEvent> event = PeekAt(tid_);
+  if (!event || event->ended()) return false;
+  stop_ = event;
+  for_timer_ = has_timer() && event->signal_to_deliver() != 0 && timer_->Sent(GetSignalInfo(tid_));
+  if (for_timer_) TakeReport(tid_);  // Now our death would drop the signal, not deliver it.
+  stopped_at_ = noticed_at_ = Clock::now();
+  cpu_when_noticed_ = OwnCpuTime();
+  return true;
+}
+
+void Hold::Proceed() {
+  if (!stop_) return;
+  Resume(PTRACE_CONT, tid_);
+  EndPause();
+}
+
+void Hold::EndPause() {
+  stop_.reset();
+  for_timer_ = false;
+  // The thread takes about as long to wake as we did.
+  const Duration waking = std::min<Duration>(noticed_at_ - stopped_at_, 100us);
+  costs_.AddPause(Clock::now() - stopped_at_ + waking, OwnCpuTime() - cpu_when_noticed_);
+}
+
+void Hold::Release() {
+  if (stop_) {
+    int signal = for_timer_ ? 0 : stop_->signal_to_deliver();
+    if (bystanders_.Settle(tid_) && for_timer_) {
+      if (const std::optional<siginfo_t> info = bystanders_.ReclaimSignal(thread_.id)) {
+        Ptrace(PTRACE_SETSIGINFO, tid_, nullptr, &*info);
+        signal = info->si_signo;
+      }
+    }
+    bystanders_.Dismiss(*stop_, signal);
+    EndPause();
+  } else if (attached_) {
+    bystanders_.DismissAtNextStop(tid_);
+  }
+  attached_ = false;
+  timer_.reset();
+  bystanders_.Finish();
+}
+
+}  // namespace fdo

@@ -1,0 +1,45 @@
+#!/bin/bash
+# A program that looks for the recorder finds no trace of it. MILLISECONDS lengthens each search.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/lib.sh"
+need gcc timeout record_branches
+ulimit -c 0
+
+gcc -w -O1 -g -pthread "$source_dir/tests/programs/record_witness.c" -o witness
+
+# sees_nothing SCENARIO RECORDER...
+sees_nothing() {
+  local status=0
+  timeout -s KILL 60 "${@:2}" -- ./witness "$1" "${MILLISECONDS:-250}" >out 2>err || status=$?
+  expect_equal "$status $(head -n 5 out)" "0 " "$1 under ${*:2} ($(cat err))"
+}
+
+often=(record_branches --overhead=1000)
+for scenario in exec_from_thread ignored_signal wait_reports filtered_transfers filtered_sleeps copies \
+  supplied_pages signal_masks sequences debugger; do
+  sees_nothing "$scenario" "${often[@]}"
+  sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
+done
+sees_nothing computes "${often[@]}"
+if ! grep -q 'interrupted their thread' err; then sees_nothing handled_signal "${often[@]}"; fi
+
+for scenario in ignored_signal wait_reports filtered_transfers filtered_sleeps supplied_pages sequences; do
+  sees_nothing "$scenario" record_branches --every_branch
+done
+
+# What --every_branch cannot follow is refused by name, and runs to its end all the same.
+expect_refusal 'uses ptrace itself' timeout -s KILL 60 record_branches --every_branch -- \
+  ./witness debugger 0
+expect_no_match refusal.out .
+expect_refusal 'restartable sequence' timeout -s KILL 60 record_branches --every_branch -- \
+  ./witness shared_sequences 0
+expect_no_match refusal.out .
+
+mkfifo pipe
+for flag in --noevery_branch --every_branch; do
+  rm -f stop
+  (cat pipe && touch stop) &
+  record_branches "$flag" -- ./witness closes 20000 5>pipe >out 2>err &
+  wait
+  expect_no_match out .
+done
