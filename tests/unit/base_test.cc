@@ -1,12 +1,14 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <regex>
 
 #include "base/byte_cursor.h"
 #include "base/count.h"
 #include "base/interval_map.h"
 #include "base/line_reader.h"
 #include "base/mapped_file.h"
+#include "base/name_pattern.h"
 #include "base/parallel.h"
 #include "tests/unit/scratch_directory.h"
 
@@ -35,6 +37,57 @@ TEST(LineReader, SkipsWhatEditorsAdd) {
   EXPECT_EQ(lines.Next(), "two");
   EXPECT_TRUE(FailsWith("f:5: bad", [&] { lines.FailHere("bad"); }));
   EXPECT_EQ(lines.Next(), std::nullopt);
+}
+
+TEST(NamePattern, AgreesWithTheStandardLibrary) {
+  const std::vector<std::string> names = {"",    "a",  "b",      "ab",  "aab",     "abab",
+                                          "a b", "A1", "a::b()", "a]}", "_ZN1aEv", "ba\xc3\xa9"};
+  for (const char* pattern : {"",
+                              "a",
+                              "^a",
+                              "b$",
+                              "a|b|",
+                              "a*b",
+                              "(ab)+",
+                              "(?:a|b){2,3}",
+                              "a{2}b",
+                              "a{1,}?b?",
+                              "(a*)*b",
+                              "[^a]",
+                              "[a-c]+",
+                              "[[:upper:]]\\d",
+                              "[\\]}]",
+                              "]}",
+                              "\\w+\\s\\S",
+                              "\\bb",
+                              "\\Bb",
+                              "[^]+",
+                              "\\x61\\u0062",
+                              ".*\\(\\)",
+                              "a(?=b)",
+                              "^(?!_Z).*",
+                              "(?=.*b)(?!.*aa).+",
+                              "a(?=b(?!a))"}) {
+    const std::regex regex(pattern);
+    const NamePattern whole = WholeNamePattern(pattern, "--flag");
+    const NamePattern part = PartOfNamePattern(pattern, "--flag");
+    for (const std::string& name : names) {
+      EXPECT_EQ(whole(name), std::regex_match(name, regex)) << pattern << " on " << name;
+      EXPECT_EQ(part(name), std::regex_search(name, regex)) << pattern << " in " << name;
+    }
+  }
+}
+
+TEST(NamePattern, NeitherHangsNorOverflowsTheStack) {
+  const std::string name(100'000, 'a');
+  EXPECT_FALSE(PartOfNamePattern("(a*)*b", "--flag")(name));
+  EXPECT_TRUE(WholeNamePattern("((?=a*$)a|aa)+", "--flag")(name));
+  for (const std::string& pattern : std::vector<std::string>{
+           "*a", "a{", "a{2,1}", "(a", "a)", "[a", "\\", "(a)\\1", "(){99999999999}",
+           "((a{999}){999}){999}", std::string(100'000, '('), "a" + std::string(100'000, '*')}) {
+    EXPECT_TRUE(FailsWith("--flag: ", [&] { WholeNamePattern(pattern, "--flag"); }))
+        << pattern.substr(0, 20);
+  }
 }
 
 TEST(ByteCursor, ReadsTheExamplesOfTheDwarfStandard) {
