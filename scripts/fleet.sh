@@ -2,51 +2,98 @@
 # Reduces many recordings to one sample file, with GNU parallel. See docs/fleet.md.
 # Usage: fleet.sh BINARY OUT WORK-DIRECTORY <LIST
 # Each line of LIST is HOST:PATH for a recording on another machine, or a local PATH.
+#
+# parallel expands what looks like {} or {= Perl =}, and the user's settings change what it prints.
+# So it sees only the numbers of jobs. Each job finds its input in a file and leaves a file.
 set -euo pipefail
-if (($# != 3)); then
+stop() {
+  echo "$0: $*" >&2
+  exit 1
+}
+if (($# != 3)) || [[ -z $3 ]]; then
   echo "usage: $0 BINARY OUT WORK-DIRECTORY <LIST" >&2
   exit 1
 fi
-export BINARY=$1 WORK=$3
 out=$2
 fan_in=${FAN_IN:-16}
+if [[ ! $fan_in =~ ^[1-9][0-9]{0,8}$ || $fan_in == 1 ]]; then
+  stop "FAN_IN is '$fan_in'; give a number from 2 up"
+fi
+export FLEET_BINARY=$1 FLEET_HOME=$PWD FLEET_WORK=$3 FLEET_JOBS
+[[ $FLEET_WORK == /* ]] || FLEET_WORK=$PWD/$FLEET_WORK
+
+# For any POSIX shell on the other machine.
+quoted() { printf "'%s' " "${@//\'/\'\\\'\'}"; }
 
 # A result gets its name only when it is whole, and is not made twice, so jobs may be repeated.
 reduce() {
-  local result command
-  result=$WORK/0/$(md5sum <<<"$1" | cut -c-32)
+  local recording result
+  IFS= read -r recording <"$1"
+  result=$FLEET_WORK/0/$(md5sum <<<"$recording" | cut -c-32)
   if [[ ! -e $result ]]; then
-    if [[ $1 == *:* && ! -e $1 ]]; then
-      command=$(printf '%q ' sample_merger --binary="${REMOTE_BINARY:-$BINARY}" \
-        --profile="${1#*:}" --out=-)
-      ${PARALLEL_SSH:-ssh} -- "${1%%:*}" "$command" >"$result.part" </dev/null || return
+    if [[ $recording == *:* && ! -e $recording ]]; then
+      ${PARALLEL_SSH:-ssh} -- "${recording%%:*}" "$(quoted sample_merger \
+        --binary="${REMOTE_BINARY:-$FLEET_BINARY}" --profile="${recording#*:}" --out=-)"
     else
-      sample_merger --binary="$BINARY" --profile="$1" --out=- >"$result.part" || return
+      sample_merger --binary="$FLEET_BINARY" --profile="$recording" --out=-
+    fi >"$2.part" </dev/null || return
+    if ! grep -q '^#! end' "$2.part"; then
+      echo "$recording: the samples are cut off" >&2
+      return 1
     fi
-    mv "$result.part" "$result"
+    mv "$2.part" "$result"
   fi
-  echo "$result"
+  ln -sf "$result" "$2"
 }
-export -f reduce
 
-rm -rf "$WORK/merged"
-mkdir -p "$WORK/0" "$WORK/merged"
-tr -d '\r' | sed '1s/^\xef\xbb\xbf//; s/[[:blank:]]*$//; /^$/d; /^#/d' | sort -u >"$WORK/recordings"
-if [[ ! -s $WORK/recordings ]]; then
-  echo "$0: standard input names no recordings; give one a line" >&2
-  exit 1
-fi
-if ! PARALLEL_SHELL=bash parallel --retries 2 reduce <"$WORK/recordings" >"$WORK/list"; then
-  echo "$0: some recordings failed; fix them or take them off the list, and run this again" >&2
-  exit 1
-fi
+merge() {
+  local inputs
+  mapfile -t inputs <"$1"
+  sample_merger --binary="$FLEET_BINARY" --once --out="$2" "${inputs[@]/#/"$FLEET_JOBS/"}"
+}
+
+# fleet_job FUNCTION LEVEL NUMBER...
+fleet_job() {
+  local number
+  cd "$FLEET_HOME" || return
+  for number in "${@:3}"; do
+    "$1" "$FLEET_JOBS/$2/job.$number" "$FLEET_JOBS/$2/result.$number" || return
+  done
+}
+export -f quoted reduce merge fleet_job
+
+# run_level FUNCTION LEVEL LINES: one job for every so many lines of the file `list`, which then
+# lists the results.
+run_level() {
+  local number
+  mkdir "$2"
+  split -l "$3" -a 9 -d list "$2/job."
+  find "$2" -name 'job.*' | cut -d. -f2 | sort >numbers
+  (cd "$FLEET_HOME" && PARALLEL_SHELL=bash parallel --retries 2 fleet_job "$1" "$2") <numbers >&2 ||
+    return
+  while read -r number; do
+    [[ -e $2/result.$number ]] ||
+      stop "parallel left out a job; remove what makes it do so from PARALLEL or its config file"
+    echo "$2/result.$number"
+  done <numbers >list
+}
+
+mkdir -p "$FLEET_WORK/0"
+FLEET_JOBS=$(mktemp -d "$FLEET_WORK/jobs.XXXXXX")
+trap 'rm -rf "$FLEET_JOBS"' EXIT
+cd "$FLEET_JOBS"
+tr -d '\r' | LC_ALL=C sed 's/^\xef\xbb\xbf//; s/[[:blank:]]*$//; /^$/d; /^[[:blank:]]*#/d' |
+  LC_ALL=C sort -u >list
+[[ -s list ]] || stop "standard input names no recordings; give one a line"
+run_level reduce 0 1 ||
+  stop "some recordings failed; fix them or take them off the list, and run this again" \
+    "${PARALLEL:+(or check PARALLEL)}"
 
 # Copies of one recording give equal files. Keep one, so that no two groups overlap.
-xargs -d '\n' md5sum -z <"$WORK/list" | sort -z -u -k1,1 | cut -z -c35- | tr '\0' '\n' >"$WORK/level"
-for ((level = 1; $(wc -l <"$WORK/level") > fan_in; ++level)); do
-  parallel -q -N "$fan_in" sample_merger --binary="$BINARY" --once \
-    --out="$WORK/merged/$level.{#}" {} <"$WORK/level"
-  printf '%s\n' "$WORK/merged/$level".* >"$WORK/level"
+xargs md5sum <list | LC_ALL=C sort -u -k1,1 | cut -c35- >distinct
+mv distinct list
+for ((level = 1; $(wc -l <list) > fan_in; ++level)); do
+  run_level merge $level "$fan_in" || stop "a merge failed; see the message above"
 done
-mapfile -t last <"$WORK/level"
-sample_merger --binary="$BINARY" --once --out="$out" "${last[@]}"
+cd "$FLEET_HOME"
+merge "$FLEET_JOBS/list" "$out"

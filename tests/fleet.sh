@@ -63,3 +63,21 @@ done
 create_gcov --binary=app --profile='the runs' --gcov=direct.afdo
 create_gcov --binary=app --profile=fleet.txt --gcov=fleet.afdo
 cmp direct.afdo fleet.afdo
+
+# Names are text, settings of parallel change nothing, and files of the user's stay.
+odd="{} {= mkdir q(ran) =} it's & \$(mkdir ran)"
+mkdir -p "$odd/merged"
+cp deployed "$odd/app"
+cp 'the runs/3.data' "$odd/3.data"
+touch "$odd/merged/mine"
+printf '\xef\xbb\xbf%s\r\n' 'the runs'/[124].data "web1:$odd/3.data" 'the runs/5.data' >"$odd/list"
+PARALLEL='--tag -N2 --colsep=/' "$source_dir/scripts/fleet.sh" "$odd/app" odd.txt "$odd" <"$odd/list"
+convert --binary=app --profile=odd.txt
+cmp out.prof direct.prof
+[[ ! -e ran && -e $odd/merged/mine && -s $odd/list ]] || fail 'a name was run, or a file was lost'
+PARALLEL=--dry-run expect_refusal PARALLEL "$source_dir/scripts/fleet.sh" deployed no.txt work <list
+# shellcheck disable=SC2016
+for fan_in in 1 'x[$(mkdir ran)]'; do
+  FAN_IN=$fan_in expect_refusal FAN_IN "$source_dir/scripts/fleet.sh" deployed no.txt work <list
+done
+[[ ! -e ran && ! -e no.txt ]] || fail 'a refused run left something'
