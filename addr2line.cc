@@ -44,6 +44,12 @@ void ReportBareLineTables(const Binary& binary, const std::vector<DecodedUnit>& 
   const auto bare =
       std::ranges::find_if(units, [](const DecodedUnit& unit) { return !unit.bare_unit.empty(); });
   if (bare == units.end()) return;
+  if (bare->is_rust) {
+    return diagnostics.Warn(binary.path(), ": rustc built ", Printable(bare->bare_unit),
+                            " with line tables alone, so the counts of inlined code will not "
+                            "match; build with -Cdebuginfo=1 (debug = 1 in Cargo.toml) and record "
+                            "again");
+  }
   diagnostics.Warn(binary.path(), ": clang built ", Printable(bare->bare_unit),
                    " with line tables alone, so where each function starts is a guess and some "
                    "counts will not match; add -fdebug-info-for-profiling and record again");

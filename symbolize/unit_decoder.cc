@@ -94,6 +94,17 @@ void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFu
   }
 }
 
+// rustc looks a function up by its symbol, and its line tables have only the name in the source.
+void NameAfterSymbols(SourceUnit& unit, FoundFunctions& found) {
+  for (auto& each : found.functions) {
+    const std::string_view symbol = each.sampled.function.name;
+    if (symbol.empty()) continue;
+    Declaration& named = unit.declarations.emplace_back(each.sampled.source.declaration());
+    named.name = symbol.substr(0, symbol.find(".llvm."));
+    each.sampled.source.scopes[kFunctionScope].declaration = &named;
+  }
+}
+
 // A function with no declared line is taken to start at the line of its entry or, where it was
 // inlined, at its lowest line.
 void EstimateMissingLines(const std::vector<SourceFunction>& functions, const LineTable& table,
@@ -151,11 +162,13 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
   unit->discriminators = LayoutOf(unit->compiler, *table, live.symbols());
 
   DecodedUnit decoded;
-  const bool bare =
-      unit->compiler.family == Compiler::Family::kClang && !found.has_declaration_lines;
+  decoded.is_rust = text_of(dwarf::DW_AT_producer).find("(rustc ") != std::string_view::npos;
+  const bool bare = (unit->compiler.family == Compiler::Family::kClang || decoded.is_rust) &&
+                    !found.has_declaration_lines;
   if (bare) {
     decoded.bare_unit = text_of(dwarf::DW_AT_name);
     AddFunctionsFromSymbols(live.symbols(), *unit, found);
+    if (decoded.is_rust) NameAfterSymbols(*unit, found);
   }
   decoded.functions.resize(found.functions.size());
   ParallelFor(jobs, found.functions.size(), [&](size_t i, int) {

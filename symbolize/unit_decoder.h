@@ -16,6 +16,7 @@ struct DecodedUnit {
   std::string missing_split_file;
   // Set to the unit's name if clang left out the lines of its declarations.
   std::string bare_unit;
+  bool is_rust = false;
 };
 
 DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const LiveCode& live,
