@@ -183,11 +183,13 @@ libfdo_a_SOURCES = \
   optimize/toolchain.cc optimize/toolchain.h \
   optimize/training.cc optimize/training.h \
   optimize/workspace.cc optimize/workspace.h \
+  perf/address_maps.cc perf/address_maps.h \
   perf/address_spaces.cc perf/address_spaces.h \
   perf/binary_match.cc perf/binary_match.h \
   perf/census.cc perf/census.h \
   perf/compressed_stream.cc perf/compressed_stream.h \
   perf/counting_pass.cc perf/counting_pass.h \
+  perf/deferred_chains.cc perf/deferred_chains.h \
   perf/event_choice.cc perf/event_choice.h \
   perf/index_builder.cc perf/index_builder.h \
   perf/kernel_checks.cc perf/kernel_checks.h \
@@ -349,6 +351,7 @@ EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scr
   tests/optimize_lib.sh \
   tests/rebase_lib.sh \
   tests/record_lib.sh \
+  tests/large_inputs.sh tests/optimize_lib.sh \
   $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
@@ -373,11 +376,13 @@ SCRIPT_TESTS = \
   tests/gcda_builds.sh \
   tests/gcda_counts.sh \
   tests/gcov_modules.sh \
+  tests/growth.sh \
   tests/inspect.sh \
   tests/install.sh \
   tests/kernel.sh \
   tests/kernel_patches.sh \
   tests/llvm_output.sh \
+  tests/loose_text.sh \
   tests/merge_fdata.sh \
   tests/merge_gcov.sh \
   tests/merge_instrumented.sh \
@@ -388,6 +393,8 @@ SCRIPT_TESTS = \
   tests/optimize_recipes.sh \
   tests/page.sh \
   tests/mixed_units.sh \
+  tests/nothing_lost.sh \
+  tests/old_files.sh \
   tests/perf_script.sh \
   tests/real_perf.sh \
   tests/rebase.sh \

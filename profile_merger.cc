@@ -41,7 +41,7 @@ DEFINE_bool(debug_dump, false, "Has no effect; see profile_show");
 namespace fdo {
 namespace {
 
-std::vector<WeightedInput> InputsFromFlags(const CommandLine& command) {
+std::vector<WeightedInput> InputsFromFlags(const CommandLine& command, Diagnostics& diagnostics) {
   std::vector<WeightedInput> inputs;
   inputs.reserve(command.arguments.size());
   for (const std::string& text : command.arguments) inputs.push_back(ParseInputArgument(text));
@@ -57,7 +57,9 @@ std::vector<WeightedInput> InputsFromFlags(const CommandLine& command) {
     Fail(FLAGS_input_files, ": names no profile; give one on each line");
   }
   if (inputs.empty()) Fail("give at least one profile; see profile_merger --help");
-  return ExpandDirectories(inputs);
+  return ExpandDirectories(
+      inputs, FLAGS_output_file.empty() ? std::string(kDefaultMergeOutput) : FLAGS_output_file,
+      diagnostics);
 }
 
 ShapeOptions ShapeFromFlags() {
@@ -114,7 +116,7 @@ MergeOptions OptionsFromFlags(const CommandLine& command) {
 
 int Merge(const CommandLine& command, Diagnostics& diagnostics) {
   const MergeOptions options = OptionsFromFlags(command);
-  MergeProfiles(InputsFromFlags(command), options, diagnostics);
+  MergeProfiles(InputsFromFlags(command, diagnostics), options, diagnostics);
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "code/kernel_patches.h"
 #include "code/operation_flow.h"
 #include "perf/open_recording.h"
@@ -95,6 +96,7 @@ void SampleReader::Read(const std::string& path) {
 
 CountedRecording SampleReader::CountText(const MappedFile& file, SampleSources& sources) const {
   const TextSamples text = ParseTextSamples(file.bytes(), file.path());
+  WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics_);
   if (!options_.pids.empty() || !options_.event.empty()) {
     diagnostics_.Warn(
         file.path(),

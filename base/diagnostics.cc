@@ -14,12 +14,19 @@ double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 
 }  // namespace
 
+std::string PrintableLines(std::string_view text) {
+  std::string out;
+  for (const std::string_view line : Split(text, '\n')) StrAppend(out, Printable(line), '\n');
+  out.pop_back();
+  return out;
+}
+
 Diagnostics::Diagnostics(std::string tool)
     : tool_(std::move(tool)), phase_start_cpu_(CpuSeconds()) {}
 
 void Diagnostics::Add(std::string line) {
   const std::scoped_lock lock(mutex_);
-  if (std::ranges::find(lines_, line) == lines_.end()) lines_.push_back(std::move(line));
+  if (known_lines_.insert(line).second) lines_.push_back(std::move(line));
 }
 
 void Diagnostics::Progress(std::string_view task, uint64_t done, uint64_t total) {
@@ -49,8 +56,9 @@ void Diagnostics::EndPhase(std::string_view name) {
 void Diagnostics::Flush() {
   ClearProgress();
   for (const std::string& line : lines_)
-    std::fprintf(stderr, "%s: %s\n", tool_.c_str(), line.c_str());
+    std::fprintf(stderr, "%s: %s\n", tool_.c_str(), PrintableLines(line).c_str());
   lines_.clear();
+  known_lines_.clear();
 }
 
 void Diagnostics::PrintTimings() const {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "base/text.h"
 
 namespace fdo {
+
+// As Printable, but keeps line breaks. Messages quote names and paths from the input.
+std::string PrintableLines(std::string_view text);
 
 // Collects lines until Flush, so that a run that fails prints its error and no half summary.
 // Thread-safe, but lines added from workers have no fixed order.
@@ -56,6 +60,7 @@ class Diagnostics {
   std::string tool_;
   std::mutex mutex_;
   std::vector<std::string> lines_;
+  std::set<std::string> known_lines_;
   std::vector<Phase> phases_;
   Clock::time_point phase_start_ = Clock::now();
   double phase_start_cpu_ = 0;

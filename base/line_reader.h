@@ -11,7 +11,20 @@
 
 namespace fdo {
 
-// Drops a UTF-8 byte order mark, trailing blanks (so CRLF too), blank lines and lines whose first
+class Diagnostics;
+
+// Editors put one at the start of a file, and so of any line once files are joined.
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xef\xbb\xbf";
+  while (text.starts_with(kMark)) text.remove_prefix(kMark.size());
+  return text;
+}
+
+// Text that ends in a number with no newline was either typed that way or cut off.
+void WarnIfLastNumberIsOpen(std::string_view bytes, const std::string& path,
+                            Diagnostics& diagnostics);
+
+// Drops UTF-8 byte order marks, trailing blanks (so CRLF too), blank lines and lines whose first
 // word starts with '#'. Keeps indentation, which some formats need. Refuses UTF-16.
 class LineReader {
  public:

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <climits>
 #include <filesystem>
 #include <random>
 
@@ -13,23 +14,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// /dev/stdout may lead to a regular file that the shell has open, which must not be replaced.
-bool IsStandardOutput(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
-
-bool IsWrittenInPlace(const std::string& path) {
-  struct stat status{};
-  return IsStandardOutput(path) ||
-         (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+// These names may lead to a regular file that the shell has open, which must not be replaced.
+std::optional<int> DescriptorNamed(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  const std::optional<uint64_t> number = ParseDecimal(BaseName(path));
+  if (!number || *number > INT_MAX) return std::nullopt;
+  path.remove_suffix(BaseName(path).size());
+  if (path != "/dev/fd/" && path != "/proc/self/fd/") return std::nullopt;
+  return static_cast<int>(*number);
 }
 
-// Unlike canonical(), this also follows a link to a file that does not exist yet.
-fs::path FollowLinks(fs::path path) {
-  constexpr int kMaxLinks = 40;
-  std::error_code error;
-  for (int i = 0; i < kMaxLinks && fs::is_symlink(path, error); ++i) {
-    path = path.parent_path() / fs::read_symlink(path, error);
-  }
-  return path;
+bool IsElfFile(const std::string& path) {
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string magic(4, '\0');
+  return file.valid() && read(file.get(), magic.data(), magic.size()) > 0 && magic == "\177ELF";
 }
 
 std::string TemporaryNameBeside(const fs::path& path) {
@@ -38,11 +37,37 @@ std::string TemporaryNameBeside(const fs::path& path) {
 
 }  // namespace
 
+bool IsWrittenInPlace(const std::string& path) {
+  struct stat status{};
+  return DescriptorNamed(path) ||
+         (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+std::string FollowLinks(const std::string& path) {
+  constexpr int kMaxLinks = 40;
+  fs::path end = path;
+  std::error_code error;
+  for (int i = 0; i < kMaxLinks && fs::is_symlink(end, error); ++i) {
+    end = end.parent_path() / fs::read_symlink(end, error);
+  }
+  return end;
+}
+
+bool IsSameFile(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  if (fs::equivalent(a, b, ignored)) return true;
+  const fs::path first = FollowLinks(a);
+  const fs::path second = FollowLinks(b);
+  return first.has_filename() && first.filename() == second.filename() &&
+         fs::equivalent(first.parent_path() / ".", second.parent_path() / ".", ignored);
+}
+
 OutputFile::OutputFile(const std::string& path) : path_(path == "-" ? "standard output" : path) {
   if (path.empty()) Fail("the output's name is empty; name it with --out");
   if (IsWrittenInPlace(path)) {
-    file_ = FileDescriptor(IsStandardOutput(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                  : open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    const std::optional<int> descriptor = DescriptorNamed(path);
+    file_ = FileDescriptor(descriptor ? fcntl(*descriptor, F_DUPFD_CLOEXEC, 0)
+                                      : open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!file_.valid()) FailToWrite();
     return;
   }
@@ -94,10 +119,12 @@ void OutputFile::Commit() {
 
 void OutputFile::FailToWrite() const {
   const int error = errno;
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  Fail(path_, ": cannot write: ", ErrnoText(error), "; ",
-       full ? "free some space or write to another disk"
-            : "choose an output in a directory that exists and that you may write to");
+  if (error == EPIPE) Fail(path_, ": its reader closed the pipe before the output was complete");
+  std::string_view cure = "choose an output in a directory that exists and that you may write to";
+  if (destination_.empty()) cure = "name a file, or a pipe or device that is open for writing";
+  if (error == ENOSPC || error == EDQUOT) cure = "free some space or write to another disk";
+  if (error == EFBIG) cure = "raise ulimit -f, or free some space on another disk";
+  Fail(path_, ": cannot write: ", ErrnoText(error), "; ", cure);
 }
 
 void WriteOutput(const std::string& path, std::string_view bytes) {
@@ -110,9 +137,12 @@ void CheckOutput(const std::string& path, const std::vector<std::string>& inputs
   if (IsWrittenInPlace(path)) return;
   for (const std::string& input : inputs) {
     std::error_code ignored;
-    if (fs::equivalent(path, input, ignored)) {
+    if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored)) {
       Fail(path, ": the output would replace the input ", input, "; choose another output");
     }
+  }
+  if (IsElfFile(path)) {
+    Fail(path, ": the output would replace a program or its debug info; choose another output");
   }
   const OutputFile trial(path);
 }

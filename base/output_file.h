@@ -13,7 +13,7 @@
 namespace fdo {
 
 // Writes beside `path` and renames on Commit, so that an earlier file survives any failure. "-"
-// (standard output), devices and pipes are written in place.
+// (standard output), other open descriptors, devices and pipes are written in place.
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
@@ -39,7 +39,17 @@ class OutputFile {
 
 void WriteOutput(const std::string& path, std::string_view bytes);
 
-// Fails now, not after the work, if `path` cannot be written or would replace one of `inputs`.
+bool IsWrittenInPlace(const std::string& path);
+
+// The name that writing to `path` replaces. Unlike canonical(), this also follows a link to a file
+// that does not exist yet.
+std::string FollowLinks(const std::string& path);
+
+// By any of its names. It holds even while another run replaces the file, or before there is one.
+bool IsSameFile(const std::string& a, const std::string& b);
+
+// Fails now, not after the work, if `path` cannot be written or would replace one of `inputs`. It
+// must not replace an ELF file either, as the tools find debug files without being told of them.
 void CheckOutput(const std::string& path, const std::vector<std::string>& inputs = {});
 
 }  // namespace fdo

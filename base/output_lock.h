@@ -3,12 +3,14 @@
 
 #include <string>
 
+#include "base/diagnostics.h"
 #include "base/file_descriptor.h"
 
 namespace fdo {
 
 // Makes runs that add to one file take turns, so that none loses another's update. The lock is on
-// a hidden file beside it, because the output itself is replaced. A killed holder blocks nobody.
+// a hidden file beside it, behind any symbolic link, because the output itself is replaced. A
+// killed holder blocks nobody.
 class OutputLock {
  public:
   explicit OutputLock(const std::string& output);
@@ -20,6 +22,9 @@ class OutputLock {
   std::string path_;
   FileDescriptor file_;
 };
+
+// Adding to a file replaces it, and so parts it from its other names.
+void WarnOfHardLinks(const std::string& output, Diagnostics& diagnostics);
 
 }  // namespace fdo
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/line_reader.h"
+#include "code/disassembler.h"
 #include "code/execution_counts.h"
 #include "samples/text_samples.h"
 
@@ -51,6 +52,9 @@ class UnsymbolizedParser {
       const std::optional<std::string_view> extra = lines_.Next();
       if (extra && ParseDecimal(Trim(*extra))) {
         lines_.FailHere("a third block follows; name a text sample file with --profile instead");
+      }
+      if (extra && Trim(*extra).starts_with('[')) {
+        lines_.FailHere("contexts follow counts that have none; convert the two parts apart");
       }
       if (extra && Trim(*extra).find("->") != std::string_view::npos) {
         lines_.FailHere("counts follow the last block; correct the number of branches");
@@ -136,6 +140,31 @@ class UnsymbolizedParser {
   SampleCounts counts_;
 };
 
+// How many of the branches start at an instruction that can branch.
+size_t CountPossibleBranches(std::string_view text, const std::string& path, const ElfFile& elf,
+                             ElfAddress base) {
+  ContextSamples unused{ContextTree(0)};
+  const Disassembler disassembler(elf.architecture());
+  return std::ranges::count_if(
+      UnsymbolizedParser(text, path, elf, base, unused).Parse().branches,
+      [&](const BranchCount& branch) {
+        const std::string_view code = elf.BytesAt({branch.from, kExternalAddress});
+        const Flow flow = code.empty() ? Flow::kNext : disassembler.Decode(code, branch.from).flow;
+        return flow > Flow::kNext && flow < Flow::kTrap;
+      });
+}
+
+// The first release of fdo-tools counted from a first segment on page 0. The code shows which it
+// is.
+ElfAddress BaseOfText(std::string_view text, const std::string& path, const ElfFile& elf,
+                      AddressBase kind) {
+  const ElfAddress base = BaseAddress(elf, kind);
+  if (kind != AddressBase::kFirstSegment || elf.segments()[0].addresses.begin >= base) return base;
+  return CountPossibleBranches(text, path, elf, 0) > CountPossibleBranches(text, path, elf, base)
+             ? 0
+             : base;
+}
+
 using Block = std::map<std::pair<ElfAddress, ElfAddress>, Count>;
 
 void AppendBlock(const Block& block, std::string_view arrow, std::string_view indent,
@@ -153,9 +182,11 @@ ElfAddress BaseAddress(const ElfFile& elf, AddressBase base) {
   constexpr uint64_t kPageSize = 4096;
   if (base == AddressBase::kZero) return 0;
   const auto segment = std::ranges::find_if(elf.segments(), [&](const ElfSegment& candidate) {
-    return candidate.executable || base == AddressBase::kFirstSegment;
+    // llvm-profgen passes over a first segment on page 0, as a PIE has it.
+    return base == AddressBase::kFirstSegment ? candidate.addresses.begin >= kPageSize
+                                              : candidate.executable;
   });
-  return segment->addresses.begin / kPageSize * kPageSize;
+  return segment == elf.segments().end() ? 0 : segment->addresses.begin / kPageSize * kPageSize;
 }
 
 bool LooksLikeUnsymbolizedContexts(std::string_view text) {
@@ -166,8 +197,9 @@ bool LooksLikeUnsymbolizedContexts(std::string_view text) {
 }
 
 void AddUnsymbolized(std::string_view text, const std::string& path, const ElfFile& elf,
-                     ElfAddress base, ContextSamples& samples) {
-  const SampleCounts counts = UnsymbolizedParser(text, path, elf, base, samples).Parse();
+                     AddressBase base, ContextSamples& samples) {
+  const SampleCounts counts =
+      UnsymbolizedParser(text, path, elf, BaseOfText(text, path, elf, base), samples).Parse();
   if (counts.empty()) {
     Fail(path, ": has no counts in the code of ", elf.path(),
          "; check the binary, and give --use_offset and --use_first_loadable_segment_as_base as "
@@ -203,6 +235,10 @@ std::string SerializeUnsymbolized(const SampleCounts& counts, const SampledCode&
   for (const auto& [id, blocks] : by_id) by_heading[heading ? heading(id) : ""] = &blocks;
   std::string out;
   for (const auto& [text, blocks] : by_heading) {
+    if (text.find('\n') != std::string::npos) {
+      Fail("the unsymbolized form cannot hold the names in ", Quote(text),
+           "; convert straight to --format=extbinary");
+    }
     if (heading) StrAppend(out, '[', text, "]\n");
     AppendBlock(blocks->first, "-", heading ? "  " : "", base, out);
     AppendBlock(blocks->second, "->", heading ? "  " : "", base, out);

@@ -27,7 +27,7 @@ bool LooksLikeUnsymbolizedContexts(std::string_view text);
 
 // Adds to the counts of the one binary of `samples`. Addresses outside `elf`'s code are external.
 void AddUnsymbolized(std::string_view text, const std::string& path, const ElfFile& elf,
-                     ElfAddress base, ContextSamples& samples);
+                     AddressBase base, ContextSamples& samples);
 
 std::string AddressHeading(const ContextTree& tree, ContextId context, ElfAddress base);
 

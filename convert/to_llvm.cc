@@ -4,6 +4,7 @@
 
 #include "addr2line.h"
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "context/probe_counts.h"
 #include "context/unwinder.h"
 #include "convert/llvm_contexts.h"
@@ -139,12 +140,18 @@ ContextSamples ReadContextSamples(std::span<const Binary> binaries,
                                   const LlvmProfileOptions& options, Diagnostics& diagnostics) {
   const ContextOptions& contexts = options.contexts;
   ContextSamples samples{ContextTree(contexts.longest_recursion)};
+  std::string flat_path;
   for (const std::string& path : options.unsymbolized_paths) {
     CheckOneBinary(binaries);
     const MappedFile file(path);
-    const ElfFile& elf = binaries[0].elf();
-    AddUnsymbolized(file.bytes(), file.path(), elf, BaseAddress(elf, options.address_base),
-                    samples);
+    AddUnsymbolized(file.bytes(), file.path(), binaries[0].elf(), options.address_base, samples);
+    WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics);
+    if (!LooksLikeUnsymbolizedContexts(file.bytes())) flat_path = file.path();
+  }
+  if (!flat_path.empty() && !samples.named.empty() && options.use_call_chains) {
+    Fail(flat_path,
+         ": has no calling contexts, but other inputs have; convert them apart, or drop the "
+         "contexts with --ignore_stack_samples");
   }
   if (!options.unsymbolized_paths.empty()) {
     diagnostics.Note("read ", Plural(options.unsymbolized_paths.size(), "unsymbolized profile"));

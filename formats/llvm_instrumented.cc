@@ -104,15 +104,15 @@ void SurviveFaults(const std::string& path, const std::function<void()>& read) {
 // LLVM takes no byte order mark and no stray blanks.
 std::string CleanText(std::string_view bytes, const std::string& path) {
   std::string text;
+  std::set<std::string_view> flags;
   LineReader lines(bytes, path);
   while (const auto line = lines.Next()) {
-    if (line->end() == bytes.end()) {
-      lines.FailHere(
-          "the last line has no newline, so the file may be cut off; copy it again, or add the "
-          "newline if it is whole");
-    }
-    StrAppend(text, Trim(*line), '\n');
+    // Files that were joined each have the flags, which LLVM would take for a function's name.
+    const std::string_view content = Trim(*line);
+    if (content.starts_with(':') && !flags.insert(content).second) continue;
+    StrAppend(text, content, '\n');
   }
+  CheckTextCounters(text, path);
   return text;
 }
 
@@ -171,7 +171,9 @@ InstrumentedProfile::InstrumentedProfile(std::string_view bytes, const std::stri
   std::string text;
   if (LooksLikeIndexedCounters(bytes)) {
     CheckIndexedCounters(bytes, path);
-  } else if (!LooksLikeRawCounters(bytes)) {
+  } else if (LooksLikeRawCounters(bytes)) {
+    CheckRawCounters(bytes, path);
+  } else {
     bytes = text = CleanText(bytes, path);
   }
   SurviveFaults(path, [&] { contents_->Read(bytes, path); });

@@ -60,10 +60,19 @@ bool TakeLocation(std::string_view& text, Location& location) {
          (!TakeChar(text, '.') || TakeNumber(text, location.discriminator));
 }
 
-struct OpenFunction {
-  FunctionCursor cursor;
-  Count unexplained;  // Its total less its records so far, modulo 2^64.
-};
+// "NAME:LOCATION" or "NAME". As in LLVM, a location that is no number is 0. Unlike there, a name
+// may hold "::".
+std::pair<std::string_view, Location> SplitFrame(std::string_view frame) {
+  const size_t colon = frame.rfind(':');
+  if (colon == kNowhere || colon == 0 || frame[colon - 1] == ':') return {frame, {}};
+  std::string_view site = frame.substr(colon + 1);
+  // Lines above the function's own have been written as negative offsets.
+  const bool negative = TakeChar(site, '-');
+  Location location;
+  TakeLocation(site, location);
+  if (negative) location.offset = -location.offset;
+  return {frame.substr(0, colon), location};
+}
 
 class TextReader {
  public:
@@ -76,15 +85,12 @@ class TextReader {
   }
 
   LlvmFileInfo Read() {
-    const char* end_of_last_line = nullptr;
     while (const std::optional<std::string_view> line = lines_.Next()) {
       line_ = *line;
       std::string_view text = line_;
       const size_t depth = SkipBlanks(text);
       depth == 0 ? ReadHeader(text) : ReadRecord(text, depth);
-      end_of_last_line = line_.data() + line_.size();
     }
-    if (end_of_last_line == lines_.rest().data()) CheckLastLineIsWhole();
     CloseDownTo(0);
     info_.traits.md5_names = functions_ > 0 && only_hashes_;
     return info_;
@@ -96,20 +102,15 @@ class TextReader {
     Count head = 0;
     if (!TakeLastCount(text, head) || !TakeLastCount(text, total)) Expected("NAME:TOTAL:HEAD");
     const bool has_context = text.starts_with('[');
-    if (functions_++ > 0 && has_context != info_.traits.context_sensitive) {
-      lines_.FailHere(
-          "functions with and without a [calling context] are mixed; keep each kind in its own "
-          "file");
-    }
-    info_.traits.context_sensitive = has_context;
+    ++functions_;
+    info_.traits.context_sensitive |= has_context;
     context_.callers.clear();
     context_.function = Noted(has_context ? ReadCallers(text) : text);
     CloseDownTo(0);
     FunctionProfile& function = into_.functions[context_];
     Add(function.total, total);
     Add(function.head, head);
-    open_.push_back({FunctionCursor(function), total});
-    line_can_be_confirmed_ = false;
+    open_.emplace_back(function);
   }
 
   // Returns the name of the function that they lead to.
@@ -118,24 +119,18 @@ class TextReader {
     if (!text.ends_with(']')) Expected(kShape);
     text = text.substr(1, text.size() - 2);
     for (size_t end = 0; (end = text.find(" @ ")) != kNowhere; text.remove_prefix(end + 3)) {
-      const size_t colon = text.rfind(':', end);
-      if (colon == kNowhere || colon == 0) Expected(kShape);
-      std::string_view site = text.substr(colon + 1, end - colon - 1);
-      Location location;
-      if (!TakeLocation(site, location) || !site.empty()) Expected(kShape);
-      CheckOffset(location);
-      context_.callers.push_back({Noted(text.substr(0, colon)), location});
+      const auto [caller, location] = SplitFrame(text.substr(0, end));
+      if (caller.empty()) Expected(kShape);
+      context_.callers.push_back({Noted(caller), location});
     }
     if (text.empty()) Expected(kShape);
-    return text;
+    return SplitFrame(text).first;
   }
 
   void ReadRecord(std::string_view text, size_t depth) {
     if (open_.empty()) Expected("NAME:TOTAL:HEAD, not indented");
-    // Too deep an indentation can mean only one thing until an inlinee comes.
-    if (depth > open_.size() && open_.size() > 1) FailIndentation();
+    // As in LLVM, a line that is indented further than needed is the innermost inlinee's.
     CloseDownTo(depth);
-    line_can_be_confirmed_ = false;
     if (text.starts_with('!')) return ReadMetadata(text);
 
     Location location;
@@ -144,26 +139,23 @@ class TextReader {
     SkipBlanks(text);
     Count count = 0;
     if (TakeCount(text, count)) {
-      LocationCounts& counts = open_.back().cursor.At(location);
+      LocationCounts& counts = open_.back().At(location);
       Add(counts.count, count);
-      open_.back().unexplained -= count;
-      Count calls = text.empty() ? count : 0;
       CallTargetFiller targets(counts.call_targets);
-      while (!text.empty()) AddTo(calls, ReadCallTarget(text, targets));
+      while (!text.empty()) ReadCallTarget(text, targets);
       targets.Finish();
-      // One more digit would take the calls far above the count.
-      line_can_be_confirmed_ = calls >= count - count / 2;
     } else if (text.starts_with("vtables ")) {
       info_.had_vtables = true;
     } else {
       if (!TakeLastCount(text, count)) ExpectedRecord();
-      if (depth > open_.size()) FailIndentation();
+      // A count that runs into a header, as when a file with no last newline is joined to another.
+      if (IsDigit(text[0]) && text.find(':') != kNowhere) ExpectedRecord();
       OpenInlinee(location, text, count);
     }
   }
 
   void CloseDownTo(size_t depth) {
-    for (; open_.size() > depth; open_.pop_back()) open_.back().cursor.Finish();
+    for (; open_.size() > depth; open_.pop_back()) open_.back().Finish();
   }
 
   void CheckOffset(Location location) const {
@@ -172,13 +164,13 @@ class TextReader {
   }
 
   // The name runs up to the first colon that a whole number follows, as it may hold blanks too.
-  Count ReadCallTarget(std::string_view& text, CallTargetFiller& targets) {
+  void ReadCallTarget(std::string_view& text, CallTargetFiller& targets) {
     for (size_t colon = text.find(':', 1); colon != kNowhere; colon = text.find(':', colon + 1)) {
       std::string_view rest = text.substr(colon + 1);
       if (Count count = 0; TakeCount(rest, count)) {
         Add(targets[Noted(text.substr(0, colon))], count);
         text = rest;
-        return count;
+        return;
       }
     }
     ExpectedRecord();
@@ -189,15 +181,15 @@ class TextReader {
       lines_.FailHere("inlining is nested more than ", kMaxInlineDepth,
                       " deep; check what wrote the file");
     }
-    FunctionProfile& inlinee = open_.back().cursor.InlineeSpelled(location, Noted(name));
+    FunctionProfile& inlinee = open_.back().InlineeSpelled(location, Noted(name));
     Add(inlinee.total, total);
-    open_.back().unexplained -= total;
-    open_.push_back({FunctionCursor(inlinee), total});
+    open_.emplace_back(inlinee);
   }
 
   void ReadMetadata(std::string_view text) {
-    FunctionProfile& function = open_.back().cursor.function();
-    const std::string_view key = TakeWord(text);
+    FunctionProfile& function = open_.back().function();
+    const std::string_view key = text.substr(0, std::min(text.find(':'), text.size() - 1) + 1);
+    text.remove_prefix(key.size());
     SkipBlanks(text);
     if (uint64_t checksum = 0; key == "!CFGChecksum:" && TakeNumber(text, checksum)) {
       if (function.checksum != 0 && function.checksum != checksum) {
@@ -205,25 +197,16 @@ class TextReader {
                         "profile in its own file");
       }
       function.checksum = checksum;
-      info_.traits.probe_based = true;
+      info_.traits.probe_based |= checksum != 0;
     } else if (uint32_t bits = 0; key == "!Attributes:" && TakeNumber(text, bits)) {
       function.attributes |= bits;
       info_.traits.pre_inlined |= (bits & kShouldBeInlined) != 0;
-    } else if (key == "!Flat") {
+    } else if (key.starts_with("!Flat")) {
       info_.encoding.split_layout = true;
     } else {
       Expected("!CFGChecksum: N or !Attributes: N");
     }
     if (!text.empty()) Expected("one number");
-  }
-
-  // With no newline after it, the last number may have lost digits, unless the totals confirm it.
-  void CheckLastLineIsWhole() const {
-    const auto adds_up = [](const OpenFunction& open) { return open.unexplained == 0; };
-    if (line_can_be_confirmed_ && std::ranges::all_of(open_, adds_up)) return;
-    lines_.FailHere(
-        "the last line has no newline, so the file may be cut off; copy it again, or add the "
-        "newline if it is whole");
   }
 
   std::string_view Noted(std::string_view name) {
@@ -240,9 +223,6 @@ class TextReader {
   [[noreturn]] void ExpectedRecord() const {
     Expected("OFFSET: COUNT [TARGET:COUNT...] or OFFSET: INLINEE:TOTAL, with counts below 2^64");
   }
-  [[noreturn]] void FailIndentation() const {
-    lines_.FailHere("the line is indented too far; use one space for each level of inlining");
-  }
 
   LineReader lines_;
   Count weight_;
@@ -250,9 +230,8 @@ class TextReader {
   LlvmFileInfo info_;
   std::string_view line_;
   FunctionContext context_;
-  std::vector<OpenFunction> open_;  // The function and the inlinees that enclose the line.
+  std::vector<FunctionCursor> open_;  // The function and the inlinees that enclose the line.
   size_t functions_ = 0;
-  bool line_can_be_confirmed_ = false;
   bool only_hashes_ = true;
 };
 

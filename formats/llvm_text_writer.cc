@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "base/parallel.h"
 #include "model/labels.h"
 #include "model/walk.h"
@@ -59,8 +60,9 @@ class TextWriter {
     return a.callers.size() < b.callers.size();
   }
 
-  static std::string_view Checked(std::string_view name, std::string_view bad_starts = " ") {
-    if (name.empty() || bad_starts.find(name[0]) != std::string_view::npos ||
+  // `misleads` says whether the name would be read as something else where it is to stand.
+  static std::string_view Checked(std::string_view name, bool misleads) {
+    if (misleads || name.empty() || name[0] == ' ' || name[0] == '\t' ||
         name.find('\n') != std::string_view::npos) {
       Fail("the text format cannot hold the function name ", Quote(name),
            "; use --format=extbinary");
@@ -68,13 +70,38 @@ class TextWriter {
     return name;
   }
 
+  static std::string_view CheckedTarget(std::string_view name) {
+    bool has_count = false;
+    for (size_t at = 0; (at = name.find(':', at + 1)) != std::string_view::npos;) {
+      const size_t end = name.find_first_not_of("0123456789", at + 1);
+      has_count |=
+          end != std::string_view::npos && end > at + 1 && (name[end] == ' ' || name[end] == '\t');
+    }
+    return Checked(name, has_count);
+  }
+
+  static std::string_view CheckedInlinee(std::string_view name) {
+    const bool starts_with_digit = name.find_first_of("0123456789") == 0;
+    return Checked(name,
+                   name.starts_with("vtables ") ||
+                       (starts_with_digit && name.find_first_of(" \t:") != std::string_view::npos));
+  }
+
+  static void CheckFrame(std::string_view name) {
+    const size_t colon = name.rfind(':');
+    Checked(name, name.find(" @ ") != std::string_view::npos || name.ends_with(':') ||
+                      (colon != std::string_view::npos && colon > 0 && name[colon - 1] != ':'));
+  }
+
   void WriteContext(const FunctionContext& context) {
     if (!traits_.context_sensitive) {
-      out_ += Checked(context.function, " \t#[");
+      const std::string_view name = context.function;
+      out_ += Checked(name, name.starts_with('[') || Trim(name).starts_with('#') ||
+                                WithoutByteOrderMark(name) != name);
       return;
     }
-    for (const CallerFrame& caller : context.callers) Checked(caller.function);
-    Checked(context.function);
+    for (const CallerFrame& caller : context.callers) CheckFrame(caller.function);
+    CheckFrame(context.function);
     StrAppend(out_, '[', ContextLabel(context), ']');
   }
 
@@ -83,7 +110,7 @@ class TextWriter {
       return std::pair(b.second, NameKey(a.first)) < std::pair(a.second, NameKey(b.first));
     };
     for (const auto* target : Sorted(counts.call_targets, hottest_first)) {
-      StrAppend(out_, ' ', Checked(target->first), ':', target->second);
+      StrAppend(out_, ' ', CheckedTarget(target->first), ':', target->second);
     }
   }
 
@@ -105,7 +132,7 @@ class TextWriter {
     };
     const auto write_inlinee = [&](const auto& entry) {
       StartRecord(depth, entry.first.location);
-      StrAppend(out_, Checked(entry.first.callee), ':', entry.second.total, '\n');
+      StrAppend(out_, CheckedInlinee(entry.first.callee), ':', entry.second.total, '\n');
       WriteBody(entry.second, depth + 1);
     };
     if (traits_.md5_names) {

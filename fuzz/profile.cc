@@ -23,7 +23,7 @@ void FuzzOne(std::string_view bytes) {
   ProfileView view = ReadProfile(file);
   ProfileReport report = ReportProfile(view);
   report.details = FindFunctions(view.profile, [](const std::string&) { return true; });
-  ProfileReportText(report, 0, /*demangle=*/false);
+  WriteProfileReportText(report, 0, /*demangle=*/false, [](std::string_view) {});
   Diagnostics diagnostics;
   if (format == ProfileFormat::kLlvmSample) {
     const std::string written =

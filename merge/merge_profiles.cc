@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "base/output_file.h"
 #include "base/output_lock.h"
 #include "base/parallel.h"
@@ -21,16 +22,9 @@
 namespace fdo {
 namespace {
 
-constexpr std::string_view kDefaultOutput = "fbdata.afdo";
-
 // Each thread has a sum of its own, which costs memory and has to be added in the end.
 constexpr size_t kMostThreads = 8;
 constexpr size_t kFewestInputsPerThread = 4;
-
-bool IsSameFile(const std::string& a, const std::string& b) {
-  std::error_code ignored;
-  return std::filesystem::equivalent(a, b, ignored);
-}
 
 class InputAdder {
  public:
@@ -93,6 +87,7 @@ class InputAdder {
     const auto stream = streams_.find(path);
     const MappedFile& file = stream != streams_.end() ? stream->second : opened.emplace(path);
     sum.Add(file, FormatOf(file), weight);
+    WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics_);
   }
 
   // The sum of one input. It is empty if the input is skipped.
@@ -208,12 +203,14 @@ void WriteCounters(ProfileSum& sum, const std::string& output, const MergeOption
 
 void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions& options,
                    Diagnostics& diagnostics) {
-  const std::string output = options.output.empty() ? std::string(kDefaultOutput) : options.output;
+  const std::string output =
+      options.output.empty() ? std::string(kDefaultMergeOutput) : options.output;
   if (!options.output.empty()) CheckOutput(output);
   std::optional<OutputLock> other_jobs;
   const auto is_output = [&](const WeightedInput& input) { return IsSameFile(input.path, output); };
-  if (std::ranges::any_of(inputs, is_output)) {
+  if (!IsWrittenInPlace(output) && std::ranges::any_of(inputs, is_output)) {
     other_jobs.emplace(output);
+    WarnOfHardLinks(output, diagnostics);
     diagnostics.Note(output, " is an input too, so what it held is added");
   }
 

@@ -12,6 +12,8 @@
 
 namespace fdo {
 
+inline constexpr std::string_view kDefaultMergeOutput = "fbdata.afdo";
+
 void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions& options,
                    Diagnostics& diagnostics);
 

@@ -1,9 +1,12 @@
 #include "merge/weighted_input.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/line_reader.h"
 #include "base/mapped_file.h"
+#include "base/output_file.h"
 
 namespace fdo {
 namespace {
@@ -88,12 +91,28 @@ std::vector<WeightedInput> ParseInputList(std::string_view text, const std::stri
   return inputs;
 }
 
-std::vector<WeightedInput> ExpandDirectories(const std::vector<WeightedInput>& inputs) {
+std::vector<WeightedInput> ExpandDirectories(const std::vector<WeightedInput>& inputs,
+                                             const std::string& output, Diagnostics& diagnostics) {
+  const auto is_output = [&](const WeightedInput& input) { return IsSameFile(input.path, output); };
+  bool has_output = std::ranges::any_of(inputs, is_output);
   std::vector<WeightedInput> files;
   for (const WeightedInput& input : inputs) {
-    const size_t before = files.size();
-    IsDirectory(input.path) ? AddFilesBelow(input, files) : files.push_back(input);
-    if (files.size() == before) Fail(input.path, ": the directory has no files; check the path");
+    if (!IsDirectory(input.path)) {
+      files.push_back(input);
+      continue;
+    }
+    std::vector<WeightedInput> found;
+    AddFilesBelow(input, found);
+    if (found.empty()) Fail(input.path, ": the directory has no files; check the path");
+    for (WeightedInput& file : found) {
+      if (is_output(file)) {
+        if (std::exchange(has_output, true)) continue;
+        diagnostics.Warn(output, " lies in the input directory ", input.path,
+                         ", so any profile there that it holds already counts twice; write it "
+                         "elsewhere, or remove the profiles that were added");
+      }
+      files.push_back(std::move(file));
+    }
   }
   return files;
 }

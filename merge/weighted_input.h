@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/count.h"
+#include "base/diagnostics.h"
 
 namespace fdo {
 
@@ -28,7 +29,9 @@ WeightedInput ParseWeightFirst(const std::string& text);
 std::vector<WeightedInput> ParseInputList(std::string_view text, const std::string& path);
 
 // Replaces each directory by the files at any depth below it, hidden ones aside.
-std::vector<WeightedInput> ExpandDirectories(const std::vector<WeightedInput>& inputs);
+// An earlier `output` that is found there is taken only if nothing else names it.
+std::vector<WeightedInput> ExpandDirectories(const std::vector<WeightedInput>& inputs,
+                                             const std::string& output, Diagnostics& diagnostics);
 
 }  // namespace fdo
 

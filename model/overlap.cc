@@ -1,6 +1,7 @@
 #include "model/overlap.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/error.h"
@@ -68,13 +69,47 @@ class LocationOverlap {
 // BOLT numbers local symbols, and instrumentation names their file.
 std::string BareName(const std::string& name) {
   const std::string bare = name.substr(name.rfind(';') + 1);
-  return bare.substr(0, bare.find_first_of("/.", 1));
+  // In Rust's legacy names, two dots are part of a path.
+  size_t end = bare.find_first_of("/.", 1);
+  while (end != std::string::npos && bare.compare(end, 2, "..") == 0) {
+    end = bare.find_first_of("/.", end + 2);
+  }
+  return bare.substr(0, end);
+}
+
+// A local symbol is "NAME/N" in a profile of the original binary, and "NAME/FILE/N" in one of the
+// binary that BOLT made from it. The numbers count differently, so namesakes can only be added up.
+void SpellLocalNamesAlike(SourceProfile& first, SourceProfile& second) {
+  const auto symbol_of = [](const std::string& name) { return name.substr(0, name.find('/')); };
+  // For each symbol, whether its names in each profile have a file.
+  std::map<std::string, std::array<std::set<bool>, 2>> styles;
+  for (const SourceProfile* profile : {&first, &second}) {
+    for (const auto& [context, function] : profile->functions) {
+      const auto slashes = std::ranges::count(context.function.str(), '/');
+      if (slashes > 0)
+        styles[symbol_of(context.function)][profile == &first ? 0 : 1].insert(slashes > 1);
+    }
+  }
+  std::erase_if(styles, [](const auto& entry) {
+    const auto& [a, b] = entry.second;
+    return a.empty() || b.empty() || a == b;
+  });
+  if (styles.empty()) return;
+  for (SourceProfile* profile : {&first, &second}) {
+    RenameFunctions(*profile, [&](const std::string& name) {
+      const std::string symbol = symbol_of(name);
+      return symbol != name && styles.contains(symbol) ? symbol + "/*" : name;
+    });
+  }
 }
 
 // Returns the names behind the hashes that it made.
 std::map<std::string, std::string> SpellNamesAlike(ProfileView& first, ProfileView& second) {
   std::map<std::string, std::string> names;
   const bool hashed = first.profile.traits.md5_names || second.profile.traits.md5_names;
+  if (first.keyed_by_address() && first.keys == second.keys) {
+    SpellLocalNamesAlike(first.profile, second.profile);
+  }
   if (!hashed && first.keys == second.keys) return names;
   for (ProfileView* view : {&first, &second}) {
     if (view->profile.traits.md5_names) continue;

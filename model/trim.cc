@@ -13,18 +13,27 @@ namespace fdo {
 namespace {
 
 // An inlinee has no head count, so its first location stands in.
-Count EntryCount(const FunctionProfile& function) {
+Count EntryCount(const FunctionProfile& function, bool inlinees_have_heads = false) {
   Count entries = function.body.empty() ? 0 : function.body.begin()->second.count;
   if (!function.inlinees.empty()) {
     const Location first = function.inlinees.begin()->first.location;
     if (function.body.empty() || first < function.body.begin()->first) {
       entries = 0;
       for (const auto& [call, callee] : function.inlinees) {
-        if (call.location == first) AddTo(entries, EntryCount(callee));
+        if (call.location != first) break;
+        AddTo(entries, inlinees_have_heads ? callee.head : EntryCount(callee));
       }
     }
   }
   return std::max<Count>(entries, function.total > 0 ? 1 : 0);
+}
+
+// From the bottom up, so that a deep chain is walked once.
+void SetInlineeHeads(FunctionProfile& function) {
+  for (auto& [call, callee] : function.inlinees) {
+    SetInlineeHeads(callee);
+    callee.head = EntryCount(callee, /*inlinees_have_heads=*/true);
+  }
 }
 
 // Runs `change`, which alters the total of `callee`, and passes the difference on to `caller`.
@@ -35,29 +44,36 @@ void ChangeInlinee(FunctionProfile& caller, const FunctionProfile& callee, const
   if (callee.total != before) caller.total = SaturatingAdd(others, callee.total);
 }
 
-void AddCall(FunctionProfile& caller, const InlinedCall& call, Count calls) {
-  LocationCounts& site = caller.body[call.location];
-  AddTo(site.call_targets[call.callee], calls);
-  Count all_calls = 0;
-  for (const auto& [target, count] : site.call_targets) AddTo(all_calls, count);
-  if (all_calls <= site.count) return;
-  AddTo(caller.total, all_calls - site.count);
-  site.count = all_calls;
+// Turns inlinees, which have their head counts, into calls.
+void AddCalls(FunctionProfile& caller, const SortedMap<InlinedCall, FunctionProfile>& inlinees) {
+  SortedMap<Location, SortedMap<Name, Count>> calls;
+  for (const auto& [call, callee] : inlinees) {
+    caller.total -= std::min(caller.total, callee.total);
+    if (callee.head > 0) calls[call.location][call.callee] = callee.head;
+  }
+  caller.body.Merge(calls, [&](LocationCounts& site, const SortedMap<Name, Count>& targets) {
+    site.call_targets.Merge(targets, [](Count& sum, Count count) { AddTo(sum, count); });
+    Count all_calls = 0;
+    for (const auto& [target, count] : site.call_targets) AddTo(all_calls, count);
+    if (all_calls <= site.count) return;
+    AddTo(caller.total, all_calls - site.count);
+    site.count = all_calls;
+  });
 }
 
 void Outline(FunctionProfile& function, size_t levels_left, size_t levels,
              SourceProfile& outlined) {
   if (levels_left > 0) {
     for (auto& entry : function.inlinees) {
+      entry.second.head = 0;
       ChangeInlinee(function, entry.second,
                     [&] { Outline(entry.second, levels_left - 1, levels, outlined); });
     }
     return;
   }
-  for (auto& [call, callee] : std::exchange(function.inlinees, {})) {
-    function.total -= std::min(function.total, callee.total);
-    callee.head = EntryCount(callee);
-    if (callee.head > 0) AddCall(function, call, callee.head);
+  auto inlinees = std::exchange(function.inlinees, {});
+  AddCalls(function, inlinees);
+  for (auto& [call, callee] : inlinees) {
     if ((std::exchange(callee.attributes, 0) & kDuplicatedIntoBase) != 0) continue;
     Outline(callee, levels, levels, outlined);
     AddFunction(outlined.functions[{call.callee}], callee);
@@ -65,16 +81,17 @@ void Outline(FunctionProfile& function, size_t levels_left, size_t levels,
 }
 
 void OutlineNamed(FunctionProfile& function, const std::set<Name>& names, SourceProfile& outlined) {
+  SortedMap<InlinedCall, FunctionProfile> calls;
   function.inlinees.EraseIf([&](auto& entry) {
     FunctionProfile& callee = entry.second;
     ChangeInlinee(function, callee, [&] { OutlineNamed(callee, names, outlined); });
     if (!names.contains(entry.first.callee)) return false;
-    function.total -= std::min(function.total, callee.total);
     callee.head = EntryCount(callee);
-    if (callee.head > 0) AddCall(function, entry.first, callee.head);
+    calls[entry.first] = {.total = callee.total, .head = callee.head};
     AddFunction(outlined.functions[{entry.first.callee}], callee);
     return true;
   });
+  AddCalls(function, calls);
 }
 
 // The entries of [begin, end) but for the `limit` heaviest. Among equals the first stays.
@@ -110,7 +127,10 @@ void LimitInlinees(FunctionProfile& function, size_t limit) {
 
 void LimitInlineDepth(SourceProfile& profile, size_t levels) {
   SourceProfile outlined;
-  for (auto& [context, function] : profile.functions) Outline(function, levels, levels, outlined);
+  for (auto& [context, function] : profile.functions) {
+    SetInlineeHeads(function);
+    Outline(function, levels, levels, outlined);
+  }
   AddProfile(profile, outlined);
 }
 

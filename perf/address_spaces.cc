@@ -1,6 +1,7 @@
 #include "perf/address_spaces.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/count.h"
 #include "base/error.h"
@@ -10,27 +11,9 @@ namespace fdo {
 namespace {
 
 constexpr uint64_t kHugePageSize = 2 << 20;
-constexpr size_t kMaxWindows = 1 << 14;
 
 AddressRange RangeOf(const ProcessChange& mapping) {
   return {mapping.start, SaturatingAdd(mapping.start, mapping.length)};
-}
-
-// There is no record for munmap: a mapping lasts until another covers it.
-void Unmap(Windows& windows, AddressRange gone) {
-  Windows kept;
-  for (const Window& window : windows) {
-    const RuntimeAddress end = window.start + window.size;
-    if (window.start < gone.begin) {
-      kept.push_back({window.start, std::min(end, gone.begin) - window.start, window.code});
-    }
-    if (end > gone.end) {
-      const RuntimeAddress start = std::max(window.start, gone.end);
-      kept.push_back(
-          {start, end - start, static_cast<CodeOffset>(window.code + (start - window.start))});
-    }
-  }
-  windows = std::move(kept);
 }
 
 // A segment and the run-time address that its first byte has, or would have if it were mapped.
@@ -44,25 +27,11 @@ struct Placement {
 };
 
 // Maps the part of `placement` that lies in `limits`. Returns false if there is none.
-bool Map(Windows& windows, Placement placement, AddressRange limits) {
+bool Map(AddressMaps& maps, Windows& windows, Placement placement, AddressRange limits) {
   const AddressRange range{std::max(placement.start, limits.begin),
                            std::min(placement.range().end, limits.end)};
   if (range.begin >= range.end) return false;
-  Unmap(windows, range);
-  const auto code =
-      static_cast<CodeOffset>(placement.segment->begin + (range.begin - placement.start));
-  auto at = windows.insert(std::ranges::upper_bound(windows, range.begin, {}, &Window::start),
-                           {range.begin, range.size(), code});
-  // Rejoin what mprotect or a move to huge pages split, to keep the fast path's window large.
-  const auto join_with_next = [&](Windows::iterator left) {
-    const auto right = left + 1;
-    if (right == windows.end() || left->start + left->size != right->start) return;
-    if (left->code + left->size != right->code) return;
-    left->size += right->size;
-    windows.erase(right);
-  };
-  join_with_next(at);
-  if (at != windows.begin()) join_with_next(at - 1);
+  windows = maps.Assign(windows, range, placement.segment->begin - placement.start);
   return true;
 }
 
@@ -72,39 +41,43 @@ class AddressSpaces::Replay {
  public:
   Replay(AddressSpaces& spaces, const RecordingIndex& index, const BinaryMatches& matches,
          const CodeSpace& code)
-      : spaces_(spaces), index_(index), matches_(matches), code_(code) {}
+      : spaces_(spaces), maps_(spaces.maps_), index_(index), matches_(matches), code_(code) {}
 
   void Apply(const ProcessChange& change) {
     Process& process = processes_[change.pid];
-    const Windows* before = process.windows;
+    const Windows before = process.windows;
     if (change.kind == ProcessChange::Kind::kExec) process = {};
     if (change.kind == ProcessChange::Kind::kFork) process = processes_[change.parent_pid];
     if (change.kind == ProcessChange::Kind::kMap) ApplyMapping(change, process);
+    maps_.Seal();
     if (process.windows == before) return;
-    spaces_.epochs_[change.pid].push_back(
-        {change.time, process.windows != nullptr ? process.windows : &spaces_.snapshots_.front()});
+    spaces_.epochs_[change.pid].push_back({change.time, process.windows});
   }
 
   // Gives the samples that name no process the windows of the latest processes together.
   void Pool(const ProcessChange& change) {
     constexpr size_t kPooled = 64;
-    const Windows* latest = processes_[change.pid].windows;
-    if (latest == nullptr || (!pool_.empty() && *pool_.back() == *latest)) return;
-    std::erase_if(pool_, [&](const Windows* windows) { return *windows == *latest; });
-    if (pool_.size() == kPooled) pool_.erase(pool_.begin());
-    pool_.push_back(latest);
-    Windows all;
-    for (const Windows* windows : pool_) {
-      for (const Window& window : *windows) {
-        Unmap(all, {window.start, window.start + window.size});
-        all.insert(std::ranges::upper_bound(all, window.start, {}, &Window::start), window);
-      }
+    const Windows latest = processes_[change.pid].windows;
+    if (latest == AddressMaps::kEmpty) return;
+    if (std::exchange(pooled_pid_, change.pid) != change.pid && ++pooled_ % kPooled == 0) {
+      pool_ = std::exchange(next_pool_, AddressMaps::kEmpty);
     }
-    spaces_.epochs_[kUnknownPid].push_back(
-        {change.time, &spaces_.snapshots_.emplace_back(std::move(all))});
+    // Going through all of many windows at each change would be quadratic.
+    const AddressRange range =
+        maps_.Size(latest) <= kPooled ? AddressRange{0, kExternalAddress} : RangeOf(change);
+    for (RuntimeAddress at = range.begin; at < range.end;) {
+      const AddressMaps::Piece* next = maps_.FirstAfter(latest, at);
+      if (next == nullptr) break;
+      const AddressMaps::Piece window = *next;
+      pool_ = maps_.Assign(pool_, window.range, window.value);
+      next_pool_ = maps_.Assign(next_pool_, window.range, window.value);
+      at = window.range.end;
+    }
+    maps_.Seal();
+    spaces_.epochs_[kUnknownPid].push_back({change.time, pool_});
   }
 
-  bool HasWindows(uint32_t pid) { return processes_[pid].windows != nullptr; }
+  bool HasWindows(uint32_t pid) { return processes_[pid].windows != AddressMaps::kEmpty; }
 
  private:
   struct Anonymous {
@@ -112,19 +85,19 @@ class AddressSpaces::Replay {
     bool huge_pages;
   };
   struct Process {
-    const Windows* windows = nullptr;
+    Windows windows = AddressMaps::kEmpty;
     std::vector<Placement> placements;  // The latest for each segment.
     std::vector<Anonymous> anonymous;   // The last few that no placement explained.
   };
 
   void ApplyMapping(const ProcessChange& mapping, Process& process) {
-    const Windows& before =
-        process.windows != nullptr ? *process.windows : spaces_.snapshots_.front();
-    Windows windows = before;
+    Windows& windows = process.windows;
     const MappedObject& object = index_.objects[mapping.object];
     const std::optional<size_t> binary = matches_.binary_of_object[mapping.object];
-    // Old releases of perf let the kernel's mapping cover the modules too.
-    if (!IsKernelImage(object.path)) Unmap(windows, RangeOf(mapping));
+    // There is no record for munmap: a mapping lasts until another covers it. Old releases of perf
+    // let the kernel's mapping cover the modules too.
+    if (!IsKernelImage(object.path))
+      windows = maps_.Assign(windows, RangeOf(mapping), std::nullopt);
     if (binary && object.in_kernel) {
       MapKernelCode(mapping, *binary, windows);
     } else if (binary) {
@@ -133,31 +106,26 @@ class AddressSpaces::Replay {
                huge || IsAnonymous(object.path)) {
       MapAnonymous({RangeOf(mapping), huge}, process, windows);
     }
-    if (windows.size() > kMaxWindows) {
-      Fail(index_.path, ": one process maps the binaries in more than ", kMaxWindows,
-           " pieces, which is the limit; convert fewer binaries at a time");
-    }
-    if (windows != before) process.windows = &spaces_.snapshots_.emplace_back(std::move(windows));
   }
 
   void MapFile(const ProcessChange& mapping, size_t binary, Process& process,
                Windows& windows) const {
     for (const CodeSpace::Segment& segment : code_.SegmentsOf(binary)) {
       const Placement placement{&segment, mapping.start - mapping.offset + segment.elf.offset};
-      if (!Map(windows, placement, RangeOf(mapping))) continue;
+      if (!Map(maps_, windows, placement, RangeOf(mapping))) continue;
       std::erase_if(process.placements,
                     [&](const Placement& old) { return old.segment == &segment; });
       process.placements.push_back(placement);
       // perf lists a running process's mappings by address, so the copy may have come first.
       for (const Anonymous& earlier : process.anonymous) {
-        if (IsCopyOf(placement, earlier)) Map(windows, placement, earlier.range);
+        if (IsCopyOf(placement, earlier)) Map(maps_, windows, placement, earlier.range);
       }
     }
   }
 
   void MapAnonymous(Anonymous mapping, Process& process, Windows& windows) const {
     for (const Placement& placement : process.placements) {
-      if (IsCopyOf(placement, mapping) && Map(windows, placement, mapping.range)) return;
+      if (IsCopyOf(placement, mapping) && Map(maps_, windows, placement, mapping.range)) return;
     }
     constexpr size_t kRemembered = 8;
     if (process.anonymous.size() == kRemembered) process.anonymous.erase(process.anonymous.begin());
@@ -185,7 +153,7 @@ class AddressSpaces::Replay {
     // simpleperf gives modules no length.
     const bool bounded = !IsKernelImage(name) && mapping.length != 0;
     for (const CodeSpace::Segment& segment : code_.SegmentsOf(binary)) {
-      Map(windows, {&segment, segment.elf.addresses.begin + slide},
+      Map(maps_, windows, {&segment, segment.elf.addresses.begin + slide},
           bounded ? RangeOf(mapping) : AddressRange{0, kExternalAddress});
     }
   }
@@ -210,11 +178,15 @@ class AddressSpaces::Replay {
   }
 
   AddressSpaces& spaces_;
+  AddressMaps& maps_;
   const RecordingIndex& index_;
   const BinaryMatches& matches_;
   const CodeSpace& code_;
   std::unordered_map<uint32_t, Process> processes_;
-  std::vector<const Windows*> pool_;
+  Windows pool_ = AddressMaps::kEmpty;
+  Windows next_pool_ = AddressMaps::kEmpty;  // The newer part of it, which will replace it.
+  uint32_t pooled_pid_ = kUnknownPid;
+  size_t pooled_ = 0;
 };
 
 AddressSpaces::AddressSpaces(const RecordingIndex& index, const BinaryMatches& matches,
@@ -234,7 +206,7 @@ AddressSpaces::AddressSpaces(const RecordingIndex& index, const BinaryMatches& m
       replay.Pool(change);
   }
   if (index.is_text) {
-    epochs_.try_emplace(kUnknownPid, std::vector<Epoch>{{0, &snapshots_.front()}});
+    epochs_.try_emplace(kUnknownPid, std::vector<Epoch>{{0, AddressMaps::kEmpty}});
     // Where other files are mapped, only ranges can show whether the samples are the binary's.
     const bool checkable = std::ranges::any_of(index.events, &RecordedEvent::has_branch_stacks);
     if (!maps_binary && (checkable || !maps_files) && code.binaries().size() == 1 &&
@@ -250,15 +222,15 @@ AddressSpaces::AddressSpaces(const RecordingIndex& index, const BinaryMatches& m
 void AddressSpaces::AssumeLinkAddresses(const CodeSpace& code) {
   assumes_link_addresses_ = true;
   std::vector<Epoch>& everywhere = epochs_[kKernelPid];
-  Windows windows = everywhere.empty() ? Windows() : *everywhere.back().windows;
+  Windows windows = everywhere.empty() ? AddressMaps::kEmpty : everywhere.back().windows;
   for (const CodeSpace::Segment& segment : code.SegmentsOf(0)) {
-    Map(windows, {&segment, segment.elf.addresses.begin}, {0, kExternalAddress});
+    Map(maps_, windows, {&segment, segment.elf.addresses.begin}, {0, kExternalAddress});
   }
-  everywhere = {{0, &snapshots_.emplace_back(std::move(windows))}};
+  everywhere = {{0, windows}};
 }
 
 AddressSpaces::Period AddressSpaces::Find(uint32_t pid, uint64_t time) const {
-  Period period{&snapshots_.front(), 0, ~uint64_t{0}};
+  Period period{AddressMaps::kEmpty, 0, ~uint64_t{0}};
   auto process = epochs_.find(pid);
   // Samples with no pid come from a recording of one process.
   if (process == epochs_.end() && pid == kUnknownPid) {

@@ -6,34 +6,26 @@
 #ifndef FDO_PERF_ADDRESS_SPACES_H_
 #define FDO_PERF_ADDRESS_SPACES_H_
 
-#include <deque>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "perf/address_maps.h"
 #include "perf/binary_match.h"
 #include "perf/recording.h"
 #include "samples/code_space.h"
 
 namespace fdo {
 
-// Run-time addresses that are a stretch of the code space.
-struct Window {
-  RuntimeAddress start = 0;
-  uint64_t size = 0;
-  CodeOffset code = 0;
-
-  friend bool operator==(const Window&, const Window&) = default;
-};
-
-// Disjoint windows in address order.
-using Windows = std::vector<Window>;
+// A window is a stretch of run-time addresses that holds code of the binaries. Its value, added to
+// such an address, gives the CodeOffset.
+using Windows = AddressMaps::Version;
 
 class AddressSpaces {
  public:
   // A process's windows, which hold from time `from` until just before `until`.
   struct Period {
-    const Windows* windows = nullptr;
+    Windows windows = AddressMaps::kEmpty;
     uint64_t from = 0;
     uint64_t until = 0;
 
@@ -51,25 +43,26 @@ class AddressSpaces {
   // The kernel's windows are under kKernelPid, and apply to every process.
   Period Find(uint32_t pid, uint64_t time) const;
 
+  const AddressMaps& maps() const { return maps_; }
+
+  // Spaces that came to the same windows by different changes may compare unequal.
   friend bool operator==(const AddressSpaces& a, const AddressSpaces& b) {
-    return a.epochs_ == b.epochs_;
+    return a.epochs_ == b.epochs_ && a.maps_ == b.maps_;
   }
 
  private:
   class Replay;
   struct Epoch {
     uint64_t from;
-    const Windows* windows;
+    Windows windows;
 
-    friend bool operator==(Epoch a, Epoch b) {
-      return a.from == b.from && *a.windows == *b.windows;
-    }
+    friend bool operator==(Epoch, Epoch) = default;
   };
 
   void AssumeLinkAddresses(const CodeSpace& code);
 
   bool assumes_link_addresses_ = false;
-  std::deque<Windows> snapshots_{1};  // The first is empty. Children share their parent's.
+  AddressMaps maps_;
   std::unordered_map<uint32_t, std::vector<Epoch>> epochs_;
 };
 

@@ -149,6 +149,7 @@ BinaryMatches MatchBinaries(const RecordingIndex& index, const CodeSpace& code,
   BinaryMatches matches{std::vector<std::optional<size_t>>(index.objects.size()), {}};
   for (size_t binary = 0; binary < code.binaries().size(); ++binary) {
     BinaryMatch& match = matches.binaries.emplace_back();
+    std::set<std::string_view> paths;
     const bool use_ids =
         !options.ignore_build_id && !code.binaries()[binary].elf().build_id().empty();
     for (const size_t object : FindObjects(index, Identity(code, binary, options), use_ids,
@@ -160,8 +161,8 @@ BinaryMatches MatchBinaries(const RecordingIndex& index, const CodeSpace& code,
              "; link with -Wl,--build-id and record with --buildid-mmap, or name only one");
       }
       owner = binary;
-      const std::string path(WithoutDeletedMark(index.objects[object].path));
-      if (std::ranges::count(match.paths, path) == 0) match.paths.push_back(path);
+      const std::string_view path = WithoutDeletedMark(index.objects[object].path);
+      if (paths.insert(path).second) match.paths.emplace_back(path);
     }
   }
   return matches;

@@ -1,99 +1,70 @@
 #include "perf/census.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <unordered_map>
 
 #include "base/count.h"
+#include "perf/address_maps.h"
 #include "perf/object_names.h"
 
 namespace fdo {
 namespace {
 
-// Every mapping that one process ever had, from its fork or exec to the next.
-class MappingHistory {
- public:
-  MappingHistory(uint64_t birth, const MappingHistory* parent) : birth_(birth), parent_(parent) {}
-
-  uint64_t birth() const { return birth_; }
-
-  void Add(const ProcessChange& mapping) {
-    const auto end = SplitAt(SaturatingAdd(mapping.start, mapping.length));
-    for (auto piece = SplitAt(mapping.start); piece != end; ++piece) {
-      piece->second = &layers_.emplace_back(&mapping, piece->second);
-    }
-  }
-
-  const ProcessChange* Find(RuntimeAddress address, uint64_t time) const {
-    for (const MappingHistory* history = this; history != nullptr; history = history->parent_) {
-      const Layer* layer = std::prev(history->pieces_.upper_bound(address))->second;
-      while (layer != nullptr && layer->mapping->time > time) layer = layer->below;
-      if (layer != nullptr) return layer->mapping;
-      time = history->birth_;
-    }
-    return nullptr;
-  }
-
- private:
-  struct Layer {
-    Layer(const ProcessChange* newest, const Layer* older) : mapping(newest), below(older) {}
-    const ProcessChange* mapping;
-    const Layer* below;
-  };
-  using Pieces = std::map<RuntimeAddress, const Layer*>;  // Each runs to the next one's start.
-
-  Pieces::iterator SplitAt(RuntimeAddress address) {
-    return pieces_.try_emplace(address, std::prev(pieces_.upper_bound(address))->second).first;
-  }
-
-  uint64_t birth_;
-  const MappingHistory* parent_;
-  Pieces pieces_ = {{0, nullptr}};
-  std::deque<Layer> layers_;
-};
-
+// Which object each process had at each address and moment.
 class AllMappings {
  public:
   explicit AllMappings(const RecordingIndex& index) : timed_(index.timed) {
     for (const ProcessChange& change : index.changes) {
+      AddressMaps::Version map = AddressMaps::kEmpty;
+      if (change.kind == ProcessChange::Kind::kFork) map = Latest(change.parent_pid);
       if (change.kind == ProcessChange::Kind::kMap) {
-        Latest(change.pid).Add(change);
+        const AddressRange range{change.start, SaturatingAdd(change.start, change.length)};
+        map = maps_.Assign(Latest(change.pid), range, change.object);
+        maps_.Seal();
         if (change.pid != kKernelPid && first_pid_ == kUnknownPid) first_pid_ = change.pid;
-      } else {
-        const bool forked = change.kind == ProcessChange::Kind::kFork;
-        Begin(change.pid, change.time, forked ? &Latest(change.parent_pid) : nullptr);
       }
+      std::vector<Life>& lives = lives_[change.pid];
+      if (change.kind != ProcessChange::Kind::kMap || lives.empty()) lives.push_back({change.time});
+      lives.back().epochs.push_back({change.time, map});
     }
   }
 
-  const ProcessChange* Find(const RawSample& sample) const {
-    if (sample.in_guest) return nullptr;
+  std::optional<uint32_t> ObjectOf(const RawSample& sample) const {
+    if (sample.in_guest) return std::nullopt;
     for (const uint32_t pid : {sample.pid == kUnknownPid ? first_pid_ : sample.pid, kKernelPid}) {
       const auto found = lives_.find(pid);
       if (found == lives_.end()) continue;
-      const auto after =
-          std::ranges::upper_bound(found->second, sample.time, {}, &MappingHistory::birth);
-      const MappingHistory& history = *(after == found->second.begin() ? *after : after[-1]);
-      const ProcessChange* mapping = history.Find(sample.ip, sample.time);
-      if (mapping == nullptr && !timed_) mapping = history.Find(sample.ip, ~uint64_t{0});
-      if (mapping != nullptr) return mapping;
+      const auto later = std::ranges::upper_bound(found->second, sample.time, {}, &Life::birth);
+      const auto& epochs = (later == found->second.begin() ? *later : later[-1]).epochs;
+      const auto next = std::ranges::upper_bound(epochs, sample.time, {}, &Epoch::from);
+      const auto* piece = next == epochs.begin() ? nullptr : maps_.Find(next[-1].map, sample.ip);
+      if (piece == nullptr && !timed_) piece = maps_.Find(epochs.back().map, sample.ip);
+      if (piece != nullptr) return piece->value;
     }
-    return nullptr;
+    return std::nullopt;
   }
 
  private:
-  MappingHistory& Begin(uint32_t pid, uint64_t time, const MappingHistory* parent) {
-    return *lives_[pid].emplace_back(&histories_.emplace_back(time, parent));
-  }
-  MappingHistory& Latest(uint32_t pid) {
-    return lives_[pid].empty() ? Begin(pid, 0, nullptr) : *lives_[pid].back();
+  struct Epoch {
+    uint64_t from;
+    AddressMaps::Version map;
+  };
+  // From a fork or exec to the next. A pid may be reused.
+  struct Life {
+    uint64_t birth;
+    std::vector<Epoch> epochs = {};
+  };
+
+  AddressMaps::Version Latest(uint32_t pid) const {
+    const auto found = lives_.find(pid);
+    return found == lives_.end() ? AddressMaps::kEmpty : found->second.back().epochs.back().map;
   }
 
   bool timed_;
   uint32_t first_pid_ = kUnknownPid;
-  std::deque<MappingHistory> histories_;
-  std::unordered_map<uint32_t, std::vector<MappingHistory*>> lives_;  // A pid may be reused.
+  AddressMaps maps_;
+  std::unordered_map<uint32_t, std::vector<Life>> lives_;
 };
 
 // `samples` is by object, with one more element for samples in none.
@@ -129,8 +100,7 @@ Census TakeCensus(const Recording& recording, int jobs) {
     census.samples_with_branches += sample.branches.empty() ? 0 : sample.repeats;
     census.branch_entries += sample.repeats * sample.branch_count();
     census.deepest_stack = std::max<uint64_t>(census.deepest_stack, sample.branch_count());
-    const ProcessChange* mapping = mappings.Find(sample);
-    samples[mapping != nullptr ? mapping->object : index.objects.size()] += sample.repeats;
+    samples[mappings.ObjectOf(sample).value_or(index.objects.size())] += sample.repeats;
   });
 
   Census total;

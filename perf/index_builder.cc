@@ -53,6 +53,7 @@ bool IndexBuilder::Wants(uint32_t record_type) {
     case Record::kFork:
     case Record::kLost:
     case Record::kLostSamples:
+    case Record::kDeferredChain:
     case Record::kBuildId:
     case Record::kTraceInfo:
     case Record::kTraceData:
@@ -179,6 +180,9 @@ void IndexBuilder::AddRecord(const Record& record, uint64_t position) {
     case Record::kLostSamples:
       AddTo(index_.lost_samples, cursor.U64());
       break;
+    case Record::kDeferredChain:
+      if (chains_ != nullptr) chains_->Add(cursor);
+      break;
     default:
       AddToolRecord(record);
   }
@@ -201,6 +205,15 @@ void IndexBuilder::AddToolRecord(const Record& record) {
 }
 
 void IndexBuilder::Finish() {
+  if (chains_ != nullptr) chains_->Freeze();
+  if (chains_ != nullptr && chains_->empty() &&
+      std::ranges::any_of(index_.events, [](const RecordedEvent& event) {
+        return event.defers_call_chains && !event.excludes_user && event.samples > 0;
+      })) {
+    index_.defects.emplace_back(
+        "its call chains were deferred, but none of them came, so user code has no calling "
+        "contexts; record without 'defer'");
+  }
   std::ranges::stable_sort(index_.changes, {}, &ProcessChange::time);
   for (MappedObject& object : index_.objects) {
     if (!object.build_ids.empty()) continue;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "perf/deferred_chains.h"
 #include "perf/perf_records.h"
 #include "perf/recording.h"
 
@@ -15,7 +16,8 @@ namespace fdo {
 
 class IndexBuilder {
  public:
-  IndexBuilder(RecordingIndex& index, RecordParser& parser) : index_(index), parser_(parser) {}
+  IndexBuilder(RecordingIndex& index, RecordParser& parser, DeferredChains& chains)
+      : index_(index), parser_(parser), chains_(&chains) {}
 
   // Carries on from `other` in `index`, which is a copy of that one's.
   IndexBuilder(const IndexBuilder& other, RecordingIndex& index)
@@ -51,6 +53,7 @@ class IndexBuilder {
 
   RecordingIndex& index_;
   RecordParser& parser_;
+  DeferredChains* chains_ = nullptr;  // A copy, which sees only some records, has none.
   std::map<std::string, std::vector<std::string>> build_ids_;  // By path.
   std::vector<std::string> kernel_build_ids_;
   TraceKind trace_kind_ = TraceKind::kNone;

@@ -1,6 +1,10 @@
 #include "perf/open_recording.h"
 
+#include <filesystem>
+#include <set>
+
 #include "base/error.h"
+#include "base/output_file.h"
 #include "perf/perf_data_reader.h"
 #include "perf/perf_header.h"
 #include "perf/perf_script.h"
@@ -9,6 +13,8 @@
 
 namespace fdo {
 namespace {
+
+namespace fs = std::filesystem;
 
 [[noreturn]] void FailForeign(const MappedFile& file) {
   const std::string_view bytes = file.bytes();
@@ -53,6 +59,7 @@ std::vector<std::string> ListRecordings(const std::vector<std::string>& paths,
       continue;
     }
     const size_t before = files.size();
+    std::set<std::string> seen;  // A link such as "latest" names a recording again.
     std::vector<std::string> skipped;
     for (const std::string& entry : ListDirectory(path)) {
       const std::string file = RecordingFile(entry);
@@ -61,6 +68,8 @@ std::vector<std::string> ListRecordings(const std::vector<std::string>& paths,
         const MappedFile contents(file);
         usable = LooksLikeRecording(contents.bytes()) || LooksLikeTextSamples(contents.bytes());
       }
+      std::error_code ignored;
+      if (usable && !seen.insert(fs::canonical(file, ignored)).second) continue;
       (usable ? files : skipped).push_back(file);
     }
     if (files.size() == before)
@@ -69,6 +78,20 @@ std::vector<std::string> ListRecordings(const std::vector<std::string>& paths,
   }
   if (files.empty()) Fail("no recording was named; name one with --profile");
   return files;
+}
+
+void CheckOutputIsNoRecording(const std::string& output, const std::vector<std::string>& paths) {
+  if (IsWrittenInPlace(output) || !IsRegularFile(output)) return;
+  const fs::path directory = fs::path(FollowLinks(output)).parent_path() / ".";
+  const std::string name(BaseName(FollowLinks(output)));
+  const bool is_stream = name.starts_with("data.") && ParseDecimal(name.substr(5));
+  Diagnostics unused;
+  for (const std::string& file : ListRecordings(paths, unused)) {
+    if (IsSameFile(file == "-" ? "/dev/stdin" : file, output) ||
+        (is_stream && IsSameFile(file, directory / "data"))) {
+      Fail(output, ": the output would replace the input ", file, "; choose another output");
+    }
+  }
 }
 
 bool LooksLikeRecording(std::string_view bytes) {

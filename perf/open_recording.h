@@ -27,6 +27,9 @@ bool LooksLikeRecording(std::string_view bytes);
 std::unique_ptr<Recording> OpenRecording(MappedFile file, int jobs, Diagnostics& diagnostics,
                                          const SamplePreview& preview = nullptr);
 
+// Fails if writing `output` would replace a recording that `paths` lead to, or a part of one.
+void CheckOutputIsNoRecording(const std::string& output, const std::vector<std::string>& paths);
+
 }  // namespace fdo
 
 #endif  // FDO_PERF_OPEN_RECORDING_H_

@@ -37,7 +37,7 @@ class PerfData : public Recording {
     const MappedFile& main = files_.emplace_back(std::move(file));
     index_.path = main.path();
     index_.fingerprint = FingerprintOf(main.bytes());
-    IndexBuilder builder(index_, parser_);
+    IndexBuilder builder(index_, parser_, deferred_chains_);
     const PerfContainer container = ReadPerfHeader(main.bytes(), index_.path, builder);
     EarlyVisit early{preview ? StartPreview(container, builder, preview) : nullptr};
     IndexStream(main, container, builder, &early);
@@ -227,9 +227,11 @@ class PerfData : public Recording {
                     int worker) const {
     RawSample sample;
     std::string scratch;
+    std::string chain;
     while (const std::optional<Record> record = ParseRecord(records, parser_.order())) {
       if (record->type == Record::kSample && parser_.ParseSample(*record, sample, scratch)) {
         if (!index_.timed) sample.time = position;
+        if (!sample.call_chain.empty()) deferred_chains_.Complete(sample, chain);
         visit(sample, worker);
       }
       records.remove_prefix(record->size);
@@ -267,6 +269,7 @@ class PerfData : public Recording {
 
   std::deque<MappedFile> files_;
   RecordParser parser_;
+  DeferredChains deferred_chains_;
   int jobs_;
   Diagnostics& diagnostics_;
   std::vector<Block> blocks_;      // Those with uncompressed samples.

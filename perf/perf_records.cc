@@ -150,6 +150,7 @@ RecordedEvent RecordParser::AddEvent(std::string_view attr, std::string_view ids
   event.excludes_kernel = flag(5);
   event.frequency_mode = flag(10) && (layout.sample_type & PERF_SAMPLE_PERIOD) != 0;
   event.has_call_chains = (layout.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+  event.defers_call_chains = event.has_call_chains && flag(38);
   event.has_branch_stacks = (layout.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0;
   event.branches_are_filtered = event.has_branch_stacks && LeavesBranchesOut(branch_filter);
   layout.tags_all_records = flag(18);

@@ -27,6 +27,7 @@ struct Record {
     kSample = 9,
     kMmap2 = 10,
     kLostSamples = 13,
+    kDeferredChain = 22,
     kAttr = 64,  // From here on perf writes them, not the kernel.
     kTracingData = 66,
     kBuildId = 67,

@@ -115,6 +115,11 @@ class PerfScript : public Recording {
     for (const std::string_view record : all.records) AddRecord(record);
     frames_are_offsets_ = FramesAreFileOffsets(all.leaves, index_);
     if (frames_are_offsets_) MapFrameFiles(all.frame_files);
+    if (!chunks_.empty() && chunks_[0].find(" DEFERRED CALLCHAIN") != std::string_view::npos) {
+      index_.call_chain_defect =
+          "its deferred call chains are printed apart from their samples; name the perf.data "
+          "file, or run perf script without --no-merge-callchains";
+    }
     if (all.unknown_lines > 0) {
       index_.defects.push_back(StrCat("ignored ", Plural(all.unknown_lines, "line"),
                                       " of an unknown form, from line ", LineOf(all.first_unknown),

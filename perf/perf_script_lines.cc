@@ -5,6 +5,7 @@
 #include <cctype>
 #include <utility>
 
+#include "base/line_reader.h"
 #include "base/text.h"
 #include "perf/perf_script_words.h"
 
@@ -279,6 +280,7 @@ bool ReadBranch(std::string_view text, size_t& at, RawBranch& branch) {
 }  // namespace
 
 ScriptLine ParseScriptLine(std::string_view line) {
+  line = WithoutByteOrderMark(line);
   const size_t indent = SkipSpaces(line, 0);
   const std::string_view text = line.substr(indent);
   if (text.empty()) return {.kind = Kind::kBlank};

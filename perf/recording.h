@@ -38,6 +38,7 @@ struct RecordedEvent {
   bool excludes_user = false;
   bool excludes_kernel = false;
   bool has_call_chains = false;
+  bool defers_call_chains = false;  // Their user parts come in records of their own.
   bool has_branch_stacks = false;
   bool branches_are_filtered = false;  // The stacks leave branches out, so they give no ranges.
   uint64_t samples = 0;
@@ -100,7 +101,9 @@ struct RecordingIndex {
  private:
   struct Hash {
     size_t operator()(const MappedObject& object) const {
-      return std::hash<std::string>()(object.path) + object.inode;
+      const std::hash<std::string> hash;
+      return hash(object.path) + object.inode + (object.inode_generation << 32) +
+             (object.build_ids.empty() ? 0 : hash(object.build_ids[0]));
     }
   };
   std::unordered_map<MappedObject, uint32_t, Hash> object_indices_;

@@ -47,22 +47,20 @@ void SampleTranslator::SwitchTo(const RawSample& sample) {
   pid_ = sample.pid;
   process_ = spaces_.Find(pid_, sample.time);
   if (!kernel_.Holds(sample.time)) kernel_ = spaces_.Find(kKernelPid, sample.time);
+  const AddressMaps& maps = spaces_.maps();
   largest_ = {};
-  for (const Windows* windows : {process_.windows, kernel_.windows}) {
-    for (const Window& window : *windows) {
-      if (window.size > largest_.size) largest_ = window;
-    }
+  for (const Windows windows : {process_.windows, kernel_.windows}) {
+    const auto& [range, to_code] = maps.Largest(windows);
+    if (range.size() <= largest_.size) continue;
+    largest_ = {range.begin, range.size(), static_cast<CodeOffset>(range.begin + to_code)};
   }
-  has_other_windows_ = process_.windows->size() + kernel_.windows->size() > 1;
+  has_other_windows_ = maps.Size(process_.windows) + maps.Size(kernel_.windows) > 1;
 }
 
 CodeOffset SampleTranslator::Translate(RuntimeAddress address) const {
   if (address - largest_.start < largest_.size) return largest_.code + (address - largest_.start);
-  for (const Windows* windows : {process_.windows, kernel_.windows}) {
-    const auto after = std::ranges::upper_bound(*windows, address, {}, &Window::start);
-    if (after != windows->begin() && address - after[-1].start < after[-1].size) {
-      return after[-1].code + (address - after[-1].start);
-    }
+  for (const Windows windows : {process_.windows, kernel_.windows}) {
+    if (const auto* window = spaces_.maps().Find(windows, address)) return address + window->value;
   }
   return OutsideAt(address);
 }

@@ -33,6 +33,12 @@ class SampleTranslator {
   bool CountBranches(const RawSample& sample, Count weight, TraceCounts& traces) const;
 
  private:
+  struct Window {
+    RuntimeAddress start = 0;
+    uint64_t size = 0;
+    CodeOffset code = 0;
+  };
+
   void SwitchTo(const RawSample& sample);
 
   template <class Visit>

@@ -6,6 +6,33 @@
 namespace fdo {
 namespace {
 
+// LLVM's streams cannot pass an exception on, so this one keeps it for Finish.
+class SinkStream : public llvm::raw_ostream {
+ public:
+  explicit SinkStream(const ReportSink& sink) : sink_(sink) { SetBufferSize(1 << 16); }
+  ~SinkStream() override { flush(); }
+
+  void Finish() {
+    flush();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void write_impl(const char* text, size_t size) override {
+    position_ += size;
+    try {
+      if (!failure_) sink_({text, size});
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+  uint64_t current_pos() const override { return position_; }
+
+  const ReportSink& sink_;
+  uint64_t position_ = 0;
+  std::exception_ptr failure_;
+};
+
 class JsonReport {
  public:
   JsonReport(const ProfileReport& report, size_t top, llvm::json::OStream& json)
@@ -70,13 +97,13 @@ class JsonReport {
   }
 
   void WriteDetail(const FunctionDetail& detail) {
-    json_.attribute("inlined", detail.inlined);
-    Objects("callers", detail.context.callers, [&](const CallerFrame& caller) {
+    json_.attribute("inlined", detail.inlined());
+    Objects("callers", detail.Callers(), [&](const CallerFrame& caller) {
       WriteName(caller.function);
       WriteLocation(caller.call_site);
     });
     json_.attribute("head", detail.function->head);
-    WriteFunction(detail.context.function, *detail.function);
+    WriteFunction(detail.name, *detail.function);
   }
 
   void WriteFunction(const std::string& name, const FunctionProfile& function) {
@@ -124,10 +151,12 @@ class JsonReport {
 
 }  // namespace
 
-std::string ProfileReportJson(const ProfileReport& report, size_t top) {
-  return WriteJson(2, [&](llvm::json::OStream& json) {
-    json.object([&] { JsonReport(report, top, json).Write(); });
-  });
+void WriteProfileReportJson(const ProfileReport& report, size_t top, const ReportSink& sink) {
+  SinkStream stream(sink);
+  llvm::json::OStream json(stream, 2);
+  json.object([&] { JsonReport(report, top, json).Write(); });
+  stream << '\n';
+  stream.Finish();
 }
 
 }  // namespace fdo

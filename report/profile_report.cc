@@ -15,14 +15,11 @@ class FunctionFinder {
   explicit FunctionFinder(const NamePattern& pattern) : pattern_(pattern) {}
 
   // What is inlined in a match is shown with it, and so is not listed again.
-  void Search(FunctionContext& context, const FunctionProfile& function, bool inlined) {
-    if (Matches(context.function)) return found.push_back({context, inlined, &function});
-    const Name name = context.function;
-    for (const auto& [call, callee] : function.inlinees) {
-      context.callers.push_back({name, call.location});
-      context.function = call.callee;
-      Search(context, callee, true);
-      context.callers.pop_back();
+  void Search(const FunctionDetail& place) {
+    if (Matches(place.name)) return found.push_back(place);
+    for (const auto& [call, callee] : place.function->inlinees) {
+      const FunctionDetail::Inliner inliner{{place.name, call.location}, place.inliner};
+      Search({call.callee, &callee, place.top, std::make_shared<FunctionDetail::Inliner>(inliner)});
     }
   }
 
@@ -47,6 +44,15 @@ std::string HotLocations(const ProfileSummary& summary) {
 
 }  // namespace
 
+std::vector<CallerFrame> FunctionDetail::Callers() const {
+  std::vector<CallerFrame> callers = top->callers;
+  for (const Inliner* each = inliner.get(); each != nullptr; each = each->outer.get()) {
+    callers.push_back(each->frame);
+  }
+  std::reverse(callers.begin() + std::ssize(top->callers), callers.end());
+  return callers;
+}
+
 ProfileReport ReportProfile(const ProfileView& view) {
   ProfileReport report{.view = view, .summary = Summarize(view.profile)};
   // A function's contexts are neighbours in the map.
@@ -69,8 +75,7 @@ std::vector<FunctionDetail> FindFunctions(const SourceProfile& profile,
                                           const NamePattern& pattern) {
   FunctionFinder finder(pattern);
   for (const auto& [context, function] : profile.functions) {
-    FunctionContext path = context;
-    finder.Search(path, function, false);
+    finder.Search({context.function, &function, &context});
   }
   std::ranges::stable_sort(finder.found, std::greater(),
                            [](const FunctionDetail& detail) { return detail.function->total; });

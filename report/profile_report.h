@@ -3,6 +3,8 @@
 #ifndef FDO_REPORT_PROFILE_REPORT_H_
 #define FDO_REPORT_PROFILE_REPORT_H_
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -24,9 +26,21 @@ struct HotFunction {
 
 // One profile of a function that the user asked about.
 struct FunctionDetail {
-  FunctionContext context;  // The callers are its calling context, or what it is inlined in.
-  bool inlined = false;
+  // What a copy is inlined in. Copies share the outer part, as each may lie 1,000 deep.
+  struct Inliner {
+    CallerFrame frame;
+    std::shared_ptr<const Inliner> outer;
+  };
+
+  Name name;
   const FunctionProfile* function = nullptr;
+  const FunctionContext* top = nullptr;  // The top-level profile that holds it.
+  std::shared_ptr<const Inliner> inliner = nullptr;
+
+  bool inlined() const { return inliner != nullptr; }
+
+  // Its calling context and what it is inlined in, outermost first.
+  std::vector<CallerFrame> Callers() const;
 };
 
 // Refers to the view.
@@ -54,9 +68,13 @@ std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport
 // Hottest first.
 std::vector<std::pair<std::string, Count>> SortedTargets(const LocationCounts& counts);
 
+// Takes a report piece by piece, since one of deep inlining is far larger than its profile.
+using ReportSink = std::function<void(std::string_view text)>;
+
 // These list the `top` hottest functions, or all if that is 0.
-std::string ProfileReportText(const ProfileReport& report, size_t top, bool demangle);
-std::string ProfileReportJson(const ProfileReport& report, size_t top);
+void WriteProfileReportText(const ProfileReport& report, size_t top, bool demangle,
+                            const ReportSink& sink);
+void WriteProfileReportJson(const ProfileReport& report, size_t top, const ReportSink& sink);
 
 }  // namespace fdo
 

@@ -1,3 +1,6 @@
+#include <unordered_map>
+#include <utility>
+
 #include "model/labels.h"
 #include "report/names.h"
 #include "report/profile_report.h"
@@ -8,10 +11,10 @@ namespace {
 
 class TextReport {
  public:
-  TextReport(const ProfileReport& report, size_t top, bool demangle)
-      : report_(report), view_(report.view), top_(top), demangle_(demangle) {}
+  TextReport(const ProfileReport& report, size_t top, bool demangle, const ReportSink& sink)
+      : report_(report), view_(report.view), top_(top), demangle_(demangle), sink_(sink) {}
 
-  std::string Write() && {
+  void Write() && {
     constexpr size_t kLabelWidth = 15;
     StrAppend(out_, Printable(view_.path), '\n');
     for (const auto& [label, value] : SummaryRows(report_)) {
@@ -24,12 +27,16 @@ class TextReport {
       WriteHottest();
     }
     if (report_.match) WriteStale(*report_.match);
-    return std::move(out_);
+    sink_(out_);
   }
 
  private:
-  std::string Name(const std::string& name) const {
-    return Printable(demangle_ ? Demangle(name) : name);
+  using CallerPath = std::pair<const FunctionContext*, const FunctionDetail::Inliner*>;
+
+  const std::string& Name(fdo::Name name) {
+    const auto [shown, is_new] = shown_names_.try_emplace(name);
+    if (is_new) shown->second = Printable(demangle_ ? Demangle(name) : name.str());
+    return shown->second;
   }
 
   void WriteRest(size_t shown, size_t all) {
@@ -60,22 +67,33 @@ class TextReport {
     WriteRest(rows.size() - 1, match.stale.size());
   }
 
+  std::string Label(const CallerFrame& caller) {
+    return StrCat(Name(caller.function), ':', LocationLabel(caller.call_site));
+  }
+
+  // All but the innermost. Neighbours in the report often have the same.
+  const std::string& OuterCallers(const FunctionDetail& detail) {
+    const CallerPath path(detail.top, detail.inlined() ? detail.inliner->outer.get() : nullptr);
+    if (std::exchange(outer_path_, path) == path) return outer_callers_;
+    std::vector<CallerFrame> callers = detail.Callers();
+    callers.pop_back();
+    outer_callers_.clear();
+    for (const CallerFrame& caller : callers) StrAppend(outer_callers_, Label(caller), " @ ");
+    return outer_callers_;
+  }
+
   void WriteDetail(const FunctionDetail& detail) {
     const FunctionProfile& function = *detail.function;
-    const std::string& name = detail.context.function;
+    const std::string& name = detail.name;
     StrAppend(out_, '\n', Name(name), "  total ", function.total, " (",
               Percent(function.total, report_.total), ")");
-    const bool has_head = !detail.inlined && view_.keys != KeyKind::kCounters;
+    const bool has_head = !detail.inlined() && view_.keys != KeyKind::kCounters;
     if (has_head) StrAppend(out_, ", entries ", function.head);
     if (function.checksum != 0) StrAppend(out_, ", checksum ", function.checksum);
-    std::vector<std::string> callers;
-    callers.reserve(detail.context.callers.size());
-    for (const CallerFrame& caller : detail.context.callers) {
-      callers.push_back(StrCat(Name(caller.function), ':', LocationLabel(caller.call_site)));
-    }
-    if (!callers.empty()) {
-      StrAppend(out_, detail.inlined ? "\n  inlined at " : "\n  called from ",
-                Join(callers, " @ "));
+    if (detail.inlined()) {
+      StrAppend(out_, "\n  inlined at ", OuterCallers(detail), Label(detail.inliner->frame));
+    } else if (!detail.top->callers.empty()) {
+      StrAppend(out_, "\n  called from ", OuterCallers(detail), Label(detail.top->callers.back()));
     }
     out_ += '\n';
     WriteBody(name, function, 2);
@@ -83,6 +101,11 @@ class TextReport {
 
   // Counts and inlined calls come in one order, that of their locations.
   void WriteBody(const std::string& name, const FunctionProfile& function, size_t indent) {
+    constexpr size_t kBufferSize = 1 << 16;
+    if (out_.size() >= kBufferSize) {
+      sink_(out_);
+      out_.clear();
+    }
     auto inlinee = function.inlinees.begin();
     const auto write_inlinees_before = [&](const Location* end) {
       for (; inlinee != function.inlinees.end(); ++inlinee) {
@@ -110,13 +133,18 @@ class TextReport {
   const ProfileView& view_;
   size_t top_;
   bool demangle_;
+  const ReportSink& sink_;
+  std::unordered_map<fdo::Name, std::string> shown_names_;
+  CallerPath outer_path_;
+  std::string outer_callers_;
   std::string out_;
 };
 
 }  // namespace
 
-std::string ProfileReportText(const ProfileReport& report, size_t top, bool demangle) {
-  return TextReport(report, top, demangle).Write();
+void WriteProfileReportText(const ProfileReport& report, size_t top, bool demangle,
+                            const ReportSink& sink) {
+  TextReport(report, top, demangle, sink).Write();
 }
 
 }  // namespace fdo

@@ -68,6 +68,14 @@ std::map<uint32_t, std::string_view> SourceExcerpts::Of(const SourcePosition& po
   return excerpt;
 }
 
+std::vector<std::string> SourceExcerpts::FilesRead() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, file] : files_) {
+    if (file.mapped) paths.push_back(file.mapped->path());
+  }
+  return paths;
+}
+
 std::vector<std::string> SourceExcerpts::Missing() const {
   std::vector<std::string> paths;
   for (const auto& [path, file] : files_) {

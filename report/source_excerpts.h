@@ -33,6 +33,8 @@ class SourceExcerpts {
   std::vector<std::string> Missing() const;
   void NoteMissing(Diagnostics& diagnostics) const;
 
+  std::vector<std::string> FilesRead() const;
+
  private:
   struct File {
     std::optional<MappedFile> mapped;

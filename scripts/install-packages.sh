@@ -13,7 +13,7 @@ for job; do
     example) needed+=(clang-19) ;;
     test)
       needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
-        linux-perf parallel qemu-user)
+        linux-perf parallel qemu-user time)
       needed+=(cmake meson ninja-build)
       needed+=(chromium nodejs)
       wanted+=(autofdo gcc-11 g++-11 llvm-22 bolt-22)

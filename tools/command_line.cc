@@ -234,7 +234,7 @@ void RunTool(const Tool& tool, int argc, char** argv,
     message = error.what();
   }
   diagnostics.ClearProgress();
-  std::fprintf(stderr, "%s: error: %s\n", tool.name.c_str(), message.c_str());
+  std::fprintf(stderr, "%s: error: %s\n", tool.name.c_str(), PrintableLines(message).c_str());
   std::exit(1);
 }
 

@@ -18,12 +18,8 @@ BoltFormat FormatFromFlags() {
   Fail("--format takes fdata or preagg, not ", Quote(FLAGS_format));
 }
 
-// perf2bolt takes the binary as a plain argument.
 Binary OpenBinary(const CommandLine& command) {
-  BinaryOptions options = BinaryOptionsFromFlags(command);
-  if (!command.arguments.empty() && !command.Has("binary")) options.paths.clear();
-  options.paths.insert(options.paths.end(), command.arguments.begin(), command.arguments.end());
-  std::vector<Binary> binaries = OpenBinaries(options);
+  std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
   if (binaries.size() > 1) {
     Fail(binaries[1].path(), ": a BOLT profile is for one binary, and ", binaries[0].path(),
          " was named too; run once for each");
@@ -31,11 +27,11 @@ Binary OpenBinary(const CommandLine& command) {
   return std::move(binaries[0]);
 }
 
-int CreateFdata(const CommandLine& command, Diagnostics& diagnostics) {
+int CreateFdata(const CommandLine& given, Diagnostics& diagnostics) {
+  const CommandLine command = WithArgumentsAs("binary", given);  // As perf2bolt takes it.
   const BoltFormat format = FormatFromFlags();
   if (FLAGS_out.empty()) Fail("no output was named; add --out=FILE");
   CheckOutputAgainstFlags(FLAGS_out, command);
-  CheckOutput(FLAGS_out, command.arguments);
   ReadOptions options = ReadOptionsFromFlags(command);
   if (FLAGS_nl) options.use_branches = false;
 

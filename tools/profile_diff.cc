@@ -1,6 +1,7 @@
 #include <gflags/gflags.h>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "base/output_file.h"
 #include "formats/profile_reader.h"
 #include "model/versions.h"
@@ -36,8 +37,16 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   for (const std::string& output : {FLAGS_out, FLAGS_html}) {
     if (!output.empty()) CheckOutput(output, {paths[0], paths[1], FLAGS_binary});
   }
-  ProfileView first = ReadProfile(MappedFile(paths[0]));
-  ProfileView second = ReadProfile(MappedFile(paths[1]));
+  if (!IsWrittenInPlace(FLAGS_out) && IsSameFile(FLAGS_out, FLAGS_html)) {
+    Fail(FLAGS_out, ": --out would replace the page of --html; give each its own file");
+  }
+  const auto read = [&](const std::string& path) {
+    const MappedFile file(path);
+    WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics);
+    return ReadProfile(file);
+  };
+  ProfileView first = read(paths[0]);
+  ProfileView second = read(paths[1]);
   std::optional<BuildMatch> match;
   if (!FLAGS_binary.empty()) {
     match = MatchBuild(second, Binary({.paths = {FLAGS_binary}}, 0), command.jobs, diagnostics);
@@ -52,7 +61,10 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
                    diagnostics);
   if (!FLAGS_html.empty()) {
     SourceExcerpts sources(command.Values("source_dir"));
-    WriteOutput(FLAGS_html, ComparisonHtml(comparison, match, sources));
+    const std::string page = ComparisonHtml(comparison, match, sources);
+    for (const std::string& output : {FLAGS_out, FLAGS_html})
+      CheckOutput(output, sources.FilesRead());
+    WriteOutput(FLAGS_html, page);
     sources.NoteMissing(diagnostics);
     if (FLAGS_html == "-" && FLAGS_out == "-") return 0;
     diagnostics.Note("wrote ", FLAGS_html);

@@ -1,6 +1,7 @@
 #include <gflags/gflags.h>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "base/output_file.h"
 #include "formats/profile_reader.h"
 #include "perf/open_recording.h"
@@ -49,7 +50,10 @@ void ShowRecording(MappedFile file, const CommandLine& command, Diagnostics& dia
 
 void WritePage(const ProfileReport& report, const CommandLine& command, Diagnostics& diagnostics) {
   SourceExcerpts sources(command.Values("source_dir"));
-  WriteOutput(FLAGS_html, ProfileReportHtml(report, sources));
+  const std::string page = ProfileReportHtml(report, sources);
+  for (const std::string& output : {FLAGS_out, FLAGS_html})
+    CheckOutput(output, sources.FilesRead());
+  WriteOutput(FLAGS_html, page);
   sources.NoteMissing(diagnostics);
   diagnostics.Note(
       "wrote ", FLAGS_html,
@@ -66,6 +70,7 @@ int Gate(const BuildMatch& match, const ProfileView& view, Diagnostics& diagnost
 
 int ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics& diagnostics) {
   const ProfileView view = ReadProfile(file);
+  WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics);
   ProfileReport report = ReportProfile(view);
   diagnostics.EndPhase("read the profile");
   if (command.Has("function")) {
@@ -82,10 +87,15 @@ int ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics&
                               {outline ? &*outline : nullptr, command.jobs}, diagnostics);
   }
   if (!FLAGS_html.empty()) WritePage(report, command, diagnostics);
-  if (FLAGS_json) {
-    WriteOutput(FLAGS_out, ProfileReportJson(report, command.Has("top") ? FLAGS_top : 0));
-  } else if (FLAGS_html.empty() || report.details || command.Has("out")) {
-    WriteOutput(FLAGS_out, ProfileReportText(report, FLAGS_top, FLAGS_demangle));
+  if (FLAGS_json || FLAGS_html.empty() || report.details || command.Has("out")) {
+    OutputFile out(FLAGS_out);
+    const auto write = [&](std::string_view text) { out.Append(text); };
+    if (FLAGS_json) {
+      WriteProfileReportJson(report, command.Has("top") ? FLAGS_top : 0, write);
+    } else {
+      WriteProfileReportText(report, FLAGS_top, FLAGS_demangle, write);
+    }
+    out.Commit();
   }
   diagnostics.EndPhase("write the report");
   return report.match ? Gate(*report.match, view, diagnostics) : 0;
@@ -105,7 +115,12 @@ int Show(const CommandLine& command, Diagnostics& diagnostics) {
   std::vector<std::string> inputs = command.Values("binary");
   inputs.insert(inputs.end(), {path, FLAGS_debug_binary});
   for (const std::string& output : {FLAGS_out, FLAGS_html}) {
-    if (!output.empty()) CheckOutput(output, inputs);
+    if (output.empty()) continue;
+    CheckOutput(output, inputs);
+    CheckOutputIsNoRecording(output, {RecordingFile(path)});
+  }
+  if (!IsWrittenInPlace(FLAGS_out) && IsSameFile(FLAGS_out, FLAGS_html)) {
+    Fail(FLAGS_out, ": --out would replace the page of --html; give each its own file");
   }
   MappedFile file(RecordingFile(path));
   if (!DetectProfileFormat(file.bytes()) && LooksLikeRecording(file.bytes())) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
+#include "perf/open_recording.h"
 
 DEFINE_string(binary, "a.out", "The program, library or kernel that was recorded. Repeatable");
 DEFINE_string(profile, "perf.data",
@@ -52,6 +53,20 @@ std::vector<uint32_t> PidsOf(const CommandLine& command) {
   return pids;
 }
 
+// The user never gave the name that is missing, so it would explain nothing on its own.
+void CheckDefaultsExist(const CommandLine& command, std::initializer_list<const char*> flags) {
+  std::vector<std::string> missing;
+  std::vector<std::string> defaults;
+  for (const char* flag : flags) {
+    std::error_code ignored;
+    if (command.Has(flag) || std::filesystem::exists(command.Values(flag)[0], ignored)) continue;
+    missing.push_back(StrCat("--", flag, "=FILE"));
+    defaults.push_back(command.Values(flag)[0]);
+  }
+  if (missing.empty()) return;
+  Fail("cannot open the default ", Join(defaults, " and "), "; add ", Join(missing, " and "));
+}
+
 void CheckProfiler() {
   if (FLAGS_profiler != "perf" && FLAGS_profiler != "perf_spe" && FLAGS_profiler != "text") {
     Fail("--profiler takes perf, perf_spe or text, not ", Quote(FLAGS_profiler));
@@ -68,7 +83,17 @@ std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own)
   return flags;
 }
 
+CommandLine WithArgumentsAs(const std::string& flag, CommandLine command) {
+  // Values() has any that came from a --flagfile too.
+  if (command.Has(flag) && !command.given.contains(flag)) {
+    for (const std::string& value : command.Values(flag)) command.given.emplace(flag, value);
+  }
+  for (const std::string& argument : command.arguments) command.given.emplace(flag, argument);
+  return command;
+}
+
 BinaryOptions BinaryOptionsFromFlags(const CommandLine& command) {
+  CheckDefaultsExist(command, {"binary"});
   BinaryOptions options;
   options.paths = PathsOf(command, "binary");
   options.debug_binaries = PathsOf(command, "debug_binary");
@@ -80,6 +105,9 @@ BinaryOptions BinaryOptionsFromFlags(const CommandLine& command) {
 
 ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
   CheckProfiler();
+  std::string unsymbolized;
+  gflags::GetCommandLineOption("unsymbolized_profile", &unsymbolized);
+  if (unsymbolized.empty()) CheckDefaultsExist(command, {"binary", "profile"});
   ReadOptions options;
   options.paths = PathsOf(command, "profile");
   if (command.Has("use_lbr")) options.use_branches = FLAGS_use_lbr;
@@ -95,6 +123,8 @@ void CheckOutputAgainstFlags(const std::string& output, const CommandLine& comma
   for (const char* flag : {"binary", "debug_binary", "profile"}) {
     CheckOutput(output, PathsOf(command, flag));
   }
+  CheckOutput(output, command.Values("flagfile"));
+  CheckOutputIsNoRecording(output, PathsOf(command, "profile"));
 }
 
 }  // namespace fdo

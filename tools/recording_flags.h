@@ -15,6 +15,9 @@ namespace fdo {
 // For Tool::flags: --binary and --profile, then the tool's `own`, then the rarer shared ones.
 std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own);
 
+// The command line as if each plain argument were a value of `flag`.
+CommandLine WithArgumentsAs(const std::string& flag, CommandLine command);
+
 BinaryOptions BinaryOptionsFromFlags(const CommandLine& command);
 ReadOptions ReadOptionsFromFlags(const CommandLine& command);
 

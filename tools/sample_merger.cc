@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/output_file.h"
 #include "base/output_lock.h"
+#include "perf/open_recording.h"
 #include "sample_reader.h"
 #include "tools/recording_flags.h"
 
@@ -15,17 +16,16 @@ namespace fdo {
 namespace {
 
 bool HoldsEarlierSamples(const std::string& path) {
-  if (path == "-" || path == "/dev/stdout" || !IsRegularFile(path)) return false;
+  if (IsWrittenInPlace(path) || !IsRegularFile(path)) return false;
   const MappedFile file(path);
   if (file.bytes().empty()) return false;
   if (LooksLikeTextSamples(file.bytes())) return true;
   Fail(path, ": exists and is not a text sample file; choose another --output_file");
 }
 
-int MergeSamples(const CommandLine& command, Diagnostics& diagnostics) {
+int MergeSamples(const CommandLine& given, Diagnostics& diagnostics) {
+  const CommandLine command = WithArgumentsAs("profile", given);
   ReadOptions options = ReadOptionsFromFlags(command);
-  if (!command.arguments.empty() && !command.Has("profile")) options.paths.clear();
-  options.paths.insert(options.paths.end(), command.arguments.begin(), command.arguments.end());
   options.each_recording_once = FLAGS_once;
   const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
   if (binaries.size() > 1) Fail("a sample file is for one binary; run once for each --binary");
@@ -33,8 +33,14 @@ int MergeSamples(const CommandLine& command, Diagnostics& diagnostics) {
 
   SampleReader reader(binaries, options, diagnostics);
   const OutputLock other_jobs(FLAGS_output_file);
-  if (HoldsEarlierSamples(FLAGS_output_file)) reader.Read(FLAGS_output_file);
-  reader.ReadAll();
+  const bool adds = HoldsEarlierSamples(FLAGS_output_file);
+  if (adds) {
+    reader.Read(FLAGS_output_file);
+    WarnOfHardLinks(FLAGS_output_file, diagnostics);
+  }
+  for (const std::string& path : ListRecordings(options.paths, diagnostics)) {
+    if (!adds || !IsSameFile(path, FLAGS_output_file)) reader.Read(path);
+  }
   const SampleCounts counts = std::move(reader.Finish()[0]);
   WriteOutput(FLAGS_output_file, SerializeTextSamples(counts, reader.sources(), binaries[0].elf()));
   diagnostics.Note("wrote ", Plural(counts.ranges.size(), "range"), ", ", counts.branches.size(),

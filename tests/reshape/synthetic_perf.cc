@@ -99,7 +99,10 @@ void SyntheticPerf::Sample(uint32_t pid, const SyntheticSample& sample) {
   if (has(PERF_SAMPLE_CPU)) body += HalfWords({1, 0});
   body += Words({sample.period});
   if (has(PERF_SAMPLE_READ)) body += Words({2, time_, time_ * 1000, IdOf(0), time_, IdOf(1)});
-  if (has(PERF_SAMPLE_CALLCHAIN)) body += Words({1, PERF_CONTEXT_KERNEL});
+  if (has(PERF_SAMPLE_CALLCHAIN)) {
+    body += Words({1 + sample.call_chain.size(), PERF_CONTEXT_KERNEL});
+    for (const uint64_t frame : sample.call_chain) body += Words({frame});
+  }
   if (has(PERF_SAMPLE_RAW)) body += HalfWords({12, 1, 2, 3});
   if (has(PERF_SAMPLE_BRANCH_STACK)) body += BranchStack(sample);
   if (has(PERF_SAMPLE_REGS_USER)) body += Words({PERF_SAMPLE_REGS_ABI_64, 1, 2});

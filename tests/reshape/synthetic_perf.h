@@ -40,6 +40,7 @@ struct SyntheticSample {
   std::vector<RawBranch> branches = {};
   uint64_t period = 1000;
   size_t event = 0;
+  std::vector<uint64_t> call_chain = {};  // After the mark of the kernel's part.
 };
 
 class SyntheticPerf {

@@ -280,12 +280,35 @@ TEST(TextReader, TakesFilesAsPeopleSaveThem) {
 }
 
 TEST(TextReader, RefusesWhatItCouldMisread) {
-  EXPECT_TRUE(FailsWith("in:3: the last line", [] { Parse("f:30:1\n 1: 10\n 2: 2"); }));
-  EXPECT_TRUE(FailsWith("in:2: the last line", [] { Parse("f:30:1\n 1: 30 g:3"); }));
+  EXPECT_TRUE(FailsWith("in:3: expected", [] { Parse("f:30:1\n 1: 10\n 2:"); }));
+  EXPECT_TRUE(FailsWith("in:2: expected", [] { Parse("f:30:1\n 1: 30g:3:1\n 1: 3\n"); }));
   EXPECT_TRUE(FailsWith("in:2: expected", [] { Parse("f:1:1\n 1: 18446744073709551616\n"); }));
   EXPECT_TRUE(FailsWith("above 65535", [] { Parse("f:1:1\n 65536: 1\n"); }));
-  EXPECT_TRUE(FailsWith("indented too far", [] { Parse("f:1:1\n  1: g:1\n    1: 1\n"); }));
-  EXPECT_TRUE(FailsWith("are mixed", [] { Parse("f:1:1\n[g:1 @ f]:1:1\n"); }));
+}
+
+TEST(TextWriter, RefusesNamesThatWouldReadAsSomethingElse) {
+  const auto refused = [](const SourceProfile& profile) {
+    return FailsWith("cannot hold", [&] { SerializeLlvmText(profile); });
+  };
+  SourceProfile target;
+  target.functions[{"f"}].body[{1}].call_targets["g:9 h"] = 1;
+  EXPECT_TRUE(refused(target));
+  SourceProfile inlinee;
+  inlinee.functions[{"f"}].inlinees[{{1}, "9 g"}].total = 1;
+  EXPECT_TRUE(refused(inlinee));
+  SourceProfile context{.traits = {.context_sensitive = true}};
+  context.functions[{"g:1 @ f"}].total = 1;
+  EXPECT_TRUE(refused(context));
+}
+
+TEST(Demangle, SpellsRustsLegacyNamesAsInTheSource) {
+  EXPECT_EQ(
+      Demangle("_ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h0123456789abcdefE"),
+      "core::ptr::drop_in_place<alloc::string::String>");
+  EXPECT_EQ(Demangle("_ZN3app4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE.llvm.7/1"),
+            "app::main::{{closure}}.llvm.7/1");
+  EXPECT_EQ(Demangle("_ZN3app8caf$ue9$17h0123456789abcdefE"), "app::caf\xc3\xa9");
+  EXPECT_EQ(Demangle("_ZN3app17h0123456789abcdefEv"), "app::h0123456789abcdef()");
 }
 
 TEST(Trim, DeepInlineesBecomeCalls) {

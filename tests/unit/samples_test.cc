@@ -3,10 +3,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <random>
 
 #include "model/counting_policy.h"
+#include "perf/address_maps.h"
+#include "perf/open_recording.h"
 #include "sample_reader.h"
 #include "samples/count_table.h"
 #include "tests/reshape/synthetic_perf.h"
@@ -119,6 +122,74 @@ TEST_P(RandomRun, CutOffAnywhereGivesNoMoreThanTheWhole) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomRun, testing::Range(0, 4));
+
+class RandomMaps : public testing::TestWithParam<int> {};
+
+TEST_P(RandomMaps, KeepEveryVersionAsAPlainArrayWould) {
+  using Plain = std::array<std::optional<uint64_t>, 64>;
+  std::mt19937_64 random(GetParam());
+  AddressMaps maps;
+  std::vector<std::pair<AddressMaps::Version, Plain>> versions(1);
+  while (versions.size() < 500) {
+    auto [map, plain] =
+        versions[versions.size() - 1 - random() % std::min<size_t>(3, versions.size())];
+    for (uint64_t changes = 1 + random() % 3; changes > 0; --changes) {
+      const uint64_t begin = random() % 56;
+      const AddressRange range{begin, begin + random() % 9};
+      const auto value = random() % 4 == 0 ? std::nullopt : std::optional(random() % 3);
+      map = maps.Assign(map, range, value);
+      std::fill(plain.begin() + range.begin, plain.begin() + range.end, value);
+    }
+    maps.Seal();
+    versions.emplace_back(map, plain);
+  }
+  for (const auto& [map, plain] : versions) {
+    size_t pieces = 0;
+    uint64_t longest = 0;
+    for (uint64_t address = 0, run = 0; address < plain.size(); ++address) {
+      const AddressMaps::Piece* piece = maps.Find(map, address);
+      ASSERT_EQ(piece == nullptr ? std::nullopt : std::optional(piece->value), plain[address]);
+      if (piece == nullptr) continue;
+      run = address > 0 && plain[address - 1] == plain[address] ? run + 1 : 1;
+      pieces += run == 1 ? 1 : 0;
+      longest = std::max(longest, run);
+    }
+    EXPECT_EQ(maps.Size(map), pieces);
+    EXPECT_EQ(maps.Largest(map).range.size(), longest);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomMaps, testing::Range(0, 2));
+
+TEST(DeferredChains, JoinTheirSamplesInEitherByteOrder) {
+  constexpr uint64_t kCookieFollows = -640;
+  constexpr uint64_t kInKernel = 0xffffffff81000000;
+  for (const std::endian order : {std::endian::little, std::endian::big}) {
+    SyntheticPerf perf;
+    perf.order = order;
+    perf.events[0].fields = PERF_SAMPLE_CALLCHAIN;
+    // Two samples share a cookie, and the chain of a third never comes.
+    for (const uint64_t cookie : {7, 7, 8, 5}) {
+      perf.Sample(1, {.ip = kInKernel, .call_chain = {kInKernel, kCookieFollows, cookie}});
+    }
+    perf.records.push_back(perf.Record(22, 0, perf.Words({7, 2, 0x1000, 0x2000})));
+    perf.records.push_back(perf.Record(22, 0, perf.Words({5, 1, 0x3000})));
+    const ScratchDirectory scratch;
+    perf.Write(scratch.Path("perf.data"));
+    Diagnostics diagnostics;
+    std::vector<std::vector<uint64_t>> chains;
+    OpenRecording(MappedFile(scratch.Path("perf.data")), 1, diagnostics)
+        ->ForEachSample([&](const RawSample& sample, int) {
+          chains.emplace_back();
+          for (size_t i = 1; i < sample.frame_count(); ++i)
+            chains.back().push_back(sample.frame(i));
+        });
+    EXPECT_EQ(chains, (std::vector<std::vector<uint64_t>>{{kInKernel, 0x1000, 0x2000},
+                                                          {kInKernel, 0x1000, 0x2000},
+                                                          {kInKernel},
+                                                          {kInKernel, 0x3000}}));
+  }
+}
 
 TEST(CountTable, KeepsCountsPastThirtyTwoBitsAndSaturates) {
   CountTable table;
