@@ -13,7 +13,7 @@
 namespace fdo {
 namespace {
 
-using Kind = Operation::Kind;
+using Kind = SampledOperation::Kind;
 
 // Evidence from previous targets counts for less, since its samples also measure their own blocks.
 constexpr double kReuse = 0.5;
@@ -129,7 +129,7 @@ class FunctionSolver {
     double returns = 0;  // To the instruction after this call.
   };
 
-  bool Allows(const Instruction& instruction, const Operation& operation) const {
+  bool Allows(const Instruction& instruction, const SampledOperation& operation) const {
     if (operation.kind == Kind::kOther) return !IsBranch(instruction);
     if (operation.kind == Kind::kNotTaken) return instruction.flow == Flow::kConditionalJump;
     if (!IsDirect(instruction)) return IsBranch(instruction);
@@ -138,7 +138,7 @@ class FunctionSolver {
   }
 
   void AddOperation(const OperationCount& entry) {
-    const Operation& operation = entry.operation;
+    const SampledOperation& operation = entry.operation;
     const std::optional<size_t> at = function_.InstructionAt(operation.address);
     if (!at || !Allows(code_[*at], operation)) {
       if (operation.kind != Kind::kOther && !patches_itself_)
@@ -167,7 +167,7 @@ class FunctionSolver {
   }
 
   void AddArrival(const OperationCount& entry, const FlowGraph& graph) {
-    const Operation& branch = entry.operation;
+    const SampledOperation& branch = entry.operation;
     const std::optional<size_t> at = function_.InstructionAt(branch.target);
     if (!at || IsInnerJump(function_, branch.address)) return;
     if (branch.target == function_.function.entry) {
@@ -408,7 +408,7 @@ OperationFlow SolveOperations(const OperationCounts& operations, const Binary& b
   OperationFlow flow;
   std::vector<FunctionSamples> samples(code.functions().size());
   for (const OperationCount& entry : operations.entries) {
-    const Operation& operation = entry.operation;
+    const SampledOperation& operation = entry.operation;
     if (const SampledFunction* function = code.Find(operation.address)) {
       samples[code.IndexOf(*function)].own.push_back(&entry);
     } else if (operation.kind != Kind::kOther && operation.address != kExternalAddress) {

@@ -16,7 +16,7 @@ void FuzzOne(std::string_view bytes) {
   OperationCounts read;
   SpeDecoder decoder(bytes);
   for (SpeRecord record; decoder.Next(record);) {
-    using Kind = Operation::Kind;
+    using Kind = SampledOperation::Kind;
     const Kind kind = !record.is_branch  ? Kind::kOther
                       : record.not_taken ? Kind::kNotTaken
                                          : Kind::kTaken;

@@ -82,7 +82,7 @@ class OperationCounter {
       for (size_t i = 0; i < binaries; ++i) result.operations[i].Merge(own[i]);
     }
     const auto is_other = [](const OperationCount& entry) {
-      return entry.operation.kind == Operation::Kind::kOther;
+      return entry.operation.kind == SampledOperation::Kind::kOther;
     };
     for (size_t i = 0; i < binaries; ++i) {
       OperationCounts& operations = result.operations[i];
@@ -142,7 +142,7 @@ class OperationCounter {
   }
 
   void Locate(const PackedOperation& packed, Count count, std::vector<OperationCounts>& out) const {
-    using Kind = Operation::Kind;
+    using Kind = SampledOperation::Kind;
     const Kind kind = packed.target == PackedOperation::kNoBranch   ? Kind::kOther
                       : packed.target == PackedOperation::kNotTaken ? Kind::kNotTaken
                                                                     : Kind::kTaken;

@@ -13,7 +13,7 @@
 namespace fdo {
 
 // Any address may be kExternalAddress.
-struct Operation {
+struct SampledOperation {
   enum class Kind : uint8_t { kOther, kTaken, kNotTaken };
 
   ElfAddress address = 0;
@@ -22,11 +22,11 @@ struct Operation {
   // Where the last taken branch landed, so the code from there to `address` ran straight through.
   ElfAddress previous_target = kExternalAddress;
 
-  friend auto operator<=>(const Operation&, const Operation&) = default;
+  friend auto operator<=>(const SampledOperation&, const SampledOperation&) = default;
 };
 
 struct OperationCount {
-  Operation operation;
+  SampledOperation operation;
   Count count = 0;
   Count mispredicted = 0;
 };
