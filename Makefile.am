@@ -349,7 +349,7 @@ EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scr
   tests/optimize_lib.sh \
   tests/rebase_lib.sh \
   tests/record_lib.sh \
-  tests/large_inputs.sh tests/optimize_lib.sh \
+  tests/large_inputs.sh \
   $(SCRIPT_TESTS)
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.

@@ -260,7 +260,7 @@ std::string PageWith(const Write& write) {
   return page += kPage.substr(mark + kDataMark.size());
 }
 
-std::string Verdict(const std::optional<BuildMatch>& match) {
+std::string MatchPhrase(const std::optional<BuildMatch>& match) {
   if (!match) return "";
   return StrCat("; ", match->verdict(), ", as ", Fixed(100 * match->share(), 1), "% matches ",
                 match->binary);
@@ -269,8 +269,9 @@ std::string Verdict(const std::optional<BuildMatch>& match) {
 }  // namespace
 
 std::string ProfileReportHtml(const ProfileReport& report, SourceExcerpts& sources) {
-  const std::string headline = StrCat(
-      report.view.format, ", ", Plural(report.functions.size(), "function"), Verdict(report.match));
+  const std::string headline =
+      StrCat(report.view.format, ", ", Plural(report.functions.size(), "function"),
+             MatchPhrase(report.match));
   return PageWith([&](llvm::json::OStream& json) {
     PageData data(report.match, nullptr, sources, json);
     data.WriteHeading(report.view.path, headline, SummaryRows(report));
@@ -292,7 +293,7 @@ std::string ComparisonHtml(const Comparison& comparison, const std::optional<Bui
     PageData data(match, &comparison, sources, json);
     data.WriteHeading(
         StrCat(comparison.first.path, " \u2192 ", comparison.second.path),
-        headline + Verdict(match),
+        headline + MatchPhrase(match),
         {{"Before", describe(comparison.first)}, {"After", describe(comparison.second)}});
     data.WriteProfiles(comparison.second);
   });

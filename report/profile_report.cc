@@ -10,9 +10,9 @@
 namespace fdo {
 namespace {
 
-class FunctionFinder {
+class DetailFinder {
  public:
-  explicit FunctionFinder(const NamePattern& pattern) : pattern_(pattern) {}
+  explicit DetailFinder(const NamePattern& pattern) : pattern_(pattern) {}
 
   // What is inlined in a match is shown with it, and so is not listed again.
   void Search(const FunctionDetail& place) {
@@ -73,7 +73,7 @@ ProfileReport ReportProfile(const ProfileView& view) {
 
 std::vector<FunctionDetail> FindFunctions(const SourceProfile& profile,
                                           const NamePattern& pattern) {
-  FunctionFinder finder(pattern);
+  DetailFinder finder(pattern);
   for (const auto& [context, function] : profile.functions) {
     finder.Search({context.function, &function, &context});
   }

@@ -7,7 +7,7 @@
 namespace fdo {
 namespace {
 
-enum Operation : uint8_t {
+enum StringOperation : uint8_t {
   kMove = 0xa4,
   kCompare = 0xa6,
   kStore = 0xaa,
@@ -38,7 +38,7 @@ uint64_t ElementsInPage(uint64_t address, size_t size) {
   return (ShadowMemory::kPageSize - address % ShadowMemory::kPageSize + size - 1) / size;
 }
 
-void Perform(Operation operation, const char* source, char* destination, size_t size,
+void Perform(StringOperation operation, const char* source, char* destination, size_t size,
              uint64_t count, Machine& machine) {
   uint64_t& accumulator = machine.registers[kRax];
   switch (operation) {
@@ -67,7 +67,7 @@ void Perform(Operation operation, const char* source, char* destination, size_t 
 
 StringOutcome RunString(const X86Instruction& instruction, Machine& machine, ShadowMemory& memory) {
   constexpr uint64_t kMostBytes = 1 << 20;
-  const auto operation = static_cast<Operation>(instruction.opcode & ~1);
+  const auto operation = static_cast<StringOperation>(instruction.opcode & ~1);
   const size_t word = instruction.wide ? 8 : instruction.short_operand ? 2 : 4;
   const size_t size = (instruction.opcode & 1) != 0 ? word : 1;
   const bool has_source = operation != kStore && operation != kScan;
