@@ -153,8 +153,8 @@ const SpeProcesses::Steps<std::optional<Place>>& SpeProcesses::owners() const {
   return owners_;
 }
 
-template <class Answer, class Steps>
-void SpeProcesses::Finder::LookUp(const Steps& steps, uint32_t key, uint64_t at,
+template <class Answer, class Table>
+void SpeProcesses::Finder::LookUp(const Table& steps, uint32_t key, uint64_t at,
                                   Cached<Answer>& cached) {
   if (cached.Holds(key, at)) [[likely]]
     return;

@@ -56,8 +56,8 @@ class SpeProcesses {
       }
     };
 
-    template <class Answer, class Steps>
-    static void LookUp(const Steps& steps, uint32_t key, uint64_t at, Cached<Answer>& cached);
+    template <class Answer, class Table>
+    static void LookUp(const Table& steps, uint32_t key, uint64_t at, Cached<Answer>& cached);
 
     const SpeProcesses& processes_;
     Buffer buffer_;
