@@ -200,7 +200,7 @@ class Outliner {
     twin.name = name;
     twin.origin_name = {};
     build_.outline.functions.push_back(std::move(twin));
-    build_.copies.push_back(std::vector(build_.copies[original]));
+    build_.copies.push_back(build_.copies[original]);
   }
 
   FunctionId IdOf(const PlacedScope& scope) {

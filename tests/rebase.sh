@@ -15,10 +15,10 @@ count_at() {
 }
 
 follows_restyling() {
-  profile old.cc --outline "$@"
+  profile old.cc --outline
   rebase --from=old --to=old old.prof
   cmp old.prof out.prof
-  profile moved/restyled.cc "$@"
+  profile moved/restyled.cc
   expect_overlap old.prof restyled.prof '< 0.5'
   rebase --from=old --to=restyled old.prof
   expect_overlap out.prof restyled.prof '>= 0.98'

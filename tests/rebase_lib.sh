@@ -70,7 +70,7 @@ mkdir moved
 sed 's/geometry/shapes/; s/Often/Usually/g; s/Mix/Blend/; s/Note/Jot/; s/Scramble/Shuffle/' old.cc |
   awk '{ print } NR % 3 == 0 { print "// A comment." } NR % 4 == 0 { print "" }' >moved/restyled.cc
 
-use_gcc() { compiler=("${1:-g++}" -O2 -g) converter=create_gcov; }
+use_gcc() { compiler=(g++ -O2 -g) converter=create_gcov; }
 use_clang() {
   compiler=(clang++-19 -O2 -g -fdebug-info-for-profiling -fno-unroll-loops "$@")
   converter=create_llvm_prof
