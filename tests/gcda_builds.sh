@@ -21,7 +21,22 @@ void Run_$part(int n) {
 }
 END
 done
-echo 'void Run_a(int), Run_b(int); int main() { Run_a(100); Run_b(700); }' >src/main.c
+# Pick has another graph if only one of the builds preprocesses first.
+cat >src/main.c <<'END'
+#include <stdbool.h>
+volatile bool flag;
+#define SET(f, n) f(n, false)
+void Pick(int n, void (*f)(int, bool)) {
+  switch (n) {
+    case 1: SET(f, 4); break;
+    case 2: SET(f, 9); break;
+    default: flag = true;
+  }
+  flag = n;
+}
+void Run_a(int), Run_b(int);
+int main() { Run_a(100); Run_b(700); }
+END
 
 compile() {
   gcc-12 -O2 "$@" -c src/a/util.c -o 'obj/a dir/util.o'

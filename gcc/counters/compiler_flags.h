@@ -18,8 +18,9 @@ inline constexpr std::string_view kTrainingFlags =
     "-fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf -fno-partial-inlining";
 
 // Code with no count may only have been missed, so it is optimized as if there were no profile.
+// Preprocessing first can add empty blocks to a graph, so this build must do it too.
 inline constexpr std::string_view kUseFlags =
-    "-fprofile-use -fprofile-correction -fprofile-partial-training";
+    "-fprofile-use -fprofile-correction -fprofile-partial-training -no-integrated-cpp";
 
 }  // namespace fdo
 
