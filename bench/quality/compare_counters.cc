@@ -18,7 +18,7 @@ namespace {
 
 using Counts = std::vector<double>;
 
-// By the function's line checksum and id.
+// By the function's id and graph checksum.
 std::map<std::pair<uint32_t, uint32_t>, Counts> ReadArcCounters(const NotesHeader& header,
                                                                 const std::string& path) {
   const MappedFile file(path);
@@ -32,7 +32,8 @@ std::map<std::pair<uint32_t, uint32_t>, Counts> ReadArcCounters(const NotesHeade
     ByteCursor record(in.Bytes(size), path, header.order);
     if (tag == 0x01000000 && size > 0) {
       const uint32_t id = record.U32();
-      counters = &functions[{record.U32(), id}];
+      record.Skip(4);
+      counters = &functions[{id, record.U32()}];
     }
     while (tag == 0x01a10000 && counters != nullptr && !record.at_end()) {
       const double low = record.U32();
@@ -129,7 +130,9 @@ void Compare(const std::string& truth, const std::string& estimate, int function
     auto real = ReadArcCounters(notes.header, truth + name);
     auto guessed = ReadArcCounters(notes.header, estimate + name);
     for (const NotesFunction& function : notes.functions) {
-      const std::pair key(function.line_checksum, function.id);
+      const std::pair key(function.id, function.graph_checksum);
+      // The training flags give a few functions another graph.
+      if (!guessed.contains(key)) continue;
       comparison.Add(function, SolveArcs(function, real[key]), SolveArcs(function, guessed[key]));
     }
   }

@@ -2,13 +2,13 @@
 # share of the executed `if`s whose likelier way the latter has right. The two inline differently,
 # so an `if` is known by its location and its comparison, and all its copies add up.
 
-FNR == 1 { side = FILENAME ~ /afdo$/; delete seen }
+FNR == 1 { is_final = side = FILENAME ~ /afdo$/ }
 
-# The profile pass prints each function twice, and only its last pass has the final counts.
-/^Symbol table:/ { seen["symbols"] }
+# The profile pass prints each function twice, and the final counts follow its symbols.
+/^Symbol table:/ { is_final = 1 }
 /^;;   basic block/ { key = "" }
 
-/^  \[.*\] if \(/ && ("symbols" in seen) {
+/^  \[.*\] if \(/ && is_final {
   key = $1
   sub(/\]$/, "", key)
   key = key " " $(NF - 1) ($NF ~ /^[0-9-]/ ? $NF : "")
