@@ -18,12 +18,12 @@ for name; do
   if [[ $name == perl ]]; then
     BINARY=$(command -v perl)
     round=("$BINARY" "$bench/recorder-workload.pl")
-    repeats=40
+    repeats=20
   else
     BINARY=$(gcc -print-prog-name=cc1)
     gcc -E "$bench/../tests/programs/record_subject.c" -o "$directory/input.i"
     round=("$BINARY" -quiet -w -O2 -fpreprocessed "$directory/input.i" -o /dev/null)
-    repeats=30
+    repeats=20
   fi
   if [[ ! -e $directory/$name.samples ]]; then
     ./record_branches --every_branch --out="$directory/exact.data" -- "${round[@]}" >/dev/null

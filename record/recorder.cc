@@ -33,7 +33,7 @@ SamplingPolicy PolicyFor(const RecordOptions& options) {
   const bool attaches = options.command.empty();
   return {.overhead = options.overhead.value_or(attaches ? 0.02 : 0.4),
           .thins_out = !attaches && !options.overhead,
-          .max_pause = options.max_pause.value_or(attaches ? 1ms : 10ms),
+          .max_pause = options.max_pause.value_or(attaches ? 1ms : 4ms),
           .real_time = attaches || options.max_pause.has_value()};
 }
 

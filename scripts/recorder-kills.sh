@@ -13,8 +13,22 @@ gcc -w -O1 -pthread "$sources/record_witness.c" -o witness
 service=$!
 trap 'touch stop; wait; rm -rf "$work"' EXIT
 
-is_traced() { grep -qs '^TracerPid:.[1-9]' /proc/$service/task/*/status; }
-lives() { grep -qs '^State:.[RSD]' "/proc/$1/status"; }
+# These start no process, which would take longer than a sample lasts.
+mkfifo never
+nap() { read -rt "$1" <>never || true; }
+status_has() {
+  local text=
+  read -rd '' text <"$1/status" || true
+  [[ $text == *$2* ]]
+}
+lives() { status_has "/proc/$1" 'State:?[RSD]'; }
+is_traced() {
+  local thread
+  for thread in "/proc/$service/task/"*; do
+    if status_has "$thread" 'TracerPid:?[1-9]'; then return; fi
+  done
+  return 1
+}
 
 harmed() {
   echo "after $((kills + 1)) kills: $1"
@@ -27,17 +41,18 @@ for ((kills = 0; kills < ${1:-1000}; ++kills)); do
   # Each kill comes once sampling is under way.
   until is_traced; do
     lives $front || harmed "the recorder could not attach"
-    sleep 0.002
+    nap 0.002
   done
   read -r tracer <"/proc/$front/task/$front/children" || true
-  sleep "0.00$((RANDOM % 10))$((RANDOM % 10))"
+  nap "0.00$((RANDOM % 10))$((RANDOM % 10))"
   case $((kills % 3)) in
     0) kill -KILL "$tracer" ;;
     1) kill -KILL $front ;;
     2) kill -KILL "$tracer" $front || true ;;
   esac
   wait $front || true
-  while lives "$tracer" || is_traced; do sleep 0.002; done
+  if ((kills % 100 == 99)); then echo "$((kills + 1)) kills"; fi
+  while lives "$tracer" || is_traced; do nap 0.002; done
   lives $service || harmed "the program has stopped or died"
   [[ ! -s harm ]] || harmed "$(cat harm)"
 done 2>/dev/null

@@ -20,7 +20,8 @@ read -ra flags <<<"${FLAGS:---overhead=200 --max_pause=2}"
 prepare() {
   case $1 in
     test_*)
-      command=(/usr/bin/python3 -m test -v "$1")
+      # VSOCK leads out of a virtual machine, where nobody answers.
+      command=(/usr/bin/python3 -m test -v -i '*VSOCK*' "$1")
       outcomes() { grep -aE '^(FAIL|ERROR): |^(OK|FAILED)( \(|$)|^Ran [0-9]+' | sed 's/ in [0-9.]*s$//'; }
       ;;
     go-*)

@@ -21,7 +21,7 @@ DEFINE_double(overhead, 0,
               "process. For a command it is 40, and ever less after 1,000 samples");
 DEFINE_double(max_pause, 0,
               "The longest that a thread may be stopped, in milliseconds. By default 1 for a "
-              "running process, and 10 for a command");
+              "running process, and 4 for a command");
 DEFINE_bool(call_graph, false,
             "Add call chains, for context profiles. Build with -fno-omit-frame-pointer");
 DEFINE_bool(every_branch, false,

@@ -88,6 +88,7 @@ void Sampler::Look(TracingThread& tracer, Clock::time_point deadline, Period& pe
     timers_ready_ = StopTimer::KeepKernelReady();
     emulator_.emplace(/*for_write_back=*/false);
     burst_.branches.reserve(Burst::kLongest);
+    budget_.Charge(TakeCost(period));  // It says nothing about later visits.
   }
   const Duration set_aside = period.set_aside;
   const uint64_t samples = period.samples;
@@ -123,8 +124,9 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
   ++period.samples;
   period.branches += burst_.branches.size();
   if (interrupts) ++period.interrupted;
-  if (visit.speed()) speed_.Add(*visit.speed());
-  const double speed = std::pow(visit.speed().value_or(speed_.value()), kTrustInSpeed);
+  if (visit.speed()) guess_error_.Add(std::log(*visit.speed() / visit.guessed_speed()));
+  const double guess = visit.guessed_speed() * std::exp(guess_error_.value());
+  const double speed = std::pow(visit.speed().value_or(guess), kTrustInSpeed);
   const size_t busy = std::min<size_t>(choice.running, cpus_);
   // Early bursts give more stacks, in case the run is short.
   const size_t stacks = std::min(std::clamp<size_t>(kMostStacks / period.samples, 64, 512),

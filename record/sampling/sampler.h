@@ -63,7 +63,7 @@ class Sampler {
   Burst burst_;
   std::mt19937_64 random_{std::random_device()()};
   int cpus_;
-  MovingMean speed_{0.5};
+  MovingMean guess_error_{0};  // The logarithm of a measured speed over the guessed one.
   Duration sampled_{0};
   Duration charged_cpu_time_{0};
   Clock::time_point charged_until_;

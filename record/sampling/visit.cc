@@ -12,7 +12,14 @@ using namespace std::chrono_literals;
 constexpr size_t kShortestUsefulBurst = 256;
 
 // A thread would be past the end of a shorter burst before it could be stopped again.
-constexpr size_t kShortestTimedBurst = 1 << 15;
+constexpr Duration kShortestTimedBurst = 100us;
+
+// A rough time for a burst, from its branches and from the pages beyond a usual working set, each
+// of which is likely to miss the caches.
+Duration GuessTime(size_t branches, size_t pages) {
+  constexpr size_t kWorkingSet = 64;
+  return Duration(2 * branches + 250 * (std::max(pages, kWorkingSet) - kWorkingSet));
+}
 
 // Long enough for the timer's own interrupt to end well before its second firing.
 constexpr Duration kFirstRun = 50us;
@@ -35,8 +42,11 @@ void Visit::Run(bool with_callers, Burst& burst) {
   cut_short_ = (stop == Emulator::Stop::kFault || stop == Emulator::Stop::kUnsupported) &&
                burst.branches.size() < kShortestUsefulBurst;
   const bool near_kernel = stop == Emulator::Stop::kSystemCall;
+  if (burst.branches.empty()) return;
+  const Duration guess = GuessTime(burst.branches.size(), emulator_.pages_read());
+  guessed_speed_ = static_cast<double>(burst.branches.size()) / guess.count();
   // Without a timer, a run that outlasts the prediction would be interrupted in that call.
-  if (burst.branches.size() >= kShortestTimedBurst && (!near_kernel || hold_.has_timer())) {
+  if (guess >= kShortestTimedBurst && (!near_kernel || hold_.has_timer())) {
     speed_ = MeasureSpeed(burst.branches);
   }
   if (near_kernel) KeepStart(burst.branches);
@@ -44,7 +54,7 @@ void Visit::Run(bool with_callers, Burst& burst) {
 
 bool Visit::StartEmulator() {
   // The rest is for the emulator's last step, and for letting go.
-  const Duration usable = max_pause_ - std::min<Duration>(max_pause_ / 2, 120us + max_pause_ / 20);
+  const Duration usable = max_pause_ - std::min<Duration>(max_pause_ / 2, 150us + max_pause_ / 10);
   return emulator_.Start(hold_.registers(), hold_.stopped_at() + usable);
 }
 

@@ -28,6 +28,7 @@ class Visit {
 
   // In taken branches a nanosecond.
   std::optional<double> speed() const { return speed_; }
+  double guessed_speed() const { return guessed_speed_; }
 
  private:
   bool StartEmulator();
@@ -39,6 +40,7 @@ class Visit {
   Duration max_pause_;
   bool cut_short_ = false;
   std::optional<double> speed_;
+  double guessed_speed_ = 0;
 };
 
 }  // namespace fdo

@@ -44,6 +44,7 @@ class Emulator {
   bool WriteBack();
 
   const Registers& registers() const { return registers_; }
+  size_t pages_read() const { return pages_.size(); }
 
  private:
   Stop RunUntilLogIsFull();

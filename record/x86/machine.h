@@ -24,6 +24,7 @@ class ProbeTable {
 
   explicit ProbeTable(Entry* slots) : slots_(slots) {}
 
+  size_t size() const { return used_.size(); }
   bool full() const { return used_.size() == kCapacity; }
   void Insert(uint64_t key, uint64_t value);
   void Clear();

@@ -32,7 +32,11 @@ class Translator {
   static constexpr size_t kLongestBlock = 192;
 
   // `arena` is executable, and within 2 GB of `machine`.
-  Translator(Machine& machine, std::span<char> arena) : machine_(machine), arena_(arena) {}
+  Translator(Machine& machine, std::span<char> arena) : machine_(machine), arena_(arena) {
+    // Growing either would overrun a short pause.
+    sites_.reserve(1 << 18);
+    blocks_.reserve(1 << 15);
+  }
 
   // Translates `code`, which lies at `address`, up to its first unconditional branch. An earlier
   // translation of the same bytes is reused. Null if the arena is full.
