@@ -83,6 +83,7 @@ expect_match log '\[2Jf'
 expect_no_match log $'\e'
 
 mkfifo closed
+# shellcheck disable=SC2094
 exec 5<>closed 6>closed 5<&-
 expect_refusal 'closed the pipe' bash -c 'profile_show app.prof >&6'
 expect_refusal 'add --binary=FILE *$' create_gcov --profile=app.data
