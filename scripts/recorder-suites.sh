@@ -40,14 +40,20 @@ prepare() {
   esac
 }
 
-# A job in the background would start with SIGINT ignored.
-alone() { env --default-signal "$@"; }
-started() { alone "$recorder" "${flags[@]}" --out="$PWD/perf.data" -- sh -c 'exec "$@" 2>&1' sh "$@" 2>"$run.said"; }
-attached() {
-  env --default-signal "$@" &
-  local suite=$!
-  "$recorder" "${flags[@]}" --out="$PWD/perf.data" --pid=$suite 2>"$run.said"
-  wait $suite
+# run_suite WAY COMMAND... A job in the background would start with SIGINT ignored.
+run_suite() {
+  local record=("$recorder" "${flags[@]}" --out="$PWD/$run.data")
+  case $1 in
+    alone) env --default-signal "${@:2}" ;;
+    started)
+      env --default-signal "${record[@]}" -- sh -c 'exec "$@" 2>&1' sh "${@:2}" 2>"$run.said"
+      ;;
+    attached)
+      env --default-signal "${@:2}" &
+      "${record[@]}" --pid=$! 2>"$run.said"
+      wait $!
+      ;;
+  esac
 }
 
 status=0
@@ -58,7 +64,7 @@ for suite; do
     run=$name.$way
     if [[ ! -e $run ]]; then
       ended=0
-      "$way" "${command[@]}" </dev/null >"$run.log" 2>&1 || ended=$?
+      run_suite "$way" "${command[@]}" </dev/null >"$run.log" 2>&1 || ended=$?
       { outcomes <"$run.log" && echo "status $ended"; } >"$run.part"
       mv "$run.part" "$run"
     fi

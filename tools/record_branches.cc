@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "base/error.h"
 #include "record/recorder.h"
@@ -34,7 +35,8 @@ namespace {
 std::optional<double> Within(const CommandLine& command, const std::string& flag, double value,
                              double least, double most, std::string_view what) {
   if (!command.Has(flag)) return std::nullopt;
-  if (!(value >= least && value <= most)) Fail("--", flag, " is out of range; give ", what);
+  if (std::isnan(value) || value < least || value > most)
+    Fail("--", flag, " is out of range; give ", what);
   return value;
 }
 
