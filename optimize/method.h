@@ -28,6 +28,7 @@ struct Conversion {
 struct Plan {
   std::string obstacle = {};  // Why it can do nothing, if so.
   Recipe recorded = {};       // The build to record.
+  bool needs_debug_info = true;
   bool needs_call_chains = false;
   std::function<void(const Conversion&)> convert = {};
   // The faster build. If it has a `rewrite`, that is run on the recorded build.
@@ -42,7 +43,7 @@ struct Method {
 
   std::string name;
   Stage stage;
-  bool by_default;
+  bool by_default;  // Of each stage, only the first such method that can be used is taken.
   // The names of the profiles start with `stem`.
   std::function<Plan(const Toolchain&, const std::string& stem)> plan;
 };

@@ -52,6 +52,7 @@ Plan PlanBolt(const Toolchain& toolchain, const std::string& stem) {
              " --split-all-cold", toolchain.has_debug_info ? " --update-debug-sections" : "",
              "\nmv \"$binary.bolt\" \"$binary\"");
   return {.recorded = recorded,
+          .needs_debug_info = false,
           .convert = Convert,
           .optimized = recorded.With({{}, {file}, rewrite}),
           .summarize = Summarize};

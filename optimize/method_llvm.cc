@@ -18,18 +18,27 @@ struct Variant {
   bool lists_symbols = false;
 };
 
+// The recording may be of a build with other flags than ours, or have no call chains.
+void CheckKind(const Variant& variant, const ProfileTraits& traits, const std::string& binary) {
+  const auto asks_for = [&](const char* flag) {
+    return std::ranges::count(variant.both_builds, flag) > 0;
+  };
+  const char* fitting = traits.flow_sensitive ? "discriminators" : "samples";
+  if (traits.probe_based != asks_for("-fpseudo-probe-for-profiling") ||
+      traits.flow_sensitive != asks_for("-enable-fs-discriminator") ||
+      traits.pre_inlined != variant.call_chains) {
+    Fail(binary, ": its recording does not give the profile for the method ", variant.name,
+         "; use --methods=", traits.probe_based ? "probes" : fitting);
+  }
+}
+
 void Convert(const Variant& variant, const Conversion& job) {
   LlvmProfileOptions options;
   options.read = job.read;
   options.use_call_chains = variant.call_chains;
   options.list_symbols = variant.lists_symbols;
   const SourceProfile profile = ConvertToLlvm(job.binaries, options, job.diagnostics);
-  // Recordings from elsewhere may be of a build with other flags than ours.
-  const bool wants_probes = std::ranges::count(variant.both_builds, "-fpseudo-probe-for-profiling");
-  if (profile.traits.probe_based != wants_probes) {
-    Fail(job.binaries[0].path(), wants_probes ? ": has no" : ": has",
-         " pseudo probes; use --methods=", wants_probes ? "samples" : "probes");
-  }
+  CheckKind(variant, profile.traits, job.binaries[0].path());
   const LlvmWriteOptions write{.format = LlvmFormat::kExtBinary, .jobs = job.read.jobs};
   SaveProfile(job.outputs[0], profile, {.llvm = write}, job.diagnostics);
 }

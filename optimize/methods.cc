@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "optimize/method.h"
@@ -30,10 +31,13 @@ std::vector<Method> ChooseMethods(const std::vector<std::string>& names,
                                   const Toolchain& toolchain) {
   const auto named = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   std::vector<Method> chosen;
+  std::set<Method::Stage> served;
   for (Method& method : AllMethods()) {
-    if (!named(method.name) && !named("all") && !(method.by_default && named("default"))) continue;
+    const bool is_default = method.by_default && named("default") && !served.contains(method.stage);
+    if (!named(method.name) && !named("all") && !is_default) continue;
     const std::string obstacle = method.plan(toolchain, method.name).obstacle;
     if (obstacle.empty()) {
+      if (is_default) served.insert(method.stage);
       chosen.push_back(std::move(method));
     } else if (named(method.name)) {
       Fail("the method ", method.name, ' ', obstacle, "; leave it out of --methods");

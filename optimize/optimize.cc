@@ -133,9 +133,7 @@ class Optimizer {
 
   Build RecordAndConvert(const Plan& plan, const Recipe& recipe, Candidate& candidate) {
     Build build = workspace_.BuildWith(recipe, "to record for " + candidate.name);
-    const bool needs_lines = plan.optimized.rewrite.empty();
-    if (needs_lines ? !Open(build.binary)[0].has_debug_info()
-                    : HashFile(build.binary) == HashFile(plain_.binary)) {
+    if (plan.needs_debug_info && !Open(build.binary)[0].has_debug_info()) {
       Fail(options_.binary, ": shows no sign of the flags ", Join(recipe.flags, " "),
            "; the build must compile everything again with $FDO_FLAGS, and must not strip (-s)");
     }
@@ -203,6 +201,10 @@ class Optimizer {
         const Build build = recipe.rewrite.empty()
                                 ? workspace_.BuildWith(recipe, "with " + name)
                                 : workspace_.Rewrite(recorded, recipe, "with " + method.name);
+        if (HashFile(build.binary) == HashFile(recorded.binary)) {
+          Fail(options_.binary,
+               ": the order changed nothing; the build must compile and link with $FDO_FLAGS");
+        }
         const std::string summary =
             plan.summarize ? plan.summarize(MappedFile(build.log).bytes()) : "";
         if (!summary.empty()) candidate.notes.push_back(summary);
@@ -254,7 +256,12 @@ OptimizeReport Optimize(const OptimizeOptions& options) {
   const std::string recorded = options.recordings.empty() ? "" : KeepRecordedBinary(options);
   Workspace workspace(std::move(project), options.folder, options.progress);
   OptimizeReport report = Optimizer(options, workspace, recorded).Run();
-  workspace.Finish();
+  // Noise may have hidden a gain, and then a second run should only have to time again.
+  if (report.winner == "plain" && !report.timing->is_precise) {
+    report.notes.push_back("A second run reuses the builds in " + workspace.Path("") + '.');
+  } else {
+    workspace.Finish();
+  }
   return report;
 }
 

@@ -62,7 +62,7 @@ std::string LikelyCause(const std::string& name, const BuildMatch& match, const 
   if (stale != match.stale.end()) return StrCat("it ", stale->reason);
   if (!match.sources.empty() && !match.sources.contains(name)) return "it is not in the build";
   if (remarks.empty()) return "the build does not optimise, or did not get the flags";
-  return "its file was built without the profile, or it was inlined in another way";
+  return "it was compiled without the profile, as prebuilt libraries are, or inlined differently";
 }
 
 }  // namespace
@@ -86,8 +86,9 @@ Proof ProveUse(const std::string& profile, const std::string& binary, const Rema
   Tally total;
   std::map<Name, Tally> functions;
   ForEachInstance(view.profile, [&](Name name, const FunctionProfile& function) {
-    const bool got_counts = std::ranges::any_of(
-        function.body, [&](const auto& entry) { return applied.contains(&entry.second); });
+    const bool got_counts = std::ranges::any_of(function.body, [&](const auto& entry) {
+      return entry.second.count > 0 && applied.contains(&entry.second);
+    });
     for (const auto& [location, counts] : function.body) {
       // The first line has no statement. Its count reaches the compiler as that of the entry.
       const bool is_used = applied.contains(&counts) || (got_counts && location.offset == 0);

@@ -73,6 +73,7 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
   std::mt19937 random(std::random_device{}());
   std::vector<std::vector<double>> ratios(plain);
   std::vector<double> plain_times;
+  bool is_tight = true;
 
   for (bool done = false; !done && std::ranges::any_of(candidates, is_running);) {
     workspace_.Say(StrCat("timing, round ", plain_times.size() + 1), true);
@@ -88,7 +89,7 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
     const size_t rounds = plain_times.size();
     const bool is_over = Clock::now() >= end || rounds == kMostRounds;
     if (rounds < kLeastRounds || (!is_over && rounds % kLeastRounds != 0)) continue;
-    bool is_tight = true;
+    is_tight = true;
     for (size_t i = 0; i < plain; ++i) {
       if (!is_running(candidates[i])) continue;
       const Speedup& speedup = candidates[i].speedup.emplace(EstimateSpeedup(ratios[i]));
@@ -98,7 +99,7 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
   }
   std::ranges::sort(plain_times);
   return {plain_times.size(), plain_times.empty() ? 0 : plain_times[plain_times.size() / 2],
-          output_is_stable_};
+          output_is_stable_, is_tight};
 }
 
 }  // namespace fdo

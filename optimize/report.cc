@@ -48,6 +48,9 @@ std::string Timings(const OptimizeReport& report) {
   if (report.timing->rounds == 0) return out;
   StrAppend(out, "\nTimed over ", report.timing->rounds, " rounds; the plain build takes ",
             Fixed(report.timing->plain_seconds, 3), " s.\n");
+  if (!report.timing->is_precise) {
+    out += "For tighter intervals, raise --test_seconds or use a quieter machine.\n";
+  }
   if (report.timed_on_training) {
     out += "The timing used the training command, which flatters; give other input with --test.\n";
   }
@@ -124,6 +127,7 @@ std::string ReportAsJson(const OptimizeReport& report) {
       if (report.timing) {
         json.attribute("rounds", report.timing->rounds);
         json.attribute("plain_seconds", report.timing->plain_seconds);
+        json.attribute("precise", report.timing->is_precise);
         json.attribute("compared_output", report.timing->compared_output);
         json.attribute("timed_on_training", report.timed_on_training);
       }

@@ -28,6 +28,7 @@ struct Timing {
   size_t rounds = 0;
   double plain_seconds = 0;  // The median.
   bool compared_output = true;
+  bool is_precise = true;  // False if the time ran out before the intervals were tight.
 };
 
 struct OptimizeReport {
