@@ -168,6 +168,7 @@ libfdo_a_SOURCES = \
   optimize/dry_run.cc \
   optimize/method.h \
   optimize/method_bolt.cc \
+  optimize/method_counters.cc \
   optimize/method_gcc.cc \
   optimize/method_llvm.cc \
   optimize/methods.cc \

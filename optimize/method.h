@@ -22,6 +22,7 @@ struct Conversion {
   const ReadOptions& read;
   std::vector<std::string> outputs;  // The path for each of the plan's profiles.
   Diagnostics& diagnostics;
+  std::string notes;  // The recorded Build's.
 };
 
 // What a method does with one toolchain.
@@ -33,6 +34,9 @@ struct Plan {
   std::function<void(const Conversion&)> convert = {};
   // The faster build. If it has a `rewrite`, that is run on the recorded build.
   Recipe optimized = {};
+  // Make the compiler say what it applied, if RemarkFlags do not. That is held against the first of
+  // the profiles.
+  std::vector<std::string> remark_flags = {};
   // Finds, in the output of the rewrite, how much of the profile was used.
   std::function<std::string(std::string_view log)> summarize = {};
 };
@@ -49,6 +53,7 @@ struct Method {
 };
 
 std::vector<Method> GccMethods();
+std::vector<Method> CounterMethods();
 std::vector<Method> LlvmMethods();
 std::vector<Method> BoltMethods();
 

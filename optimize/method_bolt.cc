@@ -19,7 +19,7 @@ std::string FindBolt() {
   return FindProgram(names);
 }
 
-void Convert(const Conversion& job) {
+void ConvertForBolt(const Conversion& job) {
   WriteOutput(
       job.outputs[0],
       CreateBoltProfile(job.binaries[0], job.read, BoltFormat::kFdata, job.diagnostics).text);
@@ -53,7 +53,7 @@ Plan PlanBolt(const Toolchain& toolchain, const std::string& stem) {
              "\nmv \"$binary.bolt\" \"$binary\"");
   return {.recorded = recorded,
           .needs_debug_info = false,
-          .convert = Convert,
+          .convert = ConvertForBolt,
           .optimized = recorded.With({{}, {file}, rewrite}),
           .summarize = Summarize};
 }

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Method> AllMethods() {
   std::vector<Method> all;
-  for (const auto family : {GccMethods, LlvmMethods, BoltMethods}) {
+  for (const auto family : {GccMethods, CounterMethods, LlvmMethods, BoltMethods}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;

@@ -66,6 +66,17 @@ void CheckFolder(const std::string& script) {
   }
 }
 
+// Counters of an earlier run would not fit the others, but nothing else in `to` is ours to delete.
+void KeepProfile(const std::string& from, const std::string& to) {
+  if (!IsDirectory(from)) return WriteOutput(to, MappedFile(from).bytes());
+  fs::create_directories(to);
+  for (const std::string& file : ListDirectory(to)) {
+    if (BaseName(file).starts_with('#') && file.ends_with(".gcda")) fs::remove(file);
+  }
+  for (const std::string& file : ListDirectory(from))
+    KeepProfile(file, StrCat(to, '/', BaseName(file)));
+}
+
 // The candidate with the best estimate among those that `qualifies` accepts, or null.
 const Candidate* Fastest(const std::vector<Candidate>& candidates,
                          bool (*qualifies)(const Speedup&)) {
@@ -117,14 +128,15 @@ class Optimizer {
     return candidate.failure.empty();
   }
 
-  void Convert(const Plan& plan, const std::string& binary,
-               const std::vector<std::string>& recordings, Candidate& candidate) {
+  void Convert(const Plan& plan, const Build& recorded, const std::vector<std::string>& recordings,
+               Candidate& candidate) {
     Diagnostics diagnostics;
     std::vector<std::string> outputs;
     outputs.reserve(plan.optimized.profiles.size());
     for (const std::string& name : plan.optimized.profiles)
       outputs.push_back(workspace_.Path(name));
-    plan.convert({Open(binary), Reading(recordings, options_.jobs), outputs, diagnostics});
+    plan.convert({Open(recorded.binary), Reading(recordings, options_.jobs), outputs, diagnostics,
+                  recorded.notes});
     diagnostics.ClearProgress();
     for (const std::string& line : diagnostics.lines()) {
       if (line.starts_with("warning: ")) candidate.notes.push_back(line);
@@ -137,7 +149,7 @@ class Optimizer {
       Fail(options_.binary, ": shows no sign of the flags ", Join(recipe.flags, " "),
            "; the build must compile everything again with $FDO_FLAGS, and must not strip (-s)");
     }
-    Convert(plan, build.binary, Train(workspace_, build, plan.needs_call_chains, options_.training),
+    Convert(plan, build, Train(workspace_, build, plan.needs_call_chains, options_.training),
             candidate);
     return build;
   }
@@ -150,12 +162,13 @@ class Optimizer {
       const Plan plan = method.plan(toolchain_, name);
       const bool works = AddCandidate(name, [&](Candidate& candidate) {
         if (pass == 1 && !recorded_binary_.empty()) {
-          Convert(plan, recorded_binary_, options_.recordings, candidate);
+          Convert(plan, {recorded_binary_, ""}, options_.recordings, candidate);
         } else {
           RecordAndConvert(plan, earlier.With(plan.recorded), candidate);
         }
-        const Build build =
-            workspace_.BuildWith(plan.optimized.With({RemarkFlags(toolchain_)}), "with " + name);
+        const Recipe remarks{plan.remark_flags.empty() ? RemarkFlags(toolchain_)
+                                                       : plan.remark_flags};
+        const Build build = workspace_.BuildWith(plan.optimized.With(remarks), "with " + name);
         try {
           candidate.proof = ProveUse(workspace_.Path(plan.optimized.profiles[0]), build.binary,
                                      build.remarks, options_.jobs);
@@ -223,7 +236,7 @@ class Optimizer {
   void Save(const Candidate* winner) {
     for (const Candidate& candidate : report_.candidates) {
       for (const std::string& name : candidate.recipe.profiles) {
-        WriteOutput(options_.folder + '/' + name, MappedFile(workspace_.Path(name)).bytes());
+        KeepProfile(workspace_.Path(name), options_.folder + '/' + name);
       }
     }
     report_.winner = winner == nullptr ? "plain" : winner->name;

@@ -9,12 +9,12 @@ namespace fdo {
 namespace {
 
 constexpr std::string_view kPlainPath =
-    R"sh(# Build systems split flags at spaces and read quotes in them, so such a path gets an alias.
+    R"sh(scratch=$(mktemp -d /tmp/fdo.XXXXXX)
+trap 'rm -r "$scratch"' EXIT
+# Build systems split flags at spaces and read quotes in them, so such a path gets an alias.
 case $profiles in *[!A-Za-z0-9/._+-]*)
-  alias=$(mktemp -d /tmp/fdo.XXXXXX)
-  trap 'rm -r "$alias"' EXIT
-  ln -s "$profiles" "$alias/profiles"
-  profiles=$alias/profiles
+  ln -s "$profiles" "$scratch/profiles"
+  profiles=$scratch/profiles
 esac
 )sh";
 
@@ -25,6 +25,7 @@ Recipe Recipe::With(const Recipe& more) const {
   sum.flags.insert(sum.flags.end(), more.flags.begin(), more.flags.end());
   sum.profiles.insert(sum.profiles.end(), more.profiles.begin(), more.profiles.end());
   sum.rewrite += more.rewrite;
+  sum.prepare += more.prepare;
   sum.environment.insert(more.environment.begin(), more.environment.end());
   return sum;
 }
@@ -43,7 +44,7 @@ std::string WriteScript(const Project& project, const Recipe& recipe, const std:
              ShellQuote(top), "\n# Waits for the build to clean up.\ntrap 'exit 1' HUP INT TERM\n");
   if (!recipe.profiles.empty()) script += kPlainPath;
   if (builds) {
-    StrAppend(script, "\nexport FDO_FLAGS=\"", Join(recipe.flags, " "), "\"\n");
+    StrAppend(script, recipe.prepare, "\nexport FDO_FLAGS=\"", Join(recipe.flags, " "), "\"\n");
     for (const std::string& setting : recipe.environment)
       StrAppend(script, "export ", setting, '\n');
     if (!recipe.profiles.empty()) {

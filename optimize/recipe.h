@@ -16,9 +16,10 @@ namespace fdo {
 // In flags and commands, $profiles is the folder of the script, and $binary is the binary.
 struct Recipe {
   std::vector<std::string> flags = {};
-  std::vector<std::string> profiles = {};  // The files that it reads from $profiles.
+  std::vector<std::string> profiles = {};  // The files and folders that it reads from $profiles.
   std::string rewrite = {};                // A command to run on the binary after the build.
   std::set<std::string> environment = {};  // As NAME=VALUE.
+  std::string prepare = {};  // Commands to run before the build. They may write to $scratch.
 
   Recipe With(const Recipe& more) const;
 };

@@ -65,10 +65,15 @@ std::vector<std::string> RemarkFlags(const Toolchain& toolchain) {
   return {"-fsave-optimization-record", "-foptimization-record-passes=sample-profile-impl"};
 }
 
+// GCC's dumps have names such as a.c.069i.afdo.
 bool IsRemarkFile(std::string_view path) {
-  return path.ends_with("i.afdo")
-             ? path.size() > 7 && std::isdigit(path[path.size() - 7]) != 0
-             : path.ends_with(".yaml") && BaseName(path).find(".opt.") != kNone;
+  for (const std::string_view end : {"i.afdo", "i.profile"}) {
+    if (path.ends_with(end) && path.size() > end.size()) {
+      return std::isdigit(static_cast<unsigned char>(path[path.size() - end.size() - 1])) != 0;
+    }
+  }
+  return path.ends_with(".gcno") ||
+         (path.ends_with(".yaml") && BaseName(path).find(".opt.") != kNone);
 }
 
 void ParseRemarks(std::string_view path, std::string_view text, Remarks& remarks) {

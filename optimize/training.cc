@@ -83,9 +83,9 @@ std::vector<std::string> Train(Workspace& workspace, const Build& build, bool ca
       workspace.Say(recordings.empty() ? "recording --train" : "recording more, for more samples");
       workspace.Install(build.binary);
       const std::string log = folder + ".log";
-      const Outcome outcome =
-          RunShell("exec " + RecordCommand(options.recorder, call_chains, path + ".new") + loop,
-                   {log, "/dev/null"});
+      const Outcome outcome = RunShell(
+          StrCat("exec ", RecordCommand(options.recorder, call_chains, path + ".new"), loop),
+          {log, "/dev/null"});
       if (!outcome.failure.empty()) {
         Fail("recording --train failed (", outcome.failure, "); the end of ", log, " follows",
              LogTail(log));

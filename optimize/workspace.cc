@@ -32,12 +32,19 @@ class RemarkCollector {
     earlier_ = List();
   }
 
-  Remarks Collect() const {
+  // Also copies them into `copies`, unless that is empty.
+  Remarks Collect(const std::string& copies = "") const {
     Remarks remarks;
     for (const auto& [path, time] : List()) {
       const auto earlier = earlier_.find(path);
       if (earlier != earlier_.end() && earlier->second == time) continue;
-      ParseRemarks(path, MappedFile(path).bytes(), remarks);
+      if (copies.empty()) {
+        ParseRemarks(path, MappedFile(path).bytes(), remarks);
+      } else {
+        fs::create_directories(fs::path(copies + path).parent_path());
+        fs::copy_file(path, copies + path, fs::copy_options::overwrite_existing);
+        fs::last_write_time(copies + path, time);
+      }
       if (earlier == earlier_.end()) fs::remove(path);
     }
     return remarks;
@@ -76,7 +83,7 @@ void CheckBuilt(const std::string& binary) {
 }
 
 Build FilesOfBuild(const std::string& folder, const std::string& binary) {
-  return {StrCat(folder, '/', BaseName(binary)), folder + ".log"};
+  return {StrCat(folder, '/', BaseName(binary)), folder + ".log", {}, folder + ".notes"};
 }
 
 }  // namespace
@@ -135,13 +142,16 @@ std::string Workspace::StepFolder(std::string_view kind, std::string_view key) c
 std::string Workspace::KeyOf(const Recipe& recipe) const {
   std::string key = WriteScript(project_, recipe, directory_);
   for (const std::string& profile : recipe.profiles) {
-    if (IsRegularFile(Path(profile))) StrAppend(key, ' ', HashFile(Path(profile)));
+    const std::string path = Path(profile);
+    for (const std::string& file : IsDirectory(path) ? ListDirectory(path) : std::vector{path}) {
+      StrAppend(key, ' ', HashFile(file));
+    }
   }
   return key;
 }
 
 void Workspace::RunScript(const std::string& script, const std::string& log,
-                          const std::string& doing) {
+                          const std::string& doing) const {
   Say(doing);
   WriteOutput(Path("step.sh"), script);
   const Outcome outcome = RunShell("exec sh -- " + ShellQuote(Path("step.sh")), {log});
@@ -181,7 +191,8 @@ Build Workspace::BuildWith(const Recipe& recipe, const std::string& purpose) {
     collector.Collect();
     throw;
   }
-  build.remarks = collector.Collect();
+  const bool has_notes = Join(recipe.flags, " ").find("-ftest-coverage") != std::string::npos;
+  build.remarks = collector.Collect(has_notes ? build.notes : "");
   WriteOutput(saved_remarks, Join({build.remarks.begin(), build.remarks.end()}, "\n"));
   CopyBinary(project_.binary, build.binary);
   return build;

@@ -24,6 +24,8 @@ struct Build {
   std::string binary;  // A copy, with the original's base name.
   std::string log;
   Remarks remarks = {};
+  // If the flags asked for GCC's notes, this folder has them and their dumps, by absolute path.
+  std::string notes = {};
 };
 
 // Replaces `to`, or the file that it links to, in one step.
@@ -71,7 +73,7 @@ class Workspace {
  private:
   void InstallLast();
   std::string KeyOf(const Recipe& recipe) const;
-  void RunScript(const std::string& script, const std::string& log, const std::string& doing);
+  void RunScript(const std::string& script, const std::string& log, const std::string& doing) const;
 
   Project project_;
   std::string directory_;

@@ -14,20 +14,23 @@ expect_equal "$(echo *)" 'main.c main.rs work.c' 'the files after --dry_run'
 
 # Only the stages have debug info, so these commands decide which build is the faster.
 slow_if_plain="'./my app' 10; grep -q debug_info 'my app' || sleep 0.1"
-run --test="$slow_if_plain"
-expect_report .winner autofdo
-expect_applied
-is_plain && fail 'the winner was not left'
-expect_equal "$(echo fdo/* fdo/.w*)" 'fdo/autofdo.afdo fdo/build.sh fdo/report.json fdo/.w*' 'fdo'
-expect_equal "$(echo ./*.afdo)" './*.afdo' "GCC's dumps"
+for method in counters autofdo; do
+  rm -rf fdo ../copy
+  optimize "'./my app'" 'my app' --build="$build" --methods=$method --test="$slow_if_plain"
+  expect_report .winner $method
+  expect_applied
+  is_plain && fail 'the winner was not left'
+  expect_equal "$(echo *)" 'builds fdo main.c main.rs my app progress report.json work.c' 'the files'
 
-# The script needs none of our tools, and gives the same code from another place.
-objcopy -O binary -j .text 'my app' ../chosen.text
-cp -r . ../copy
-(cd / && PATH=/usr/bin:/bin "$scratch/copy/fdo/build.sh")
-objcopy -O binary -j .text '../copy/my app' ../again.text
-cmp ../chosen.text ../again.text
-expect_equal "$('../copy/my app' 10)" 61 'the output of the rebuilt program'
+  # The script needs none of our tools, and gives the same code from another place.
+  objcopy -O binary -j .text 'my app' ../chosen.text
+  cp -r . ../copy
+  (cd / && PATH=/usr/bin:/bin "$scratch/copy/fdo/build.sh")
+  objcopy -O binary -j .text '../copy/my app' ../again.text
+  cmp ../chosen.text ../again.text
+  expect_equal "$('../copy/my app' 10)" 61 'the output of the rebuilt program'
+done
+expect_equal "$(echo fdo/* fdo/.w*)" 'fdo/autofdo.afdo fdo/build.sh fdo/report.json fdo/.w*' 'fdo'
 
 # The first run is interrupted while it times the builds, and the second has only that left to do.
 fdo_optimize --train="'./my app' 100000" --train_seconds=0.1 --binary='my app' --build="$build" \

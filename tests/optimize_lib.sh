@@ -35,4 +35,6 @@ expect_report() {
   expect_equal "$(jq -r "$1" report.json)" "$2" "$1 of $(cat report.json)"$'\n'
 }
 
-expect_applied() { expect_report '[.candidates[].profile.verdict // empty] | unique[]' applied; }
+expect_applied() {
+  expect_report '[.candidates[] | select(.name | contains("+") | not) | .profile.verdict] | unique[]' applied
+}

@@ -15,7 +15,7 @@ target_link_libraries(app work)
 END
 cmake -GNinja -B 'my build' -DCMAKE_C_FLAGS='-O2 -DOWN_FLAG' >/dev/null
 cp 'my build/CMakeCache.txt' cache
-optimize "'my build/app'" 'my build/libwork.so' --methods=autofdo
+optimize "'my build/app'" 'my build/libwork.so' --methods=autofdo,counters
 expect_report .build_system CMake
 expect_applied
 diff cache 'my build/CMakeCache.txt'

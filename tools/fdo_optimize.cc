@@ -19,9 +19,10 @@ DEFINE_string(profile, "",
               "A recording to use in place of --train. Repeatable. With --check, the profile");
 DEFINE_string(recorded_binary, "", "The binary that --profile recorded, if it is not at --binary");
 DEFINE_string(out, "fdo", "The folder for the profiles and the script that builds with them");
-DEFINE_string(methods, "default",
-              "What to try, separated by commas: default, all, autofdo, samples, inference, "
-              "accurate, discriminators, probes, contexts, bolt");
+DEFINE_string(
+    methods, "default",
+    "What to try, separated by commas: default, all, autofdo, counters, samples, inference, "
+    "accurate, discriminators, probes, contexts, bolt");
 DEFINE_uint32(passes, 1,
               "Record the optimised build and build again, up to this many times in all");
 DEFINE_string(compiler, "", "gcc, clang or rustc. Detected if not given");
