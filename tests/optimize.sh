@@ -13,10 +13,11 @@ expect_match ../steps 'FDO_FLAGS=.*-fauto-profile'
 expect_equal "$(echo *)" 'main.c main.rs work.c' 'the files after --dry_run'
 
 # Only the stages have debug info, so these commands decide which build is the faster.
-slow_if_plain="'./my app' 10; grep -q debug_info 'my app' || sleep 0.1"
+slow_if_plain="'./my app' 10; grep -q debug_info 'my app' || './my app' 200000 >/dev/null"
 for method in counters autofdo; do
   rm -rf fdo ../copy
-  optimize "'./my app'" 'my app' --build="$build" --methods=$method --test="$slow_if_plain"
+  optimize "'./my app'" 'my app' --build="$build" --methods=$method --test="$slow_if_plain" \
+    --cpu_time
   expect_report .winner $method
   expect_applied
   is_plain && fail 'the winner was not left'
