@@ -54,7 +54,7 @@ speed() {
   emulate clang large period=29
   emulate clang tenfold period=29,copies=10
   warm large.data tenfold.data
-  measure perf sh -c 'exec perf script -i large.data >/dev/null'
+  measure perf sh -c 'exec perf script --itrace=i1i -i large.data >/dev/null'
   for _ in 1 2 3 4 5; do
     for name in large tenfold; do
       measure $name "$tools/create_llvm_prof" --binary=sqlite-clang --profile=$name.data --out=out

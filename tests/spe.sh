@@ -35,6 +35,10 @@ expect_equal "$(grep -c " TGT 0x$(nm app | awk '$3 == "seldom" { sub(/^0+/, "", 
 expect_no_match dump 'Bad packet'
 expect_equal "$(jq -r '[.verdict, .files[0].path] | join(" ")' shown)" "good $PWD/app" "the verdict"
 
+emulate app period=1,chunk=4096
+expect_equal "$(perf script --itrace=i1i -i spe.data 2>/dev/null | wc -l)" \
+  "$(profile_show --json spe.data | jq .spe.records)" "the samples that perf decodes"
+
 echo "every converter"
 converts_exactly --profiler=perf_spe
 create_gcov --gcc_version=12 --binary=app --profile=spe.data --gcov=spe.afdo

@@ -48,6 +48,8 @@ static FILE* out;
 static Elf64_Phdr segment;
 static uint32_t* code;
 static uint64_t ticks = 1000;
+// Where each buffer is in the file. Without this index, perf decodes only a queue's first.
+static uint64_t *buffer_index, buffer_count;
 static uint32_t cpu, pid = kPid, thread = kPid;
 
 // Bytes.
@@ -153,11 +155,15 @@ static void WriteEvent(uint32_t type, uint64_t config, uint64_t id) {
 static void WriteHeader(void) {
   const uint64_t end = ftell(out), slot = kAttrSize + 16;
   struct Bytes features = {0};
-  Put(&features, end + 16, 8);
+  Put(&features, end + 32, 8);
   Put(&features, 12, 8);
+  Put(&features, end + 44, 8);
+  Put(&features, 8 + 16 * buffer_count, 8);
   Put(&features, 8, 4);
   fwrite(features.data, 1, features.size, out);
   fwrite("aarch64", 1, 8, out);
+  fwrite(&buffer_count, 8, 1, out);
+  for (uint64_t i = 0; i < buffer_count; ++i) fwrite((uint64_t[]){buffer_index[i], 48}, 8, 2, out);
   const uint64_t header[] = {0x32454c4946524550,
                              104,
                              slot,
@@ -167,7 +173,7 @@ static void WriteHeader(void) {
                              end - kDataOffset,
                              0,
                              0,
-                             /*the architecture*/ 1 << 6,
+                             /*architecture, index*/ 1 << 6 | 1 << 18,
                              0,
                              0,
                              0,
@@ -203,6 +209,8 @@ static void Flush(uint32_t index, uint64_t size) {
     Put(&header, ticks, 8);
     PutPair(&header, index, !per_thread ? kPid : index == 0 ? kThread : kRivalPid);
     PutPair(&header, per_thread ? UINT32_MAX : index, 0);
+    buffer_index = realloc(buffer_index, 8 * ++buffer_count);
+    buffer_index[buffer_count - 1] = ftell(out);
     Write(71, 0, &header);
     fwrite(queue->data, 1, size, out);
     Write(68, 0, &round);
