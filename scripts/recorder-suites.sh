@@ -21,7 +21,8 @@ prepare() {
   case $1 in
     test_*)
       # VSOCK leads out of a virtual machine, where nobody answers.
-      command=(/usr/bin/python3 -m test -v -i '*VSOCK*' "$1")
+      # On a kernel without UDP-Lite, the number of its errors varies from run to run.
+      command=(/usr/bin/python3 -m test -v -i '*VSOCK*' -i '*UDPLITE*' "$1")
       outcomes() { grep -aE '^(FAIL|ERROR): |^(OK|FAILED)( \(|$)|^Ran [0-9]+' | sed 's/ in [0-9.]*s$//'; }
       ;;
     go-*)
