@@ -11,6 +11,7 @@ bin_PROGRAMS = \
   create_llvm_prof \
   dump_gcov \
   fdo_optimize \
+  generate_propeller_profiles \
   profile_diff \
   profile_merger \
   profile_rebase \
@@ -23,6 +24,7 @@ create_gcov_SOURCES = create_gcov.cc
 create_llvm_prof_SOURCES = create_llvm_prof.cc
 dump_gcov_SOURCES = tools/dump_gcov.cc
 fdo_optimize_SOURCES = tools/fdo_optimize.cc
+generate_propeller_profiles_SOURCES = tools/generate_propeller_profiles.cc
 profile_diff_SOURCES = tools/profile_diff.cc
 profile_merger_SOURCES = profile_merger.cc
 profile_rebase_SOURCES = tools/profile_rebase.cc
@@ -103,6 +105,7 @@ libfdo_a_SOURCES = \
   convert/to_bolt.cc convert/to_bolt.h \
   convert/to_gcda.cc convert/to_gcda.h \
   convert/to_gcov.cc convert/to_gcov.h \
+  convert/to_layout.cc convert/to_layout.h \
   convert/to_llvm.cc convert/to_llvm.h \
   formats/fdata.cc formats/fdata.h \
   formats/gcda.cc formats/gcda.h \
@@ -112,6 +115,7 @@ libfdo_a_SOURCES = \
   formats/gcov_reader.cc formats/gcov_reader.h \
   formats/gcov_writer.cc formats/gcov_writer.h \
   formats/gimple_dump.cc formats/gimple_dump.h \
+  formats/layout_files.cc formats/layout_files.h \
   formats/llvm_binary_reader.cc formats/llvm_binary_reader.h \
   formats/llvm_binary_writer.cc formats/llvm_binary_writer.h \
   formats/llvm_instrumented.cc formats/llvm_instrumented.h \
@@ -143,6 +147,11 @@ libfdo_a_SOURCES = \
   gcc/source_files.cc gcc/source_files.h \
   gcc/statement_counts.cc gcc/statement_counts.h \
   gcc/totals.cc gcc/totals.h \
+  layout/block_map.cc layout/block_map.h \
+  layout/block_order.cc layout/block_order.h \
+  layout/function_order.cc layout/function_order.h \
+  layout/namesakes.cc layout/namesakes.h \
+  layout/order_checks.cc layout/order_checks.h \
   merge/merge_options.h \
   merge/merge_profiles.cc merge/merge_profiles.h \
   merge/profile_sum.cc merge/profile_sum.h \
@@ -279,7 +288,9 @@ libfdo_a_SOURCES = \
   symbolize/symbol_names.cc symbolize/symbol_names.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
+  symbolize/unit_names.cc symbolize/unit_names.h \
   tools/command_line.cc tools/command_line.h \
+  tools/layout_flags.cc tools/layout_flags.h \
   tools/llvm_profile_flags.cc tools/llvm_profile_flags.h \
   tools/recording_flags.cc tools/recording_flags.h
 
@@ -347,6 +358,7 @@ dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser tests/spe \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
+  tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/layout_lib.sh tests/lib.sh tests/trace.sh \
   tests/optimize_lib.sh \
   tests/rebase_lib.sh \
   tests/record_lib.sh \
@@ -380,6 +392,8 @@ SCRIPT_TESTS = \
   tests/install.sh \
   tests/kernel.sh \
   tests/kernel_patches.sh \
+  tests/layout_order.sh \
+  tests/layout_propeller.sh \
   tests/llvm_output.sh \
   tests/loose_text.sh \
   tests/merge_fdata.sh \

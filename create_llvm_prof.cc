@@ -8,11 +8,12 @@
 #include "profile_writer.h"
 #include "rebase/stored_profile.h"
 #include "report/disassembly.h"
+#include "tools/layout_flags.h"
 #include "tools/llvm_profile_flags.h"
 #include "tools/recording_flags.h"
 
 DEFINE_string(out, "", "The profile to write, or - for standard output");
-DEFINE_string(format, "text", "text, binary or extbinary");
+DEFINE_string(format, "text", "text, binary or extbinary; or a code layout: propeller or order");
 DEFINE_bool(compress, false, "Compress the profile (extbinary)");
 DEFINE_bool(use_md5, false, "Store names as MD5 hashes (extbinary)");
 DEFINE_bool(skip_symbolization, false, "Write the ranges and branches, in llvm-profgen's form");
@@ -68,6 +69,12 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   if (FLAGS_out.empty() && !shows_code) {
     Fail("no output was named; name the profile to write with --out");
   }
+  if (FLAGS_format == "propeller" || FLAGS_format == "order") {
+    if (shows_code) Fail("--format=", FLAGS_format, " prints no code; run once for each");
+    (FLAGS_format == "order" ? WriteFunctionOrder : WritePropellerLayout)(FLAGS_out, command,
+                                                                          diagnostics);
+    ExitWithSuccess(diagnostics);
+  }
   const LlvmWriteOptions write{.format = ParseLlvmFormat(FLAGS_format),
                                .compress = FLAGS_compress,
                                .use_md5 = FLAGS_use_md5,
@@ -116,6 +123,8 @@ int main(int argc, char** argv) {
           "probes if there are any. docs/contexts.md lists more of llvm-profgen's flags.",
       .flags = fdo::WithRecordingFlags({"out",
                                         "format",
+                                        "propeller_symorder",
+                                        "linker",
                                         "prof_sym_list",
                                         "compress",
                                         "use_md5",

@@ -33,6 +33,25 @@ Count Taken(const std::vector<BranchCount>& branches, ElfAddress from, ElfAddres
   return found->count - std::min(found->count, found->unfollowed);
 }
 
+// A kernel turns jumps into no-ops and back as it runs, and a module does not hold the targets of
+// jumps between its sections. The samples show what such an instruction was.
+SampledFunction AsItRan(const SampledFunction& function, const std::vector<BranchCount>& branches) {
+  SampledFunction ran{function.function, {}, function.instructions};
+  for (Instruction& instruction : ran.instructions) {
+    if (instruction.flow == Flow::kJump) instruction.flow = Flow::kConditionalJump;
+  }
+  for (const BranchCount& branch : branches) {
+    const std::optional<size_t> from = ran.InstructionAt(branch.from);
+    if (!from || !ran.function.Contains(branch.to) ||
+        ran.instructions[*from].flow > Flow::kConditionalJump) {
+      continue;
+    }
+    ran.instructions[*from].flow = Flow::kConditionalJump;
+    ran.instructions[*from].target = branch.to;
+  }
+  return ran;
+}
+
 }  // namespace
 
 CountedCode::CountedCode(const ElfFile& elf, const SymbolMap& symbols, const SampledCode& code,
@@ -51,14 +70,18 @@ CountedCode::CountedCode(const ElfFile& elf, const SymbolMap& symbols, const Sam
   }
 }
 
-CountedFunction CountedCode::CountBlocks(const SampledFunction& function) const {
-  FlowTables tables{FindJumpTables(function, code_, symbols_, elf_)};
+CountedFunction CountedCode::CountBlocks(const SampledFunction& function,
+                                         std::span<const ElfAddress> block_starts) const {
+  FlowTables tables{FindJumpTables(function, code_, symbols_, elf_), {}, block_starts};
   for (const AddressRange range : function.function.ranges) {
     const std::vector<CallSite> sites = exceptions_.CallSitesIn(range);
     tables.call_sites.insert(tables.call_sites.end(), sites.begin(), sites.end());
   }
   const FunctionCounts& counts = counts_.functions[code_.IndexOf(function)];
-  CountedFunction counted{FlowGraph(function, counts.branches, tables)};
+  CountedFunction counted{
+      code_.patches_itself() && has_branches_
+          ? FlowGraph(AsItRan(function, counts.branches), counts.branches, tables)
+          : FlowGraph(function, counts.branches, tables)};
   for (const BasicBlock& block : counted.graph.blocks()) {
     counted.blocks.push_back(counts.instructions.empty() ? 0 : counts.instructions[block.first]);
   }
@@ -96,16 +119,28 @@ void CountedCode::CountEdges(const SampledFunction& function, CountedFunction& c
   }
 }
 
-CountedFunction CountedCode::Measured(const SampledFunction& function) const {
-  if (!has_branches_) return Balanced(function);
-  CountedFunction counted = CountBlocks(function);
-  CountEdges(function, counted);
+CountedFunction CountedCode::Measured(const SampledFunction& function,
+                                      std::span<const ElfAddress> block_starts) const {
+  CountedFunction counted = CountBlocks(function, block_starts);
+  if (has_branches_) {
+    CountEdges(function, counted);
+  } else {
+    Solve(function, counted);
+  }
   return counted;
 }
 
 CountedFunction CountedCode::Balanced(const SampledFunction& function) const {
-  CountedFunction counted = CountBlocks(function);
-  if (has_branches_) CountEdges(function, counted);
+  CountedFunction counted = Measured(function);
+  Balance(function, counted);
+  return counted;
+}
+
+void CountedCode::Balance(const SampledFunction& function, CountedFunction& counted) const {
+  if (has_branches_) Solve(function, counted);
+}
+
+void CountedCode::Solve(const SampledFunction& function, CountedFunction& counted) const {
   FlowNetwork network = NetworkOf(function, counted.graph);
   for (size_t i = 0; i < counted.blocks.size(); ++i) {
     network.nodes[i].measured = {static_cast<double>(counted.blocks[i]), 1};
@@ -119,7 +154,6 @@ CountedFunction CountedCode::Balanced(const SampledFunction& function) const {
   FlowCounts<Count> flow = SolveFlow(network);
   counted.blocks = std::move(flow.nodes);
   for (size_t i = 0; i < counted.edges.size(); ++i) counted.edges[i].count = flow.edges[i];
-  return counted;
 }
 
 }  // namespace fdo

@@ -35,15 +35,22 @@ class CountedCode {
               const SampleCounts& samples, const ExecutionCounts& counts);
 
   // As recorded, so what enters a block may differ a little from what leaves it. Plain samples say
-  // nothing of edges, so for them this is Balanced. `function` must have instructions.
-  CountedFunction Measured(const SampledFunction& function) const;
+  // nothing of edges, so for them this is Balanced. `function` must have instructions. Blocks also
+  // start at `block_starts`.
+  CountedFunction Measured(const SampledFunction& function,
+                           std::span<const ElfAddress> block_starts = {}) const;
 
   // Through the flow solver. A block's count is the sum of its edges in, unless it is the entry or
   // a landing pad, and of its edges out, unless it can leave the function.
   CountedFunction Balanced(const SampledFunction& function) const;
 
+  // Makes Balanced of Measured.
+  void Balance(const SampledFunction& function, CountedFunction& counted) const;
+
  private:
-  CountedFunction CountBlocks(const SampledFunction& function) const;
+  CountedFunction CountBlocks(const SampledFunction& function,
+                              std::span<const ElfAddress> block_starts) const;
+  void Solve(const SampledFunction& function, CountedFunction& counted) const;
   void CountEdges(const SampledFunction& function, CountedFunction& counted) const;
 
   const ElfFile& elf_;

@@ -54,6 +54,7 @@ FlowGraph::FlowGraph(const SampledFunction& function, std::span<const BranchCoun
     labels.insert(labels.end(), table.targets.begin(), table.targets.end());
   }
   for (const CallSite& site : tables.call_sites) labels.push_back(site.landing_pad);
+  labels.insert(labels.end(), tables.block_starts.begin(), tables.block_starts.end());
   std::ranges::sort(labels);
 
   const std::vector<BlockSpan> spans = SplitIntoBlocks(instructions, labels);

@@ -31,6 +31,7 @@ struct BasicBlock {
 struct FlowTables {
   std::vector<JumpTable> jump_tables;
   std::vector<CallSite> call_sites;
+  std::span<const ElfAddress> block_starts;  // More than the code shows.
 };
 
 // A call in `from` may throw to the landing pad `to`.

@@ -31,22 +31,26 @@ Count CountInStubs(const SampledBinary& sampled) {
   return sum;
 }
 
-void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnostics& diagnostics) {
+Count CountOfAll(const SampledBinary& sampled) {
+  return SaturatingAdd(sampled.counts.used,
+                       SaturatingAdd(sampled.counts.impossible, CountOutsideFunctions(sampled)));
+}
+
+double Share(Count part, Count all) {
+  return all == 0 ? 0 : static_cast<double>(part) / static_cast<double>(all);
+}
+
+void ReportImpossibleRanges(const SampledBinary& sampled, const ReadOptions& options,
+                            Diagnostics& diagnostics) {
   const ExecutionCounts& counts = sampled.counts;
   const std::string& path = sampled.binary->path();
-  const Count without_source =
-      counts.without_source - std::min(counts.without_source, CountInStubs(sampled));
-  const Count all = SaturatingAdd(counts.used, SaturatingAdd(counts.impossible, without_source));
-  const auto share = [&](Count part) {
-    return all == 0 ? 0 : static_cast<double>(part) / static_cast<double>(all);
-  };
-  const char* what = sampled.samples.has_branches() ? "ranges" : "samples";
-  if (share(counts.impossible) > kSuspectImpossibleShare) {
+  const Count all = CountOfAll(sampled);
+  if (Share(counts.impossible, all) > kSuspectImpossibleShare) {
     const std::string problem =
         StrCat(path, ": ", Percent(counts.impossible, all),
                " of the recorded ranges cannot run in this code, so it is probably not the build "
                "that was recorded; name that build, or record again");
-    if (share(counts.impossible) > kFatalImpossibleShare && !options.ignore_build_id) {
+    if (Share(counts.impossible, all) > kFatalImpossibleShare && !options.ignore_build_id) {
       Fail(problem, " (--ignore_build_id converts what fits)");
     }
     diagnostics.Warn(problem);
@@ -54,17 +58,37 @@ void ReportFit(const SampledBinary& sampled, const ReadOptions& options, Diagnos
     diagnostics.Note(path, ": dropped ", Plural(counts.impossible, "impossible range"), " (",
                      Percent(counts.impossible, all), ')');
   }
-  if (share(without_source) > kLargeShareWithoutSource) {
+}
+
+void ReportMissingSource(const SampledBinary& sampled, Diagnostics& diagnostics) {
+  const std::string& path = sampled.binary->path();
+  const Count without_source = CountOutsideFunctions(sampled);
+  const Count all = CountOfAll(sampled);
+  const char* what = sampled.samples.has_branches() ? "ranges" : "samples";
+  if (Share(without_source, all) > kLargeShareWithoutSource) {
     diagnostics.Warn(path, ": ", Percent(without_source, all), " of its ", what,
                      " are in code with no debug info; build all of it with -g");
-  } else if (share(without_source) >= 0.0005) {
+  } else if (Share(without_source, all) >= 0.0005) {
     diagnostics.Note(path, ": dropped ", Percent(without_source, all), " of its ", what,
                      ", which have no debug info");
   }
 }
 
-SampledBinary Symbolize(const Binary& binary, SampleCounts samples, const ReadOptions& options,
-                        const FunctionFinder& find, Diagnostics& diagnostics) {
+std::string PathsOf(std::span<const SampledBinary> sampled) {
+  std::vector<std::string> paths;
+  for (const SampledBinary& one : sampled) paths.push_back(one.binary->path());
+  return Join(paths, ", ");
+}
+
+}  // namespace
+
+Count CountOutsideFunctions(const SampledBinary& sampled) {
+  return sampled.counts.without_source -
+         std::min(sampled.counts.without_source, CountInStubs(sampled));
+}
+
+SampledBinary CountSamples(const Binary& binary, SampleCounts samples, const ReadOptions& options,
+                           const FunctionFinder& find, Diagnostics& diagnostics) {
   SampledBinary sampled{&binary, SymbolMap(binary), std::move(samples)};
   diagnostics.EndPhase("read the symbols");
   sampled.code = SampledCode(find ? find(sampled)
@@ -76,16 +100,9 @@ SampledBinary Symbolize(const Binary& binary, SampleCounts samples, const ReadOp
                        ? CountExecutions(sampled.samples, sampled.code, options.jobs)
                        : EstimateExecutions(sampled.samples, sampled.code);
   diagnostics.EndPhase("count instructions");
+  ReportImpossibleRanges(sampled, options, diagnostics);
   return sampled;
 }
-
-std::string PathsOf(std::span<const SampledBinary> sampled) {
-  std::vector<std::string> paths;
-  for (const SampledBinary& one : sampled) paths.push_back(one.binary->path());
-  return Join(paths, ", ");
-}
-
-}  // namespace
 
 std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
                                             std::vector<SampleCounts> samples,
@@ -94,8 +111,8 @@ std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
   std::vector<SampledBinary> sampled;
   for (size_t i = 0; i < binaries.size(); ++i) {
     if (samples[i].empty()) continue;
-    sampled.push_back(Symbolize(binaries[i], std::move(samples[i]), options, find, diagnostics));
-    ReportFit(sampled.back(), options, diagnostics);
+    sampled.push_back(CountSamples(binaries[i], std::move(samples[i]), options, find, diagnostics));
+    ReportMissingSource(sampled.back(), diagnostics);
   }
   if (std::ranges::all_of(sampled,
                           [](const SampledBinary& one) { return one.code.functions().empty(); })) {

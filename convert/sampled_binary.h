@@ -35,6 +35,13 @@ struct SampledBinary {
 // Gives the functions to disassemble and count, from the binary, its symbols and its samples.
 using FunctionFinder = std::function<std::vector<SampledFunction>(const SampledBinary& sampled)>;
 
+// One binary's part of SymbolizeSamples, which says nothing of debug info.
+SampledBinary CountSamples(const Binary& binary, SampleCounts samples, const ReadOptions& options,
+                           const FunctionFinder& find, Diagnostics& diagnostics);
+
+// The ranges or plain samples that are in none of the functions, nor in the linker's stubs.
+Count CountOutsideFunctions(const SampledBinary& sampled);
+
 // Reads debug info and code for the sampled functions, and counts their instructions. `samples`
 // is what ReadSamples gave for `binaries`. Fails if the samples do not fit the code, or if no
 // sampled function has debug info. `find`, if given, takes the place of reading the debug info.

@@ -26,7 +26,7 @@ AC_DEFUN([FDO_LLVM], [
   LLVM_CPPFLAGS="-isystem $($LLVM_CONFIG --includedir)"
   # Naming the default directory with -isystem breaks #include_next in libstdc++.
   test "$LLVM_CPPFLAGS" = "-isystem /usr/include" && LLVM_CPPFLAGS=
-  fdo_components="profiledata symbolize debuginfodwarf demangle mcdisassembler
+  fdo_components="profiledata symbolize debuginfodwarf demangle mcdisassembler transformutils
                   x86disassembler x86desc x86info aarch64disassembler aarch64desc aarch64info"
   fdo_directory="-L$($LLVM_CONFIG --libdir)"
   fdo_static=$($LLVM_CONFIG --link-static --libs $fdo_components 2>/dev/null)

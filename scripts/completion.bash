@@ -10,4 +10,5 @@ _fdo_tools() {
 }
 
 complete -o default -F _fdo_tools create_fdata create_gcda create_gcov create_llvm_prof dump_gcov \
-  profile_diff profile_merger profile_rebase profile_show record_branches sample_merger
+  profile_diff profile_merger profile_rebase profile_show record_branches sample_merger \
+  generate_propeller_profiles

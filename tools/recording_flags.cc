@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "base/output_file.h"
 #include "perf/open_recording.h"
 
@@ -25,7 +26,19 @@ DEFINE_string(dwp, "", "The split DWARF package, if it is not BINARY.dwp");
 namespace fdo {
 namespace {
 
-// A comma separates paths unless the whole value names a file.
+// A path on each line.
+void AppendListed(const std::string& list, std::vector<std::string>& paths) {
+  const MappedFile file(list);
+  const size_t before = paths.size();
+  LineReader lines(file.bytes(), file.path());
+  while (const auto line = lines.Next()) {
+    if (line->find('\0') != std::string_view::npos) lines.FailHere("is no text; leave out the @");
+    paths.emplace_back(Trim(*line));
+  }
+  if (paths.size() == before) Fail(list, ": lists no files; put a path on each line");
+}
+
+// Unless the whole value names a file, commas or semicolons separate paths, and @FILE lists them.
 std::vector<std::string> PathsOf(const CommandLine& command, const std::string& flag) {
   std::vector<std::string> paths;
   for (const std::string& value : command.Values(flag)) {
@@ -34,8 +47,15 @@ std::vector<std::string> PathsOf(const CommandLine& command, const std::string& 
       paths.push_back(value);
       continue;
     }
-    for (const std::string_view piece : Split(value, ',')) {
-      if (!Trim(piece).empty()) paths.emplace_back(Trim(piece));
+    if (value.starts_with('@')) {
+      AppendListed(value.substr(1), paths);
+      continue;
+    }
+    for (const std::string_view group : Split(value, ',')) {
+      const bool is_whole = std::filesystem::exists(Trim(group), ignored);
+      for (const std::string_view piece : is_whole ? std::vector{group} : Split(group, ';')) {
+        if (!Trim(piece).empty()) paths.emplace_back(Trim(piece));
+      }
     }
   }
   return paths;
@@ -122,6 +142,9 @@ ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
 void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command) {
   for (const char* flag : {"binary", "debug_binary", "profile"}) {
     CheckOutput(output, PathsOf(command, flag));
+    for (const std::string& value : command.Values(flag)) {
+      if (value.starts_with('@')) CheckOutput(output, {value.substr(1)});
+    }
   }
   CheckOutput(output, command.Values("flagfile"));
   CheckOutputIsNoRecording(output, PathsOf(command, "profile"));

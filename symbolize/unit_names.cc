@@ -1,0 +1,53 @@
+#include "symbolize/unit_names.h"
+
+#include "symbolize/unit_index.h"
+
+namespace fdo {
+namespace {
+
+std::string NameOf(llvm::DWARFUnit& skeleton, DwarfReader& reader) {
+  llvm::DWARFUnit* unit = reader.FullUnit(skeleton);
+  if (unit == nullptr) return "";
+  const auto name = unit->getUnitDIE().find(llvm::dwarf::DW_AT_name);
+  return name ? std::string(reader.String(*name)) : "";
+}
+
+IntervalMap<bool> RangesOfSeveralFunctions(llvm::DWARFUnit& unit, const LiveCode& live) {
+  IntervalMap<bool> shared;
+  const auto& functions = live.symbols().functions();
+  for (const auto& listed : llvm::expectedToOptional(unit.collectAddressRanges())
+                                .value_or(llvm::DWARFAddressRangesVector())) {
+    const AddressRange range{listed.LowPC, listed.HighPC};
+    const auto second = std::ranges::upper_bound(functions, range.begin, {}, &Function::entry);
+    if (live.HoldsFunctions(range) && second != functions.end() && second->entry < range.end) {
+      shared.Add(range, true);
+    }
+  }
+  shared.Freeze();
+  return shared;
+}
+
+}  // namespace
+
+std::map<ElfAddress, UnitOfFunction> FindUnits(const Binary& binary, const SymbolMap& symbols,
+                                               std::vector<ElfAddress> entries, int jobs) {
+  std::map<ElfAddress, UnitOfFunction> found;
+  if (entries.empty() || !binary.has_debug_info()) return found;
+  std::ranges::sort(entries);
+  const DebugInfo info(binary, jobs);
+  const LiveCode live(binary.elf(), symbols);
+  std::deque<DwarfReader> readers;
+  for (int worker = 0; worker < jobs; ++worker) readers.emplace_back(info);
+  for (const SampledUnit& sampled : FindSampledUnits(readers, live, entries)) {
+    llvm::DWARFUnit& unit = readers[0].UnitAt(sampled.offset);
+    const IntervalMap<bool> shared = RangesOfSeveralFunctions(unit, live);
+    const std::string name = NameOf(unit, readers[0]);
+    for (const ElfAddress entry : sampled.addresses) {
+      found[entry] = {name, shared.Find(entry) != nullptr};
+    }
+    readers[0].FreeUnits();
+  }
+  return found;
+}
+
+}  // namespace fdo
