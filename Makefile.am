@@ -57,8 +57,10 @@ libfdo_a_SOURCES = \
   base/text.cc base/text.h \
   bolt/address_translation.cc bolt/address_translation.h \
   bolt/basic_blocks.cc bolt/basic_blocks.h \
+  bolt/block_counts.cc bolt/block_counts.h \
   bolt/edge_counter.cc bolt/edge_counter.h \
   bolt/fragments.cc bolt/fragments.h \
+  bolt/function_shape.cc bolt/function_shape.h \
   bolt/function_table.cc bolt/function_table.h \
   bolt/place_names.cc bolt/place_names.h \
   bolt/plt.cc bolt/plt.h \
@@ -107,6 +109,9 @@ libfdo_a_SOURCES = \
   convert/to_gcov.cc convert/to_gcov.h \
   convert/to_layout.cc convert/to_layout.h \
   convert/to_llvm.cc convert/to_llvm.h \
+  formats/bolt_yaml.h \
+  formats/bolt_yaml_reader.cc \
+  formats/bolt_yaml_writer.cc \
   formats/fdata.cc formats/fdata.h \
   formats/gcda.cc formats/gcda.h \
   formats/gcno.cc formats/gcno.h \
@@ -157,6 +162,7 @@ libfdo_a_SOURCES = \
   merge/profile_sum.cc merge/profile_sum.h \
   merge/shape.cc merge/shape.h \
   merge/weighted_input.cc merge/weighted_input.h \
+  model/block_profile.cc model/block_profile.h \
   model/branch_profile.cc model/branch_profile.h \
   model/counting_policy.cc model/counting_policy.h \
   model/function_cursor.h \
@@ -358,7 +364,7 @@ dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 
 EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser tests/spe \
   tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
-  tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/layout_lib.sh tests/lib.sh tests/trace.sh \
+  tests/layout_lib.sh \
   tests/optimize_lib.sh \
   tests/rebase_lib.sh \
   tests/record_lib.sh \
@@ -375,6 +381,7 @@ SCRIPT_TESTS = \
   tests/binary_kinds.sh \
   tests/bolt.sh \
   tests/bolt_odd_code.sh \
+  tests/bolt_yaml.sh \
   tests/contexts.sh \
   tests/copies.sh \
   tests/disassembly.sh \
@@ -486,7 +493,9 @@ endif
 # Fuzz targets link with libFuzzer, or else with a driver that replays the files it is given.
 FUZZERS = \
   fuzz_binary \
+  fuzz_block_map \
   fuzz_bolt_address_translation \
+  fuzz_bolt_yaml \
   fuzz_fdata \
   fuzz_gcno \
   fuzz_gcov \
@@ -502,6 +511,10 @@ fuzz_binary_SOURCES = fuzz/binary.cc
 fuzz_binary_LDADD = $(FUZZ_LIBS)
 fuzz_bolt_address_translation_SOURCES = fuzz/bolt_address_translation.cc
 fuzz_bolt_address_translation_LDADD = $(FUZZ_LIBS)
+fuzz_block_map_SOURCES = fuzz/block_map.cc
+fuzz_block_map_LDADD = $(FUZZ_LIBS)
+fuzz_bolt_yaml_SOURCES = fuzz/bolt_yaml.cc
+fuzz_bolt_yaml_LDADD = $(FUZZ_LIBS)
 fuzz_fdata_SOURCES = fuzz/fdata.cc
 fuzz_fdata_LDADD = $(FUZZ_LIBS)
 fuzz_gcno_SOURCES = fuzz/gcno.cc

@@ -80,7 +80,8 @@ ShapeOptions ShapeFromFlags() {
 
 MergeOptions OptionsFromFlags(const CommandLine& command) {
   const std::string& format = FLAGS_format;
-  if (!format.empty() && format != "gcov" && format != "fdata" && !FindLlvmFormat(format)) {
+  if (!format.empty() && format != "gcov" && format != "fdata" && format != "yaml" &&
+      !FindLlvmFormat(format)) {
     Fail("unknown --format ", Quote(format), "; use gcov, text, binary or extbinary");
   }
   if (command.Has("output_file") && FLAGS_output_file.empty()) Fail("--output_file needs a name");

@@ -27,6 +27,16 @@ void UseSplitLayout(SampleProfileWriter& writer, Layout split) {
   }
 }
 
+// The printer's text before the operands; may be null. LLVM 19 takes a pointer.
+template <class Printer, class Inst>
+const char* MnemonicOf(Printer& printer, const Inst& instruction) {
+  if constexpr (requires { printer.getMnemonic(instruction); }) {
+    return printer.getMnemonic(instruction).first;
+  } else {
+    return printer.getMnemonic(&instruction).first;
+  }
+}
+
 }  // namespace fdo
 
 #endif  // FDO_BASE_LLVM_COMPAT_H_

@@ -121,18 +121,18 @@ step_order() {
 
 # The edit puts a branch at the start of functions all over the program.
 build_edited() {
-  local sources=("${sources[@]}") pattern='^[A-Za-z].*\)\{$' every=3
+  local sources=("${sources[@]}") pattern='^[A-Za-z].*\)\{$' test=edits
   mkdir -p edited
   if [[ $program == throwing ]]; then
-    pattern='^    [{]$'
-    "${compiler[@]}" -E -P "${sources[0]}" >edited/whole.ii
+    pattern='^    [{]$' test='!__builtin_is_constant_evaluated() && edits'
+    "${compiler[@]}" -E "${sources[0]}" >edited/whole.ii
     sources[0]=edited/whole.ii
   fi
   {
     echo 'volatile int edits;'
-    awk -v pattern="$pattern" -v every=$every '
+    awk -v pattern="$pattern" -v test="$test" '
       $0 ~ pattern && previous !~ /constexpr|class|struct|union|enum|=|switch/ &&
-        (/\)\{$/ || previous ~ /\)( const)?$/) && ++n % every == 0 { $0 = $0 " if (edits) edits = edits * 3;" }
+        (/\)\{$/ || previous ~ /\)( const)?$/) && ++n % 3 == 0 { $0 = $0 " if (" test ") edits = edits * 3;" }
       { print; previous = $0 }' "${sources[0]}"
   } >"edited/main.${sources[0]##*.}"
   sources[0]=edited/main.${sources[0]##*.}
@@ -142,9 +142,9 @@ build_edited() {
 
 # bolt_log BINARY PROFILE FLAG...
 bolt_log() { logged llvm-bolt "$1" -o /dev/null --data="$2" "${@:3}"; }
-figure() { sed -En "s/$1/\\1/p" log | grep . || echo 0; }
+figure() { sed -En "s/$1/\\1/p" log | grep -m1 . || echo 0; }
 
-heading_yaml='Profile | Functions | Stale | Stale after the edit | Inferred | Counts matched exactly | Counts matched at all'
+heading_yaml='Profile | Functions | Stale | Stale after the edit | Inferred | Their branches | Blocks with no exact match'
 step_yaml() {
   local name row
   convert create_fdata --format=yaml --out=create_fdata.yaml
@@ -156,14 +156,13 @@ step_yaml() {
     row+=" | $(figure '^BOLT-WARNING: ([0-9]+) .* invalid \(possibly stale\) profile.*')"
     bolt_log edited/program $name.yaml
     row+=" | $(figure '^BOLT-WARNING: ([0-9]+) .* invalid \(possibly stale\) profile.*')"
-    bolt_log edited/program $name.yaml --infer-stale-profile
-    cp log $name.inferred
+    bolt_log edited/program $name.yaml --infer-stale-profile -w $name.recovered
     row+=" | $(figure '^BOLT-INFO: inferred profile for ([0-9]+) .*')"
-    row+=" | $(figure '.* found an exact match .* responsible for ([0-9.]+%) samples.*')"
-    row+=" | $(sed -En 's/.* found an? .* match .* responsible for ([0-9.]+)% samples.*/\1/p' log |
-      awk '{ sum += $1 } END { printf "%.2f%%", sum }')"
+    row+=" | $(figure '^BOLT-INFO: inferred profile .* samples \(([0-9]+) out.*')"
+    row+=" | $(figure '.* found an exact match [^(]*\(([0-9]+ out of [0-9]+) .*' | awk '{ print $NF - $1 }')"
     echo "| $cell | $name | $row |"
   done
+  "$tools/profile_diff" {create_fdata,perf2bolt}.recovered >recovered.diff
 }
 
 heading_speed='Output | Seconds | Over fdata | Megabytes'

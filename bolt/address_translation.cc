@@ -11,7 +11,6 @@ namespace {
 using Entry = TranslatedFragment::Entry;
 
 constexpr uint32_t kNoteType = 1;
-constexpr size_t kHashSize = 8;
 
 // The main fragments come first, then the split ones. Every address is a distance from the one
 // before it, whether that was of a fragment or of an entry.
@@ -39,11 +38,18 @@ class TableParser {
  private:
   void ParseMainFragment() {
     address_ += in_.Uleb128();
-    in_.Skip(kHashSize);
-    in_.Uleb128();  // The number of blocks.
-    uint64_t secondary_entry_points = in_.Uleb128();
+    const uint64_t hash = in_.U64();
+    const uint64_t block_count = in_.Uleb128();
+    uint64_t entry_points = in_.Uleb128();
     ParseEntries(address_, 0);
-    for (; secondary_entry_points > 0; --secondary_entry_points) in_.Uleb128();
+    TranslatedFragment& fragment = fragments_.back();
+    fragment.hash = hash;
+    fragment.block_count = block_count;
+    for (uint32_t offset = 0; entry_points > 0; --entry_points) {
+      offset += in_.Uleb128();
+      fragment.entry_points.push_back(offset);
+    }
+    std::ranges::sort(fragment.entry_points);
   }
 
   // The leading entries that kept their places store no original offset, only a bit in a mask.
@@ -57,6 +63,7 @@ class TableParser {
     const std::string_view branch_mask = in_.Bytes((unmoved + 7) / 8);
     fragment.entries.reserve(count);
     uint32_t coded = 0;
+    uint32_t block_index = 0;
     for (uint64_t i = 0; i < count; ++i) {
       const uint64_t step = in_.Uleb128();
       address_ += step;
@@ -66,8 +73,9 @@ class TableParser {
                           : coded + static_cast<uint64_t>(in_.Sleb128());
       fragment.entries.push_back({static_cast<uint32_t>(offset), coded / 2, coded % 2 != 0});
       if (fragment.entries.back().is_branch) continue;
-      in_.Skip(kHashSize);
-      in_.Uleb128();  // The block's index.
+      fragment.entries.back().block_hash = in_.U64();
+      block_index += in_.Uleb128();
+      fragment.entries.back().block_index = block_index;
     }
     fragments_.push_back(std::move(fragment));
   }

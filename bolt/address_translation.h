@@ -21,11 +21,17 @@ struct TranslatedFragment {
     uint32_t offset = 0;  // In the fragment. Blocks that BOLT emptied share one.
     uint32_t original = 0;
     bool is_branch = false;  // Otherwise it starts a block.
+    uint32_t block_index = 0;
+    uint64_t block_hash = 0;
   };
 
   ElfAddress address = 0;
   ElfAddress function = 0;  // The address of the function's main fragment.
   std::vector<Entry> entries;
+  // Of the original function, in its main fragment alone.
+  uint64_t hash = 0;
+  uint32_t block_count = 0;
+  std::vector<uint32_t> entry_points = {};  // The offsets of those besides 0.
 
   // The original offset of the last block or branch at or before `offset`. BOLT adds and removes
   // instructions, so no other instruction can be placed more exactly.

@@ -4,46 +4,30 @@
 
 #include "base/parallel.h"
 #include "code/blocks.h"
-#include "code/jump_tables.h"
+#include "code/landing_pads.h"
 
 namespace fdo {
 namespace {
 
-// The places in one function that something branches to.
-struct Labels {
-  std::vector<ElfAddress> all;
-  std::vector<ElfAddress> entries;  // Those reached from outside the function.
-};
+void SortDistinct(std::vector<ElfAddress>& addresses) {
+  std::ranges::sort(addresses);
+  addresses.erase(std::ranges::unique(addresses).begin(), addresses.end());
+}
 
 bool HasTarget(const Instruction& instruction) {
   return instruction.flow == Flow::kConditionalJump || instruction.flow == Flow::kJump ||
          instruction.flow == Flow::kCall;
 }
 
-class LabelFinder {
- public:
-  explicit LabelFinder(const Fragments& code) : code_(code), labels_(code.all().size()) {}
-
-  // `source` is null if the label is not known from a branch.
-  void Add(const Fragment* source, ElfAddress target) {
-    const Fragment* owner =
-        source != nullptr && source->code().Contains(target) ? source : code_.Find(target);
-    if (owner == nullptr || target == owner->code().begin) return;
-    Labels& labels = labels_[code_.IndexOf(*owner)];
-    labels.all.push_back(target);
-    if (owner != source) labels.entries.push_back(target);
-  }
-
-  Labels TakeSorted(size_t function) {
-    std::ranges::sort(labels_[function].all);
-    std::ranges::sort(labels_[function].entries);
-    return std::move(labels_[function]);
-  }
-
- private:
-  const Fragments& code_;
-  std::vector<Labels> labels_;
-};
+// `source` is null if the label is not known from a branch.
+void AddLabel(const Fragments& code, const Fragment* source, ElfAddress target,
+              std::vector<FunctionBlocks>& blocks) {
+  const Fragment* owner =
+      source != nullptr && source->code().Contains(target) ? source : code.Find(target);
+  if (owner == nullptr || target == owner->code().begin) return;
+  blocks[code.IndexOf(*owner)].labels.push_back(target);
+  if (owner != source) blocks[code.IndexOf(*owner)].entries.push_back(target);
+}
 
 // The samples show where an indirect jump goes, even if its table is of no form that we know.
 bool IsIndirectJumpWithin(const Fragment& function, const BranchCount& branch) {
@@ -77,17 +61,24 @@ bool EndsBlock(const Instruction& last, const Instruction& next, const Fragment&
   return last.target != function.code().end || table.Find(last.target) != nullptr;
 }
 
-std::vector<FallThrough> DecodedFallThroughs(const Fragment& function, const Labels& labels,
+// `sampled` are the targets of indirect jumps that only the samples show.
+std::vector<FallThrough> DecodedFallThroughs(const Fragment& function, const FunctionBlocks& known,
+                                             const FunctionBlocks& sampled,
                                              const FunctionTable& table) {
+  std::vector<ElfAddress> labels;
+  std::ranges::merge(known.labels, sampled.labels, std::back_inserter(labels));
   std::vector<FallThrough> found;
   const ElfAddress start = function.code().begin;
-  for (const BlockSpan& block : SplitIntoBlocks(function.instructions(), labels.all)) {
+  for (const BlockSpan& block : SplitIntoBlocks(function.instructions(), labels)) {
     if (block.first == 0) continue;
     const Instruction& last = function.instructions()[block.first - 1];
     const Instruction& next = function.instructions()[block.first];
     if (!block.has_label && !EndsBlock(last, next, function, table)) continue;
+    const auto is_in = [&](const auto& list) {
+      return std::ranges::binary_search(list, next.address);
+    };
     found.push_back({next.address, last.address - start, next.address - start, last.is_call(),
-                     std::ranges::binary_search(labels.entries, next.address)});
+                     is_in(known.entries) || is_in(known.landing_pads) || is_in(sampled.entries)});
   }
   return found;
 }
@@ -114,36 +105,47 @@ std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTabl
                                        const std::vector<BranchCount>& branches, const ElfFile& elf,
                                        int jobs) {
   const std::vector<Fragment>& functions = code.all();
+  std::vector<FunctionBlocks> blocks(functions.size());
   std::vector<std::vector<ElfAddress>> cases(functions.size());
+  const ExceptionTables exceptions(elf);
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
-    for (const JumpTable& found :
-         FindJumpTables(*functions[i].decoded, code.code(), code.symbols(), elf)) {
+    blocks[i].jump_tables = FindJumpTables(*functions[i].decoded, code.code(), code.symbols(), elf);
+    for (const JumpTable& found : blocks[i].jump_tables) {
       cases[i].insert(cases[i].end(), found.targets.begin(), found.targets.end());
     }
-    std::ranges::sort(cases[i]);
+    SortDistinct(cases[i]);
+    for (const CallSite& site : exceptions.CallSitesIn(functions[i].code())) {
+      blocks[i].landing_pads.push_back(site.landing_pad);
+    }
+    SortDistinct(blocks[i].landing_pads);
   });
 
-  std::vector<FunctionBlocks> blocks(functions.size());
-  LabelFinder labels(code);
-  for (const ElfAddress symbol : table.inner_symbols()) labels.Add(nullptr, symbol);
-  for (const ElfAddress handler : code.fault_handlers()) labels.Add(nullptr, handler);
+  for (const ElfAddress symbol : table.inner_symbols()) AddLabel(code, nullptr, symbol, blocks);
+  for (const ElfAddress handler : code.fault_handlers()) AddLabel(code, nullptr, handler, blocks);
   for (size_t i = 0; i < functions.size(); ++i) {
     if (functions[i].has_invalid_code) continue;
-    for (const ElfAddress target : cases[i]) labels.Add(&functions[i], target);
+    const auto add = [&](ElfAddress target) { AddLabel(code, &functions[i], target, blocks); };
+    std::ranges::for_each(cases[i], add);
+    std::ranges::for_each(blocks[i].landing_pads, add);
     for (const Instruction& instruction : functions[i].instructions()) {
-      if (HasTarget(instruction)) labels.Add(&functions[i], instruction.target);
+      if (HasTarget(instruction)) add(instruction.target);
     }
   }
+  std::vector<FunctionBlocks> sampled(functions.size());
   for (const BranchCount& branch : branches) {
     const Fragment* function = code.Find(branch.from);
     if (function == nullptr || !IsIndirectJumpWithin(*function, branch)) continue;
     const size_t index = code.IndexOf(*function);
     if (std::ranges::binary_search(cases[index], branch.to)) continue;
-    labels.Add(function, branch.to);
+    AddLabel(code, function, branch.to, sampled);
     blocks[index].has_unread_jump_table |= function->code().Contains(branch.to);
   }
 
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
+    for (FunctionBlocks* found : {&blocks[i], &sampled[i]}) {
+      SortDistinct(found->labels);
+      SortDistinct(found->entries);
+    }
     const Fragment& function = functions[i];
     if (function.function->stub != nullptr) return;
     blocks[i].dead_ends = DeadEnds(function, cases[i]);
@@ -151,7 +153,7 @@ std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTabl
       blocks[i].fall_throughs = TranslatedFallThroughs(*fragment);
       blocks[i].has_unread_jump_table = false;
     } else if (!function.has_invalid_code) {
-      blocks[i].fall_throughs = DecodedFallThroughs(function, labels.TakeSorted(i), table);
+      blocks[i].fall_throughs = DecodedFallThroughs(function, blocks[i], sampled[i], table);
     }
   });
   return blocks;

@@ -11,6 +11,7 @@
 
 #include "bolt/address_translation.h"
 #include "bolt/fragments.h"
+#include "code/jump_tables.h"
 #include "samples/sample_counts.h"
 
 namespace fdo {
@@ -28,6 +29,12 @@ struct FunctionBlocks {
   std::vector<FallThrough> fall_throughs;  // By address.
   std::vector<ElfAddress> dead_ends;       // The instructions that no range can pass, sorted.
   bool has_unread_jump_table = false;      // Only its sampled cases are known to start blocks.
+
+  // What BOLT finds in the binary, without the samples. Each is sorted.
+  std::vector<ElfAddress> labels;
+  std::vector<ElfAddress> entries;  // The labels that other functions lead to.
+  std::vector<ElfAddress> landing_pads;
+  std::vector<JumpTable> jump_tables;
 };
 
 // One for each function of `code`. A function with invalid code has no fall-throughs, unless

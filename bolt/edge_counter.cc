@@ -4,7 +4,6 @@
 #include <span>
 
 #include "base/error.h"
-#include "bolt/basic_blocks.h"
 #include "code/disassembler.h"
 
 namespace fdo {
@@ -20,11 +19,11 @@ struct Mismatch {
 
 class EdgeCounter {
  public:
-  EdgeCounter(const ElfFile& elf, const Fragments& code, std::vector<FunctionBlocks> blocks,
+  EdgeCounter(const ElfFile& elf, const Fragments& code, const std::vector<FunctionBlocks>& blocks,
               const AddressTranslation& translation, PlaceNames& places)
       : elf_(elf),
         code_(code),
-        blocks_(std::move(blocks)),
+        blocks_(blocks),
         translation_(translation),
         places_(places),
         disassembler_(elf.architecture()) {
@@ -169,7 +168,7 @@ class EdgeCounter {
 
   const ElfFile& elf_;
   const Fragments& code_;
-  std::vector<FunctionBlocks> blocks_;
+  const std::vector<FunctionBlocks>& blocks_;
   const AddressTranslation& translation_;
   PlaceNames& places_;
   Disassembler disassembler_;
@@ -181,20 +180,12 @@ class EdgeCounter {
 
 }  // namespace
 
-std::vector<BranchEdge> CountEdges(const Binary& binary, const FunctionTable& table,
+std::vector<BranchEdge> CountEdges(const ElfFile& elf, const Fragments& code,
+                                   const std::vector<FunctionBlocks>& blocks,
                                    const AddressTranslation& translation,
-                                   const SampleCounts& counts, int jobs, PlaceNames& places,
+                                   const SampleCounts& counts, PlaceNames& places,
                                    Diagnostics& diagnostics) {
-  const ElfFile& elf = binary.elf();
-  if (elf.architecture() == Architecture::kOther) {
-    Fail(elf.path(),
-         ": is not for x86 or AArch64, so its basic blocks cannot be found; write "
-         "--format=preagg, which llvm-bolt reads with --pa");
-  }
-  const Fragments code(binary, table, counts.Addresses(), jobs);
-  diagnostics.EndPhase("disassemble");
-  EdgeCounter counter(elf, code, FindBlocks(code, table, translation, counts.branches, elf, jobs),
-                      translation, places);
+  EdgeCounter counter(elf, code, blocks, translation, places);
   for (const BranchCount& branch : counts.branches) counter.AddBranch(branch);
   for (const RangeCount& range : counts.ranges) counter.AddRange(range);
   counter.Report(diagnostics);

@@ -9,15 +9,17 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "bolt/basic_blocks.h"
 #include "bolt/place_names.h"
 #include "samples/sample_counts.h"
 
 namespace fdo {
 
 // Notes what had to be left out, and warns if that suggests the wrong binary.
-std::vector<BranchEdge> CountEdges(const Binary& binary, const FunctionTable& table,
+std::vector<BranchEdge> CountEdges(const ElfFile& elf, const Fragments& code,
+                                   const std::vector<FunctionBlocks>& blocks,
                                    const AddressTranslation& translation,
-                                   const SampleCounts& counts, int jobs, PlaceNames& places,
+                                   const SampleCounts& counts, PlaceNames& places,
                                    Diagnostics& diagnostics);
 
 }  // namespace fdo

@@ -25,6 +25,9 @@ class PlaceNames {
   // The symbol that the offsets of `function` count from.
   uint32_t Symbol(const BoltFunction* function) { return Resolve(function).symbol; }
 
+  // By symbol; null for the unknown place.
+  const std::vector<const BoltFunction*>& functions() const { return named_; }
+
   // For BranchProfile::symbols.
   std::vector<BranchSymbol> Symbols(LocalNames style) const;
 

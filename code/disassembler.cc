@@ -81,6 +81,15 @@ struct Disassembler::Target {
     return valid;
   }
 
+  std::string_view Mnemonic(const llvm::MCInst& decoded) {
+    mnemonics.resize(opcodes->getNumOpcodes());
+    std::string& mnemonic = mnemonics[decoded.getOpcode()];
+    if (!mnemonic.empty()) return mnemonic;
+    if (const char* text = MnemonicOf(*printer, decoded)) mnemonic = text;
+    std::erase_if(mnemonic, [](char c) { return llvm::isSpace(c); });
+    return mnemonic;
+  }
+
   llvm::Triple triple;
   llvm::MCTargetOptions options;
   std::unique_ptr<llvm::MCRegisterInfo> registers;
@@ -91,6 +100,7 @@ struct Disassembler::Target {
   std::unique_ptr<llvm::MCContext> context;
   std::unique_ptr<llvm::MCDisassembler> decoder;
   std::unique_ptr<llvm::MCInstPrinter> printer;
+  std::vector<std::string> mnemonics;  // By opcode, as they are met.
 };
 
 Disassembler::Disassembler(Architecture architecture)
@@ -151,6 +161,38 @@ std::string Disassembler::Print(std::string_view code, ElfAddress address) const
   const ElfAddress origin = target_->triple.isAArch64() ? address : address + size;
   target_->printer->printInst(&decoded, origin, "", *target_->subtarget, stream);
   return std::string(Trim(text));
+}
+
+void Disassembler::Spell(std::string_view code, ElfAddress address, InstructionText& text) const {
+  llvm::MCInst decoded;
+  uint64_t size = 0;
+  text.operands.clear();
+  if (!target_ || !target_->Decode(code, address, decoded, size)) {
+    text = {};
+    return;
+  }
+  text.opcode = target_->opcodes->getName(decoded.getOpcode());
+  text.mnemonic = target_->Mnemonic(decoded);
+  const llvm::ArrayRef<llvm::MCOperandInfo> kinds =
+      target_->opcodes->get(decoded.getOpcode()).operands();
+  // In an x86 address, the base is followed by a scale, an index and the distance.
+  constexpr size_t kBaseToDistance = 3;
+  size_t distance = decoded.size();
+  for (size_t i = 0; i < decoded.size(); ++i) {
+    const llvm::MCOperand& operand = decoded.getOperand(i);
+    if (operand.isReg()) {
+      const unsigned number = operand.getReg();
+      text.operands.push_back({number});
+      if (number != 0 && number == target_->registers->getProgramCounter())
+        distance = i + kBaseToDistance;
+    } else if (operand.isImm() &&
+               (i >= kinds.size() || kinds[i].OperandType != llvm::MCOI::OPERAND_PCREL)) {
+      text.operands.push_back(
+          {operand.getImm() + (i == distance ? address + size : 0), i == distance});
+    }
+  }
+  text.is_no_op = text.opcode.starts_with("NOOP") || text.opcode == "NOP" ||
+                  (text.opcode == "HINT" && text.operands[0].value == 0);
 }
 
 }  // namespace fdo

@@ -19,6 +19,19 @@ struct Operation {
   std::vector<int64_t> constants;  // Without branch targets and places in the stack frame.
 };
 
+// An instruction in LLVM's terms. The views last as long as the disassembler.
+struct InstructionText {
+  struct Operand {
+    uint64_t value = 0;       // A constant, or LLVM's number for a register.
+    bool is_address = false;  // It was a distance from the instruction.
+  };
+
+  std::string_view opcode;    // Such as "ADD64ri8".
+  std::string_view mnemonic;  // Such as "addq".
+  bool is_no_op = false;
+  std::vector<Operand> operands = {};  // Without the target of a direct branch.
+};
+
 // Use one for each thread.
 class Disassembler {
  public:
@@ -39,6 +52,9 @@ class Disassembler {
 
   // The assembly text of the instruction at the start of `code`.
   std::string Print(std::string_view code, ElfAddress address) const;
+
+  // Fills `text`, and so keeps its memory, for the instruction at the start of `code`.
+  void Spell(std::string_view code, ElfAddress address, InstructionText& text) const;
 
  private:
   struct Target;

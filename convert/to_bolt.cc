@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "bolt/block_counts.h"
 #include "bolt/edge_counter.h"
 #include "bolt/preaggregated.h"
+#include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "sample_reader.h"
 
@@ -24,11 +26,21 @@ void CheckBinary(const Binary& binary, BoltFormat format) {
          ": was optimised by llvm-bolt and has no address translation table; optimise it with "
          "--enable-bat and keep that section when stripping, or record the original binary");
   }
-  if (format == BoltFormat::kFdata && !HasSymbolTable(binary)) {
+  if (format != BoltFormat::kPreaggregated && !HasSymbolTable(binary)) {
     Fail(binary.path(),
          ": is stripped, and a BOLT profile names functions; name the unstripped binary, or its "
          "debug file with --debug_binary");
   }
+}
+
+void WarnOfMissingRelocations(const Binary& binary, Diagnostics& diagnostics) {
+  if (binary.elf().is_kernel_code()) return;
+  for (const char* section : {".rela.text", ".rel.text", ".crel.text", ".note.bolt_info"}) {
+    if (!binary.SectionBytes(section).empty()) return;
+  }
+  diagnostics.Warn(binary.path(),
+                   ": has no relocations, so llvm-bolt cannot move its functions and gains less; "
+                   "link with -Wl,-q");
 }
 
 // Samples taken at a frequency come weighted by their periods. BOLT's unit is one sample.
@@ -86,33 +98,67 @@ void WarnOfUnnamedCode(const SampleCounts& counts, const FunctionTable& table, c
                    "-x, and do not strip its local symbols");
 }
 
-BranchProfile BuildProfile(const Binary& binary, const FunctionTable& table, const Samples& samples,
-                           int jobs, Diagnostics& diagnostics) {
+// The counts at their offsets, not yet normalized.
+struct PlacedCounts {
+  BranchProfile profile;
+  std::vector<FunctionShape> shapes;  // For each symbol, if they were asked for.
+};
+
+PlacedCounts PlaceCounts(const Binary& binary, const FunctionTable& table, const Samples& samples,
+                         bool with_shapes, int jobs, Diagnostics& diagnostics) {
+  const ElfFile& elf = binary.elf();
+  const SampleCounts& counts = samples.counts;
   const std::string_view note = binary.SectionBytes(kAddressTranslationSection);
   const AddressTranslation translation =
       note.empty() ? AddressTranslation() : AddressTranslation(note, binary.path());
-  BranchProfile profile{{!samples.counts.has_branches(), !note.empty()}, samples.events};
+  PlacedCounts placed{{{!counts.has_branches(), !note.empty()}, samples.events}};
+  BranchProfile& profile = placed.profile;
   PlaceNames places(table, translation);
-  if (profile.traits.plain_samples) {
-    profile.samples = PlaceHits(samples.counts.hits, table, places);
-  } else {
-    profile.edges =
-        CountEdges(binary, table, translation, samples.counts, jobs, places, diagnostics);
+  profile.samples = PlaceHits(counts.hits, table, places);
+  if (counts.has_branches() || with_shapes) {
+    if (elf.architecture() == Architecture::kOther) {
+      Fail(elf.path(),
+           ": is not for x86 or AArch64, so its basic blocks cannot be found; write "
+           "--format=preagg, which llvm-bolt reads with --pa");
+    }
+    const Fragments code(binary, table, counts.Addresses(), jobs);
+    diagnostics.EndPhase("disassemble");
+    const std::vector<FunctionBlocks> blocks =
+        FindBlocks(code, table, translation, counts.branches, elf, jobs);
+    if (counts.has_branches())
+      profile.edges = CountEdges(elf, code, blocks, translation, counts, places, diagnostics);
+    diagnostics.EndPhase("count the edges");
+    if (with_shapes)
+      placed.shapes = ShapeSymbols(places, code, blocks, table, translation, elf, jobs);
   }
   if (profile.empty()) {
     Fail(binary.path(),
          ": no sample gives a count in any of its functions; record a longer run, and keep the "
          "binary's local symbols");
   }
-  WarnOfUnnamedCode(samples.counts, table, binary, diagnostics);
+  WarnOfUnnamedCode(counts, table, binary, diagnostics);
   profile.symbols = places.Symbols(note.empty() ? LocalNames::kNumbered : LocalNames::kWithFile);
-  profile.Normalize();
   if (profile.traits.translated) {
     diagnostics.Note(binary.path(),
                      " was optimised by llvm-bolt; the profile is for the original binary");
   }
   diagnostics.EndPhase("build the profile");
-  return profile;
+  return placed;
+}
+
+BoltProfileText AsYaml(const PlacedCounts& placed, const Binary& binary) {
+  BlockProfile profile = CountBlocks(placed.profile, placed.shapes);
+  KeepHeaviestVersions(profile);
+  profile.binary = binary.path();
+  profile.build_id = binary.elf().build_id();
+  // BOLT refuses a list of events.
+  if (placed.profile.events.size() == 1) profile.event = *placed.profile.events.begin();
+  std::ranges::replace(profile.event, ',', '_');
+  size_t blocks = 0;
+  for (const auto& [version, function] : profile.functions) blocks += function.blocks.size();
+  return {SerializeBoltYaml(profile),
+          StrCat(Plural(blocks, "block"), " in ", Plural(profile.functions.size(), "function"),
+                 " as YAML")};
 }
 
 std::string ContentsOf(const BranchProfile& profile) {
@@ -130,6 +176,7 @@ BoltProfileText CreateBoltProfile(const Binary& binary, const ReadOptions& optio
                                   BoltFormat format, Diagnostics& diagnostics) {
   CheckBinary(binary, format);
   const Samples samples = Read(binary, options, diagnostics);
+  WarnOfMissingRelocations(binary, diagnostics);
   const FunctionTable table(binary);
   diagnostics.EndPhase("read symbols");
   if (format == BoltFormat::kPreaggregated) {
@@ -138,8 +185,11 @@ BoltProfileText CreateBoltProfile(const Binary& binary, const ReadOptions& optio
     return {std::move(text), StrCat(Plural(lines, "pre-aggregated line"), " (for llvm-bolt --pa",
                                     samples.counts.has_branches() ? ")" : " --ba)")};
   }
-  const BranchProfile profile = BuildProfile(binary, table, samples, options.jobs, diagnostics);
-  return {SerializeFdata(profile), ContentsOf(profile)};
+  PlacedCounts placed =
+      PlaceCounts(binary, table, samples, format == BoltFormat::kYaml, options.jobs, diagnostics);
+  if (format == BoltFormat::kYaml) return AsYaml(placed, binary);
+  placed.profile.Normalize();
+  return {SerializeFdata(placed.profile), ContentsOf(placed.profile)};
 }
 
 }  // namespace fdo

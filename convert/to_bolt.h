@@ -11,7 +11,7 @@
 
 namespace fdo {
 
-enum class BoltFormat : uint8_t { kFdata, kPreaggregated };
+enum class BoltFormat : uint8_t { kFdata, kPreaggregated, kYaml };
 
 struct BoltProfileText {
   std::string text;

@@ -84,7 +84,7 @@ PlacedBinary LayOut(const SampledBinary& sampled, const std::vector<MappedFuncti
   std::vector<std::optional<BlockOrder>> orders =
       OrderAllBlocks(sampled, map, options.blocks, jobs);
   diagnostics.EndPhase("order the blocks");
-  std::vector<HotFunction> hot;
+  std::vector<MovedFunction> hot;
   for (size_t i = 0; i < orders.size(); ++i) {
     if (const std::optional<BlockOrder>& order = orders[i]) hot.push_back({i, order->size});
   }
@@ -93,7 +93,7 @@ PlacedBinary LayOut(const SampledBinary& sampled, const std::vector<MappedFuncti
 
   PlacedBinary binary{sampled.binary, &sampled.symbols};
   for (const MappedFunction& mapped : map) binary.mapped.push_back(mapped.entry());
-  for (const HotFunction& one : hot) {
+  for (const MovedFunction& one : hot) {
     const Function& function = sampled.code.functions()[one.index].function;
     BlockOrder order = std::move(orders[one.index]).value_or(BlockOrder());
     binary.entries.push_back(function.entry);
@@ -119,7 +119,7 @@ uint64_t MainSize(const Function& function) {
 
 }  // namespace
 
-std::vector<PlacedFunction> CreatePropellerLayout(std::span<const Binary> binaries,
+std::vector<ListedFunction> CreatePropellerLayout(std::span<const Binary> binaries,
                                                   const ReadOptions& read,
                                                   const PropellerOptions& options,
                                                   Diagnostics& diagnostics) {
@@ -148,10 +148,10 @@ std::vector<PlacedFunction> CreatePropellerLayout(std::span<const Binary> binari
   }
   TellNamesakesApart(placed, options.names_all_units, read.jobs, diagnostics);
 
-  std::vector<PlacedFunction> functions;
+  std::vector<ListedFunction> functions;
   for (PlacedBinary& one : placed) std::ranges::move(one.placed, std::back_inserter(functions));
   if (std::ranges::all_of(functions,
-                          [](const PlacedFunction& one) { return one.blocks.empty(); })) {
+                          [](const ListedFunction& one) { return one.blocks.empty(); })) {
     Fail(binaries[0].path(),
          ": no sampled function has both a block address map and a name of its own; build all of "
          "it with -g -fbasic-block-address-map, or under LTO with "
@@ -160,7 +160,7 @@ std::vector<PlacedFunction> CreatePropellerLayout(std::span<const Binary> binari
   return functions;
 }
 
-std::vector<PlacedFunction> CreateFunctionOrder(const Binary& binary, const ReadOptions& read,
+std::vector<ListedFunction> CreateFunctionOrder(const Binary& binary, const ReadOptions& read,
                                                 Diagnostics& diagnostics) {
   CheckSymbols(binary);
   const SampledBinary sampled =
@@ -172,14 +172,14 @@ std::vector<PlacedFunction> CreateFunctionOrder(const Binary& binary, const Read
          ": no sample is in any of its functions; record a longer run, and keep its local symbols");
   }
   ReportUnplaced(sampled, "symbol", "keep its local symbols", diagnostics);
-  std::vector<HotFunction> hot;
+  std::vector<MovedFunction> hot;
   for (size_t i = 0; i < functions.size(); ++i) hot.push_back({i, MainSize(functions[i].function)});
   OrderFunctions(hot, sampled.code, sampled.counts);
   diagnostics.EndPhase("order the functions");
   WarnOfWhatDefeatsAnOrder(binary, sampled.symbols, sampled.code, hot, read.jobs, diagnostics);
 
-  std::vector<PlacedFunction> placed;
-  for (const HotFunction& one : hot) {
+  std::vector<ListedFunction> placed;
+  for (const MovedFunction& one : hot) {
     const Function& function = functions[one.index].function;
     placed.push_back({ListableNames(function), function.ranges.size() > 1});
   }

@@ -21,13 +21,13 @@ struct PropellerOptions {
 };
 
 // The sampled functions in their new order, one binary after another. At least one has blocks.
-std::vector<PlacedFunction> CreatePropellerLayout(std::span<const Binary> binaries,
+std::vector<ListedFunction> CreatePropellerLayout(std::span<const Binary> binaries,
                                                   const ReadOptions& read,
                                                   const PropellerOptions& options,
                                                   Diagnostics& diagnostics);
 
 // The same with no blocks, from symbols alone.
-std::vector<PlacedFunction> CreateFunctionOrder(const Binary& binary, const ReadOptions& read,
+std::vector<ListedFunction> CreateFunctionOrder(const Binary& binary, const ReadOptions& read,
                                                 Diagnostics& diagnostics);
 
 }  // namespace fdo

@@ -17,9 +17,9 @@ bool IsWordByte(unsigned char c) {
 
 // Calls `visit` once for each name. Static functions may share one, and linkers warn of repeats.
 template <class Visitor>
-void ForEachName(std::span<const PlacedFunction> functions, Visitor visit) {
+void ForEachName(std::span<const ListedFunction> functions, Visitor visit) {
   std::set<std::string_view> seen;
-  for (const PlacedFunction& function : functions) {
+  for (const ListedFunction& function : functions) {
     for (const std::string& name : function.names) {
       if (seen.insert(name).second) visit(function, name);
     }
@@ -28,7 +28,7 @@ void ForEachName(std::span<const PlacedFunction> functions, Visitor visit) {
 
 // The sections that a compiler may have put the function in. GCC's `unlikely` one holds the cold
 // part if there is one, and else the whole of a function that it took for cold.
-std::vector<std::string> SectionsOf(const PlacedFunction& function, const std::string& name) {
+std::vector<std::string> SectionsOf(const ListedFunction& function, const std::string& name) {
   std::vector<std::string> sections;
   for (const char* kind : {"", "hot.", "startup.", "exit.", "unknown."}) {
     sections.push_back(StrCat(".text.", kind, name));
@@ -64,9 +64,9 @@ bool IsListableUnit(std::string_view unit) {
   return !unit.empty() && std::ranges::none_of(unit, [](unsigned char c) { return c <= ' '; });
 }
 
-std::string SerializeClusters(std::span<const PlacedFunction> functions, int version) {
+std::string SerializeClusters(std::span<const ListedFunction> functions, int version) {
   std::string out = version == 0 ? "" : "v1\n";
-  for (const PlacedFunction& function : functions) {
+  for (const ListedFunction& function : functions) {
     if (function.blocks.empty()) continue;
     if (version == 0) {
       StrAppend(out, '!', Join(function.names, "/"),
@@ -81,11 +81,11 @@ std::string SerializeClusters(std::span<const PlacedFunction> functions, int ver
   return out;
 }
 
-std::string SerializeClusterOrder(std::span<const PlacedFunction> functions) {
+std::string SerializeClusterOrder(std::span<const ListedFunction> functions) {
   std::string out = SerializeFunctionOrder(functions, Linker::kLld);
-  std::vector<PlacedFunction> split;
-  std::ranges::copy_if(functions, std::back_inserter(split), &PlacedFunction::has_cold_part);
-  ForEachName(split, [&](const PlacedFunction&, const std::string& name) {
+  std::vector<ListedFunction> split;
+  std::ranges::copy_if(functions, std::back_inserter(split), &ListedFunction::has_cold_part);
+  ForEachName(split, [&](const ListedFunction&, const std::string& name) {
     StrAppend(out, name, ".cold\n");
   });
   return out;
@@ -100,9 +100,9 @@ std::optional<Linker> FindLinker(std::string_view name) {
   return static_cast<Linker>(found - kLinkerNames.begin());
 }
 
-std::string SerializeFunctionOrder(std::span<const PlacedFunction> functions, Linker linker) {
+std::string SerializeFunctionOrder(std::span<const ListedFunction> functions, Linker linker) {
   std::string out;
-  ForEachName(functions, [&](const PlacedFunction& function, const std::string& name) {
+  ForEachName(functions, [&](const ListedFunction& function, const std::string& name) {
     if (linker == Linker::kLld) {
       StrAppend(out, name, '\n');
     } else if (linker == Linker::kGold) {

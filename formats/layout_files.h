@@ -12,7 +12,7 @@
 
 namespace fdo {
 
-struct PlacedFunction {
+struct ListedFunction {
   std::vector<std::string> names;  // Its name and aliases. Each must pass IsListable.
   bool has_cold_part = false;
   // For Propeller.
@@ -25,10 +25,10 @@ bool IsListable(std::string_view symbol);
 bool IsListableUnit(std::string_view unit);
 
 // For clang's -fbasic-block-sections=list=, in version 0 or 1. These use only what clang 19 reads.
-std::string SerializeClusters(std::span<const PlacedFunction> functions, int version);
+std::string SerializeClusters(std::span<const ListedFunction> functions, int version);
 
 // For lld's --symbol-ordering-file after a build with those clusters. The cold parts come last.
-std::string SerializeClusterOrder(std::span<const PlacedFunction> functions);
+std::string SerializeClusterOrder(std::span<const ListedFunction> functions);
 
 enum class Linker : uint8_t { kLld, kGold, kGnuLd };
 
@@ -37,7 +37,7 @@ std::string_view NameOf(Linker linker);
 std::optional<Linker> FindLinker(std::string_view name);
 
 // Leaves the cold parts where they are.
-std::string SerializeFunctionOrder(std::span<const PlacedFunction> functions, Linker linker);
+std::string SerializeFunctionOrder(std::span<const ListedFunction> functions, Linker linker);
 
 // The compiler's flags to link with the order in `path`, as a shell takes them.
 std::string LinkFlags(Linker linker, const std::string& path);

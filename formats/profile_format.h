@@ -17,6 +17,7 @@ enum class ProfileFormat : uint8_t {
   kGcov,
   kLlvmSample,
   kFdata,
+  kBoltYaml,
   kInstrumentedBinary,  // LLVM's raw and indexed counters.
   kInstrumentedText,
 };

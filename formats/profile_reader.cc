@@ -1,6 +1,7 @@
 #include "formats/profile_reader.h"
 
 #include "base/line_reader.h"
+#include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "formats/gcov_reader.h"
 #include "formats/llvm_instrumented.h"
@@ -28,8 +29,7 @@ std::string WhatItIsInstead(const MappedFile& file) {
   if (bytes.starts_with("\x82\xe4\xd0\xb1")) {
     return "is in LLVM's former compact binary format; convert it with llvm-profdata 16 or older";
   }
-  if (*line == "---")
-    return "is YAML; merge BOLT's YAML profiles with merge-fdata, or write .fdata";
+  if (*line == "---") return "is YAML, but has no header as BOLT's profiles do; check the path";
   if (LooksLikeRecording(bytes) || LooksLikeTextSamples(bytes)) {
     return "is a recording, not a profile; convert it with create_gcov, create_llvm_prof or "
            "create_fdata, or add recordings with sample_merger";
@@ -47,6 +47,7 @@ std::optional<ProfileFormat> DetectProfileFormat(std::string_view bytes) {
     return ProfileFormat::kInstrumentedBinary;
   }
   if (IsUtf16(bytes) || bytes.starts_with("PERFILE2")) return std::nullopt;
+  if (LooksLikeBoltYaml(bytes)) return ProfileFormat::kBoltYaml;
   if (DetectLlvmFormat(bytes)) return ProfileFormat::kLlvmSample;
   if (LooksLikeFdata(bytes)) return ProfileFormat::kFdata;
   if (LooksLikeTextCounters(bytes)) return ProfileFormat::kInstrumentedText;
@@ -73,6 +74,8 @@ ProfileView ReadProfile(const MappedFile& file) {
     view.totals_are_sums = false;
   } else if (format == ProfileFormat::kFdata) {
     view = ViewOfBranches(ParseFdata(file.bytes(), file.path()));
+  } else if (format == ProfileFormat::kBoltYaml) {
+    view = ViewOfBlocks(ParseBoltYaml(file.bytes(), file.path()));
   } else {
     const InstrumentedProfile counters(file.bytes(), file.path());
     view = {.format = "LLVM instrumented, " + counters.kind(),

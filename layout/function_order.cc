@@ -22,7 +22,7 @@ Count FetchesOf(const SampledFunction& function, const FunctionCounts& counts) {
 
 }  // namespace
 
-void OrderFunctions(std::vector<HotFunction>& functions, const SampledCode& code,
+void OrderFunctions(std::vector<MovedFunction>& functions, const SampledCode& code,
                     const ExecutionCounts& counts) {
   if (functions.size() < 2) return;
   std::vector<std::optional<uint64_t>> node_of(code.functions().size());
@@ -48,7 +48,7 @@ void OrderFunctions(std::vector<HotFunction>& functions, const SampledCode& code
       offsets.push_back(offset < sizes[node] ? offset : sizes[node] / 2);
     }
   }
-  std::vector<HotFunction> ordered;
+  std::vector<MovedFunction> ordered;
   for (const uint64_t node :
        llvm::codelayout::computeCacheDirectedLayout(sizes, fetches, calls, offsets)) {
     ordered.push_back(functions[node]);

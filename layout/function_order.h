@@ -9,13 +9,13 @@
 
 namespace fdo {
 
-struct HotFunction {
+struct MovedFunction {
   size_t index = 0;   // Among SampledCode::functions().
   uint64_t size = 0;  // The bytes that will move.
 };
 
 // Sorts `functions` by LLVM's cache-directed sort of their call graph.
-void OrderFunctions(std::vector<HotFunction>& functions, const SampledCode& code,
+void OrderFunctions(std::vector<MovedFunction>& functions, const SampledCode& code,
                     const ExecutionCounts& counts);
 
 }  // namespace fdo

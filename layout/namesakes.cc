@@ -20,7 +20,7 @@ using Bearers = std::unordered_map<std::string, std::vector<Bearer>>;
 Bearers FindBearers(std::span<const PlacedBinary> binaries) {
   Bearers bearers;
   for (const PlacedBinary& binary : binaries) {
-    for (const PlacedFunction& function : binary.placed) {
+    for (const ListedFunction& function : binary.placed) {
       for (const std::string& name : function.names) bearers[name];
     }
   }
@@ -58,7 +58,7 @@ void NameUnits(std::span<const PlacedBinary> binaries, bool all, int jobs, Beare
 
 // Returns false if no name of the function stands for it alone.
 bool KeepOwnNames(size_t binary, ElfAddress entry, const Bearers& bearers,
-                  PlacedFunction& function) {
+                  ListedFunction& function) {
   std::vector<std::string> own;
   for (const std::string& name : function.names) {
     const std::vector<Bearer>& namesakes = bearers.at(name);
@@ -96,7 +96,7 @@ void TellNamesakesApart(std::span<PlacedBinary> binaries, bool names_all_units, 
   std::vector<std::string_view> lost;
   for (size_t i = 0; i < binaries.size(); ++i) {
     for (size_t k = 0; k < binaries[i].placed.size(); ++k) {
-      PlacedFunction& function = binaries[i].placed[k];
+      ListedFunction& function = binaries[i].placed[k];
       if (KeepOwnNames(i, binaries[i].entries[k], bearers, function)) continue;
       function.blocks.clear();
       function.has_cold_part = false;

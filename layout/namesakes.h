@@ -21,7 +21,7 @@ struct PlacedBinary {
   const SymbolMap* symbols;
   std::vector<ElfAddress> mapped;      // The entries of all functions with a block map, sorted.
   std::vector<ElfAddress> entries;     // Of the functions to place.
-  std::vector<PlacedFunction> placed;  // Parallel to those.
+  std::vector<ListedFunction> placed;  // Parallel to those.
 };
 
 // Gives a unit to each placed function that has a namesake in any of the binaries, or with

@@ -39,11 +39,11 @@ Linker LinkerOf(const Binary& binary) {
 }
 
 void WarnOfWhatDefeatsAnOrder(const Binary& binary, const SymbolMap& symbols,
-                              const SampledCode& code, std::span<const HotFunction> hot, int jobs,
+                              const SampledCode& code, std::span<const MovedFunction> hot, int jobs,
                               Diagnostics& diagnostics) {
   const auto warn_of = [&](const auto& is_affected, std::string_view problem) {
     std::vector<std::string_view> names;
-    for (const HotFunction& one : hot) {
+    for (const MovedFunction& one : hot) {
       const SampledFunction& sampled = code.functions()[one.index];
       if (is_affected(sampled)) names.push_back(sampled.function.name);
     }
@@ -53,7 +53,8 @@ void WarnOfWhatDefeatsAnOrder(const Binary& binary, const SymbolMap& symbols,
   };
   std::vector<ElfAddress> entries;
   std::unordered_map<std::string_view, size_t> bearers;
-  for (const HotFunction& one : hot) entries.push_back(code.functions()[one.index].function.entry);
+  for (const MovedFunction& one : hot)
+    entries.push_back(code.functions()[one.index].function.entry);
   for (const Function& function : symbols.functions()) ++bearers[function.name];
   auto units = FindUnits(binary, symbols, std::move(entries), jobs);
   const Linker linker = LinkerOf(binary);

@@ -17,7 +17,7 @@ namespace fdo {
 Linker LinkerOf(const Binary& binary);
 
 void WarnOfWhatDefeatsAnOrder(const Binary& binary, const SymbolMap& symbols,
-                              const SampledCode& code, std::span<const HotFunction> hot, int jobs,
+                              const SampledCode& code, std::span<const MovedFunction> hot, int jobs,
                               Diagnostics& diagnostics);
 
 }  // namespace fdo

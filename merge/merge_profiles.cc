@@ -10,6 +10,7 @@
 #include "base/output_file.h"
 #include "base/output_lock.h"
 #include "base/parallel.h"
+#include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "formats/profile_reader.h"
 #include "gcc/bootstrap.h"
@@ -143,7 +144,8 @@ void RefuseSampleOptions(const ProfileKind& kind, const MergeOptions& options, b
 
 void WriteSamples(ProfileSum& sum, const std::string& output, const MergeOptions& options,
                   Diagnostics& diagnostics) {
-  if (options.format == "fdata") RefuseSampleOptions(*sum.kind, options, false);
+  if (options.format == "fdata" || options.format == "yaml")
+    RefuseSampleOptions(*sum.kind, options, false);
   if (sum.had_vtables) diagnostics.Warn("the vtable counts are left out; llvm-profdata keeps them");
   if (sum.flow_sensitivities.size() > 1) {
     diagnostics.Warn("only some inputs have flow-sensitive discriminators, so they come from ",
@@ -186,9 +188,30 @@ void WriteBranches(ProfileSum& sum, const std::string& output, const MergeOption
       " to ", output == "-" ? "standard output" : output, " as ", sum.kind->description);
 }
 
+void WriteBlocks(ProfileSum& sum, const std::string& output, const MergeOptions& options,
+                 Diagnostics& diagnostics) {
+  RefuseSampleOptions(*sum.kind, options, options.format.empty() || options.format == "yaml");
+  BlockProfile& profile = sum.blocks;
+  if (profile.functions.empty()) Fail("the merged profile has no counts; check the inputs");
+  if (profile.had_probes)
+    diagnostics.Warn(
+        "the pseudo probes are left out; BOLT then matches changed blocks by their hashes");
+  bool overflowed = false;
+  for (auto& [version, function] : profile.functions) {
+    ForEachBlockCount(function, [&](Count& count) {
+      overflowed |= count >= kMaxBranchCount;
+      count = std::min(count, kMaxBranchCount);
+    });
+  }
+  WarnOfOverflow(overflowed, diagnostics);
+  WriteOutput(output, SerializeBoltYaml(profile));
+  diagnostics.Note("wrote ", Plural(profile.functions.size(), "function"), " to ",
+                   output == "-" ? "standard output" : output, " as ", sum.kind->description);
+}
+
 void WriteCounters(ProfileSum& sum, const std::string& output, const MergeOptions& options,
                    Diagnostics& diagnostics) {
-  RefuseSampleOptions(*sum.kind, options, options.format != "gcov" && options.format != "fdata");
+  RefuseSampleOptions(*sum.kind, options, options.format.empty() || FindLlvmFormat(options.format));
   const bool as_text = options.format.empty() ? !sum.had_binary_counters : options.format == "text";
   const size_t functions = sum.counters.function_count();
   WarnOfOverflow(sum.counters.overflowed(), diagnostics);
@@ -219,7 +242,9 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
   adder.Report(output);
   if (!sum.kind) Fail("the inputs have no functions; check that the program was instrumented");
   WarnOfMismatches(sum.Finish(),
-                   HoldsSourceProfile(sum.kind->format) ? "pseudo probe checksum" : "counter",
+                   HoldsSourceProfile(sum.kind->format)           ? "pseudo probe checksum"
+                   : sum.kind->format == ProfileFormat::kBoltYaml ? "hash"
+                                                                  : "counter",
                    "of each, only the version with the most counts is kept", diagnostics);
   if (sum.had_gcov_of_plain_samples && inputs.size() > 1) {
     diagnostics.Warn(
@@ -233,6 +258,8 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
     WriteSamples(sum, output, options, diagnostics);
   } else if (sum.kind->format == ProfileFormat::kFdata) {
     WriteBranches(sum, options.output.empty() ? "-" : output, options, diagnostics);
+  } else if (sum.kind->format == ProfileFormat::kBoltYaml) {
+    WriteBlocks(sum, options.output.empty() ? "-" : output, options, diagnostics);
   } else {
     WriteCounters(sum, output, options, diagnostics);
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "formats/gcov_reader.h"
 #include "formats/llvm_sample_reader.h"
@@ -46,6 +47,10 @@ void ProfileSum::Add(const MappedFile& file, ProfileFormat format, Count weight)
     AddKind({format, "a BOLT profile of " + Describe(other.traits), path});
     branches.traits = other.traits;
     AddProfile(branches, other, weight);
+  } else if (format == ProfileFormat::kBoltYaml) {
+    BlockProfile other = ParseBoltYaml(file.bytes(), path);
+    AddKind({format, "a BOLT YAML profile of " + Describe(other.traits), path});
+    AddProfile(blocks, std::move(other), weight);
   } else {
     InstrumentedProfile other(file.bytes(), path);
     // A program that ran no instrumented code leaves a file that is of every kind.
@@ -92,6 +97,7 @@ void ProfileSum::Add(ProfileSum other, Count weight) {
   AddSource(std::move(other.source), weight);
   branches.traits = other.branches.traits;
   AddProfile(branches, other.branches, weight);
+  AddProfile(blocks, std::move(other.blocks), weight);
   other.counters.ScaleBy({weight});
   counters.Add(std::move(other.counters));
 }
@@ -123,6 +129,7 @@ void ProfileSum::ScaleBy(Scale scale) {
   ForEachCount(source, apply);
   ForEachBranchCount(branches, apply);
   for (BranchEdge& edge : branches.edges) apply(edge.mispredicted);
+  for (auto& [version, function] : blocks.functions) ForEachBlockCount(function, apply);
   counters.ScaleBy(scale);
 }
 
@@ -132,6 +139,7 @@ Count ProfileSum::Size() const {
     AddTo(size, SelfCount(function));
   });
   ForEachBranchCount(branches, [&](Count count) { AddTo(size, count); });
+  for (const auto& [version, function] : blocks.functions) AddTo(size, TotalOf(function));
   return size;
 }
 
@@ -140,6 +148,7 @@ std::set<std::string> ProfileSum::Finish() {
   if (source.traits.probe_based) mismatched = KeepHeaviestVersions(source);
   if (source.traits.md5_names && had_plain_names)
     mismatched.merge(RenameFunctions(source, Md5Name));
+  mismatched.merge(KeepHeaviestVersions(blocks));
   return mismatched;
 }
 

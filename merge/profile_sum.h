@@ -10,6 +10,7 @@
 #include "base/mapped_file.h"
 #include "formats/llvm_instrumented.h"
 #include "formats/profile_format.h"
+#include "model/block_profile.h"
 #include "model/branch_profile.h"
 #include "model/scale.h"
 #include "model/source_profile.h"
@@ -46,6 +47,7 @@ class ProfileSum {
   std::optional<ProfileKind> kind;
   SourceProfile source;
   BranchProfile branches;
+  BlockProfile blocks;
   InstrumentedProfile counters;
 
   // What the inputs were, as far as the output follows from it.

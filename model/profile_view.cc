@@ -30,6 +30,10 @@ void AddEdge(const BranchProfile& branches, const BranchEdge& edge, ProfileView&
 }  // namespace
 
 std::string ProfileView::Label(Location location) const {
+  if (keyed_by_block()) {
+    const bool stays = keys == KeyKind::kBlocks && location.discriminator != kLeavesFunction;
+    return StrCat("block ", location.offset, stays ? StrCat(" -> ", location.discriminator) : "");
+  }
   if (!keyed_by_address()) return LocationLabel(location);
   const bool stays = keys == KeyKind::kBranches && location.discriminator != kLeavesFunction;
   return StrCat("+0x", Hex(location.offset), stays ? " -> +0x" + Hex(location.discriminator) : "");
@@ -50,9 +54,37 @@ ProfileView ViewOfBranches(const BranchProfile& branches) {
   return view;
 }
 
+ProfileView ViewOfBlocks(const BlockProfile& blocks) {
+  ProfileView view{
+      .format = "BOLT YAML, " + Describe(blocks.traits),
+      .keys = blocks.traits.plain_samples ? KeyKind::kSampledBlocks : KeyKind::kBlocks};
+  for (const auto& [version, profiled] : blocks.functions) {
+    const std::string& name = version.name;
+    FunctionProfile& function = view.profile.functions[{name}];
+    AddTo(function.head, profiled.entries);
+    AddTo(function.total, TotalOf(profiled));
+    const auto add = [&](Location location, Count count, Count mispredicted) {
+      if (count > 0) AddTo(function.body[location].count, count);
+      if (mispredicted > 0) AddTo(view.mispredictions[{name, location}], mispredicted);
+    };
+    for (const ProfiledBlock& block : profiled.blocks) {
+      add({block.index}, block.samples, 0);
+      for (const BlockJump& jump : block.successors)
+        add({block.index, jump.to}, jump.count, jump.mispredicted);
+      for (const BlockCall& call : block.calls) {
+        add({block.index, kLeavesFunction}, call.count, call.mispredicted);
+        const std::string callee = call.callee.empty() ? std::string(kUnknownSymbol) : call.callee;
+        AddTo(function.body[{block.index, kLeavesFunction}].call_targets[callee], call.count);
+      }
+    }
+  }
+  return view;
+}
+
 std::string_view Describe(KeyKind keys) {
-  constexpr std::array<std::string_view, 5> kNames = {"lines", "pseudo probes", "counters",
-                                                      "addresses", "branches"};
+  constexpr std::array<std::string_view, 7> kNames = {
+      "lines",    "pseudo probes",        "counters", "addresses",
+      "branches", "edges between blocks", "blocks"};
   return kNames[static_cast<size_t>(keys)];
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "model/block_profile.h"
 #include "model/branch_profile.h"
 #include "model/source_profile.h"
 
@@ -17,9 +18,11 @@ namespace fdo {
 enum class KeyKind : uint8_t {
   kLines,
   kProbes,
-  kCounters,   // The offset is the index of a counter.
-  kAddresses,  // The offset is in bytes from the function's start.
-  kBranches,   // The same, and the discriminator is the target's offset, or kLeavesFunction.
+  kCounters,       // The offset is the index of a counter.
+  kAddresses,      // The offset is in bytes from the function's start.
+  kBranches,       // The same, and the discriminator is the target's offset, or kLeavesFunction.
+  kBlocks,         // As kBranches, with the numbers of blocks for offsets.
+  kSampledBlocks,  // The offset is the number of a block.
 };
 
 // The branch's targets are the location's call targets.
@@ -37,14 +40,19 @@ struct ProfileView {
     return keys == KeyKind::kAddresses || keys == KeyKind::kBranches;
   }
 
-  // "12.3", "+0x1c" or "+0x1c -> +0x40".
+  bool keyed_by_block() const {
+    return keys == KeyKind::kBlocks || keys == KeyKind::kSampledBlocks;
+  }
+
+  // "12.3", "+0x1c", "+0x1c -> +0x40" or "block 3 -> 5".
   std::string Label(Location location) const;
 };
 
 // Branches that come from outside the binary count only as entries. Memory accesses are left out.
 ProfileView ViewOfBranches(const BranchProfile& branches);
+ProfileView ViewOfBlocks(const BlockProfile& blocks);
 
-// "lines", "pseudo probes", "counters", "addresses" or "branches".
+// "lines", "pseudo probes", "counters", "addresses", "branches" and so on.
 std::string_view Describe(KeyKind keys);
 
 }  // namespace fdo

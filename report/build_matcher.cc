@@ -109,6 +109,10 @@ void MatchAddresses(const SourceProfile& profile, std::span<const Binary> binari
 
 BuildMatch MatchBuild(const ProfileView& view, std::span<const Binary> binaries,
                       const MatchOptions& options, Diagnostics& diagnostics) {
+  if (view.keyed_by_block()) {
+    Fail(view.path,
+         ": --binary cannot check BOLT's YAML; llvm-bolt says how many of its functions are stale");
+  }
   if (view.keys == KeyKind::kCounters) {
     Fail(view.path, ": --binary cannot check an instrumented profile; compile with it and look ",
          "for clang's -Wprofile-instr-out-of-date and -Wbackend-plugin warnings");

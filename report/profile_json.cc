@@ -76,7 +76,8 @@ class JsonReport {
     json_.attribute("offset", location.offset);
     if (view_.keys == KeyKind::kLines || view_.keys == KeyKind::kProbes) {
       json_.attribute("discriminator", location.discriminator);
-    } else if (view_.keys == KeyKind::kBranches && location.discriminator != kLeavesFunction) {
+    } else if ((view_.keys == KeyKind::kBranches || view_.keys == KeyKind::kBlocks) &&
+               location.discriminator != kLeavesFunction) {
       json_.attribute("target_offset", location.discriminator);
     }
   }

@@ -102,7 +102,7 @@ strip gcc-pie -o stripped
 expect_refusal 'stripped: is stripped.*--debug_binary' \
   create_fdata stripped -p gcc-pie.data -o kept.fdata
 expect_refusal 'for one binary' create_fdata gcc-pie clang-pie -p gcc-pie.data -o kept.fdata
-expect_refusal 'fdata or preagg' create_fdata gcc-pie -p gcc-pie.data -o kept.fdata --format=yaml
+expect_refusal 'fdata, yaml or preagg' create_fdata gcc-pie -p gcc-pie.data -o kept.fdata --format=json
 expect_refusal 'add --out' create_fdata gcc-pie -p gcc-pie.data
 expect_equal "$(cat kept.fdata)" earlier "the earlier output"
 

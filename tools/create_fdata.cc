@@ -6,7 +6,9 @@
 #include "tools/recording_flags.h"
 
 DEFINE_string(out, "", "The profile to write, or - for standard output");
-DEFINE_string(format, "fdata", "fdata, or preagg for BOLT's pre-aggregated form");
+DEFINE_string(
+    format, "fdata",
+    "fdata; yaml, which BOLT can match to a changed binary; or preagg, its pre-aggregated form");
 DEFINE_bool(nl, false, "perf2bolt's name for --use_lbr=false");
 
 namespace fdo {
@@ -15,7 +17,8 @@ namespace {
 BoltFormat FormatFromFlags() {
   if (FLAGS_format == "fdata") return BoltFormat::kFdata;
   if (FLAGS_format == "preagg") return BoltFormat::kPreaggregated;
-  Fail("--format takes fdata or preagg, not ", Quote(FLAGS_format));
+  if (FLAGS_format == "yaml") return BoltFormat::kYaml;
+  Fail("--format takes fdata, yaml or preagg, not ", Quote(FLAGS_format));
 }
 
 Binary OpenBinary(const CommandLine& command) {
@@ -60,6 +63,7 @@ int main(int argc, char** argv) {
       .aliases = {{"o", "out"},
                   {"output", "out"},
                   {"p", "profile"},
+                  {"profile_format", "format"},
                   {"perfdata", "profile"},
                   {"ba", "nl"},
                   {"basic_events", "nl"}},

@@ -70,7 +70,7 @@ void WritePropellerLayout(const std::string& out, const CommandLine& command,
     CheckOutputAgainstFlags(symbols, command);
     if (Resolved(out) == Resolved(symbols)) Fail(out, ": is named for both orders; name two files");
   }
-  const std::vector<PlacedFunction> functions =
+  const std::vector<ListedFunction> functions =
       CreatePropellerLayout(OpenBinaries(BinaryOptionsFromFlags(command)),
                             ReadOptionsFromFlags(command), options, diagnostics);
 
@@ -81,7 +81,7 @@ void WritePropellerLayout(const std::string& out, const CommandLine& command,
   if (!symbols.empty()) WriteOutput(symbols, SerializeClusterOrder(functions));
   clusters.Commit();
   const size_t ordered = std::ranges::count_if(
-      functions, [](const PlacedFunction& one) { return !one.blocks.empty(); });
+      functions, [](const ListedFunction& one) { return !one.blocks.empty(); });
   diagnostics.Note("wrote the block order of ", Plural(ordered, "function"), " to ", out,
                    symbols.empty() ? "" : ", and the order of symbols to ", symbols);
   diagnostics.Note("build the same source with the same compiler and flags, and add ",
@@ -103,7 +103,7 @@ void WriteFunctionOrder(const std::string& out, const CommandLine& command,
          " was named too; run once for each");
   }
   const Linker linker = chosen.value_or(LinkerOf(binaries[0]));
-  const std::vector<PlacedFunction> functions =
+  const std::vector<ListedFunction> functions =
       CreateFunctionOrder(binaries[0], ReadOptionsFromFlags(command), diagnostics);
   WriteOutput(out, SerializeFunctionOrder(functions, linker));
   diagnostics.Note("wrote the order of ", Plural(functions.size(), "function"), " to ", out,

@@ -13,15 +13,21 @@ using nlohmann::json;
 
 json Value(std::minstd_rand& random, unsigned depth) {
   switch (random() % (depth == 0 ? 4 : 6)) {
-    case 0: return static_cast<int>(random() % 100000) - 500;
-    case 1: return static_cast<double>(random()) / 64;
-    case 2: return std::string(random() % 30, static_cast<char>('a' + random() % 26));
-    case 3: return random() % 2 == 0;
-    default: break;
+    case 0:
+      return static_cast<int>(random() % 100000) - 500;
+    case 1:
+      return static_cast<double>(random()) / 64;
+    case 2:
+      return std::string(random() % 30, static_cast<char>('a' + random() % 26));
+    case 3:
+      return random() % 2 == 0;
+    default:
+      break;
   }
   json many = random() % 2 == 0 ? json::array() : json::object();
   for (unsigned n = random() % 9; n > 0; --n) {
-    (many.is_array() ? many.emplace_back() : many["key" + std::to_string(n)]) = Value(random, depth - 1);
+    (many.is_array() ? many.emplace_back() : many["key" + std::to_string(n)]) =
+        Value(random, depth - 1);
   }
   return many;
 }

@@ -15,6 +15,7 @@ static int twin(int x) asm("twin");
 NOINLINE static int twin(int x) {
   if (EXPECTED(x < 0)) never_called(x);
   sink = x;
+  asm volatile("pinsrw $1, %0, %%xmm0" : : "r"(x) : "xmm0");  // LLVM 19 and 22 name it differently.
   return x + 1;
 }
 
@@ -30,12 +31,20 @@ NOINLINE void also_never_called(int x) { std::printf("%x\n", x); }
 
 NOINLINE int chooses(int x) {
   switch (x % 6) {
-    case 0: sink = 3; [[fallthrough]];
-    case 1: return sink + 5;
-    case 2: return sink * x;
-    case 3: return sink ^ 77;
-    case 4: sink = x; return 9;
-    default: return x > 5000 ? misjudged(x) : 1;
+    case 0:
+      sink = 3;
+      [[fallthrough]];
+    case 1:
+      return sink + 5;
+    case 2:
+      return sink * x;
+    case 3:
+      return sink ^ 77;
+    case 4:
+      sink = x;
+      return 9;
+    default:
+      return x > 5000 ? misjudged(x) : 1;
   }
 }
 
