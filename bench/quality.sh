@@ -70,7 +70,9 @@ step_build() {
 built_variants() {
   local variant
   [[ -s expected ]] || die "$PWD has no build; run the build step first"
-  for variant in "${variants[@]}"; do [[ ! -e $variant/placed.0 ]] || echo "$variant"; done
+  for variant in "${variants[@]}"; do
+    [[ ! -e $variant/placed.$((placements - 1)) ]] || echo "$variant"
+  done
 }
 
 # run_timed VARIANT PLACEMENT: leaves the output in VARIANT/out, and CPU seconds in VARIANT/time.
