@@ -15,6 +15,7 @@
 #   BRANCH_RECORDER  run as "COMMAND -o FILE -- PROGRAM ARG..."; default: perf record -b
 #   BRANCH_COUNTER   run as "COMMAND PROGRAM ARG...", and prints the taken branches last
 #   RUNNER           a prefix for each compiler run and recording, such as nice
+# shellcheck disable=SC2034 # Each heading_STEP is read through its name.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 bench=$(cd "$(dirname "$0")" && pwd)
