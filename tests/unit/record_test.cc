@@ -61,7 +61,9 @@ TEST(X86Decoder, RefusesWhatIsCutShort) {
   for (size_t size = 0; size < move.size(); ++size) {
     EXPECT_EQ(DecodeX86(move.substr(0, size)).kind, X86Kind::kUnsupported);
   }
-  EXPECT_EQ(DecodeX86(std::string(15, '\x66') + '\x90').kind, X86Kind::kUnsupported);
+  std::string too_long(16, '\x66');
+  too_long.back() = '\x90';
+  EXPECT_EQ(DecodeX86(too_long).kind, X86Kind::kUnsupported);
 }
 
 std::vector<TakenBranch> Loop(RuntimeAddress address, size_t trips, uint32_t distinct_states) {
