@@ -56,7 +56,8 @@ void ForEachFlowPath(const CountedFunction& function,
       for (const BlockId id : circle) count = std::min(count, exits[id].back().left);
       visit({circle.subspan(next == outside ? 1 : 0), next != outside, count});
       for (const BlockId id : circle) {
-        if ((exits[id].back().left -= count) == 0) exits[id].pop_back();
+        exits[id].back().left -= count;
+        if (exits[id].back().left == 0) exits[id].pop_back();
       }
       for (; walk.back() != next; walk.pop_back()) position[walk.back()] = kNotOnWalk;
     }

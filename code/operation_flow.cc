@@ -310,7 +310,8 @@ class FunctionSolver {
       const Count closed = std::min(count, open_.back().count);
       solved_.counts.ranges.push_back({open_.back().first, last, closed});
       count -= closed;
-      if ((open_.back().count -= closed) == 0) open_.pop_back();
+      open_.back().count -= closed;
+      if (open_.back().count == 0) open_.pop_back();
     }
   }
 

@@ -140,6 +140,7 @@ void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator
     return copies.empty() ? std::nullopt : std::optional(notes[copies[0]].id);
   };
   std::vector<Count> weights;
+  weights.reserve(sampled.counts.functions.size());
   for (const FunctionCounts& counts : sampled.counts.functions) {
     weights.push_back(std::accumulate(counts.instructions.begin(), counts.instructions.end(),
                                       Count{0}, SaturatingAdd));

@@ -20,7 +20,7 @@ for job; do
       ;;
     lint)
       needed+=(clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev llvm-22-dev
-        nlohmann-json3-dev shellcheck eslint node-css-tree)
+        libpugixml-dev nlohmann-json3-dev shellcheck eslint node-css-tree)
       ;;
     bench) needed+=(bolt-22 linux-perf llvm-22 time) ;;
     deb) needed+=(dpkg-dev) ;;

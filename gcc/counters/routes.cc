@@ -91,10 +91,11 @@ void Routes::Spread(NodeId from, NodeId to, double count, std::vector<double>& e
   std::vector<std::pair<uint32_t, double>> edges;
   CollectEdgesTo(to, from, edges);
   visits_[to].count = count;
-  for (auto it = edges.rbegin(); it != edges.rend(); ++it) {
-    const StatementGraph::Edge& edge = graph_.edges[it->first];
-    const double share = visits_[edge.to].count * (it->second / visits_[edge.to].likelihood);
-    edge_counts[it->first] += share;
+  std::ranges::reverse(edges);
+  for (const auto& [id, likelihood] : edges) {
+    const StatementGraph::Edge& edge = graph_.edges[id];
+    const double share = visits_[edge.to].count * (likelihood / visits_[edge.to].likelihood);
+    edge_counts[id] += share;
     if (edge.from != from) visits_[edge.from].count += share;
   }
 }
