@@ -362,14 +362,10 @@ report/page.inc: $(PAGE_FILES)
 cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 
-EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata tests/browser tests/spe \
-  tests/programs tests/contexts_lib.sh tests/known_counts.sh tests/lib.sh tests/trace.sh \
-  tests/layout_lib.sh \
-  tests/optimize_lib.sh \
-  tests/rebase_lib.sh \
-  tests/record_lib.sh \
-  tests/large_inputs.sh \
-  $(SCRIPT_TESTS)
+EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
+  tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
+  tests/contexts_lib.sh tests/known_counts.sh tests/large_inputs.sh tests/layout_lib.sh \
+  tests/lib.sh tests/optimize_lib.sh tests/rebase_lib.sh tests/record_lib.sh tests/trace.sh
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
 TEST_EXTENSIONS = .sh

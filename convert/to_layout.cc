@@ -173,6 +173,7 @@ std::vector<ListedFunction> CreateFunctionOrder(const Binary& binary, const Read
   }
   ReportUnplaced(sampled, "symbol", "keep its local symbols", diagnostics);
   std::vector<MovedFunction> hot;
+  hot.reserve(functions.size());
   for (size_t i = 0; i < functions.size(); ++i) hot.push_back({i, MainSize(functions[i].function)});
   OrderFunctions(hot, sampled.code, sampled.counts);
   diagnostics.EndPhase("order the functions");

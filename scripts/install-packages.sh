@@ -13,10 +13,8 @@ for job; do
     example) needed+=(clang-19) ;;
     test)
       needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
-        linux-perf parallel qemu-user time)
-      needed+=(cmake meson ninja-build)
-      needed+=(chromium nodejs)
-      wanted+=(autofdo gcc-11 g++-11 llvm-22 bolt-22)
+        linux-perf parallel qemu-user time lld cmake meson ninja-build chromium nodejs)
+      wanted+=(autofdo gcc-11 g++-11 llvm-22 lld-22 bolt-22)
       ;;
     lint)
       needed+=(clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev llvm-22-dev
