@@ -34,7 +34,7 @@ done
 expect_equal "$(echo fdo/* fdo/.w*)" 'fdo/autofdo.afdo fdo/build.sh fdo/report.json fdo/.w*' 'fdo'
 
 # The first run is interrupted while it times the builds, and the second has only that left to do.
-fdo_optimize --train="'./my app' 100000" --train_seconds=0.1 --binary='my app' --build="$build" \
+fdo_optimize --train="'./my app' 1500000" --train_seconds=0.1 --binary='my app' --build="$build" \
   --methods=autofdo --test="if grep -q debug_info 'my app'; then touch waiting; sleep 100; fi" \
   2>interrupted.err &
 for _ in {1..600}; do [[ -e waiting ]] || sleep 0.1; done

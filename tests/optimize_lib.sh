@@ -24,9 +24,10 @@ new_cargo_project() {
   printf '[build]\nrustflags = ["--cfg", "own_flag"]\n' >.cargo/config.toml
 }
 
-# optimize PROGRAM BINARY FLAG...: leaves the report in report.json.
+# optimize PROGRAM BINARY FLAG...: leaves the report in report.json. One training run is long enough
+# for several samples, also from a recorder that is built with sanitizers.
 optimize() {
-  fdo_optimize --train="$1 100000" --test="$1 10" --binary="$2" --train_seconds=0.1 \
+  fdo_optimize --train="$1 1500000" --test="$1 10" --binary="$2" --train_seconds=0.1 \
     --test_seconds=0 --json "${@:3}" >report.json 2>progress || fail "$(cat progress)"
 }
 
