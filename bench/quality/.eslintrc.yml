@@ -1,0 +1,3 @@
+# Duktape runs these, and it knows only ECMAScript 5.
+rules:
+  no-var: "off"
