@@ -11,6 +11,9 @@
 
 namespace fdo {
 
+// What separates the fields of a line.
+inline bool IsSpaceOrTab(char c) { return c == ' ' || c == '\t'; }
+
 class Diagnostics;
 
 // Editors put one at the start of a file, and so of any line once files are joined.

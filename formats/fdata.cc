@@ -19,14 +19,12 @@ constexpr char kCodeKinds = '0';
 constexpr char kMemoryKinds = '3';
 constexpr int kKindCount = 3;
 
-bool EndsField(char c) { return c == ' ' || c == '\t'; }
-
 // Like TakeWord, but a backslash protects the character after it.
 std::string_view TakeField(std::string_view& text) {
   size_t begin = 0;
-  while (begin < text.size() && EndsField(text[begin])) ++begin;
+  while (begin < text.size() && IsSpaceOrTab(text[begin])) ++begin;
   size_t end = begin;
-  while (end < text.size() && !EndsField(text[end])) end += text[end] == '\\' ? 2 : 1;
+  while (end < text.size() && !IsSpaceOrTab(text[end])) end += text[end] == '\\' ? 2 : 1;
   end = std::min(end, text.size());
   const std::string_view field = text.substr(begin, end - begin);
   text.remove_prefix(end);
@@ -51,7 +49,7 @@ std::string Escaped(std::string_view name) {
   }
   std::string field;
   for (const char c : name) {
-    if (EndsField(c) || c == '\\') field += '\\';
+    if (IsSpaceOrTab(c) || c == '\\') field += '\\';
     field += c;
   }
   return field;

@@ -14,12 +14,11 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 size_t SkipBlanks(std::string_view& text) {
   size_t blanks = 0;
-  while (blanks < text.size() && IsBlank(text[blanks])) ++blanks;
+  while (blanks < text.size() && IsSpaceOrTab(text[blanks])) ++blanks;
   text.remove_prefix(blanks);
   return blanks;
 }

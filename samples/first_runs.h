@@ -27,7 +27,7 @@ struct FirstRun {
 // What the counters of all workers and recordings share. It must outlive them.
 class FirstRunLog {
  public:
-  // Its counters count as flat ones do, at about twice the cost.
+  // Its counters count as flat ones do, with one more table lookup for each branch.
   CounterFactory factory();
 
   // In no order. An address may come several times, and then the earliest holds.
