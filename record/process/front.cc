@@ -93,7 +93,10 @@ int Front::RelaySignalsUntilEnd(pid_t tracer) const {
       if (signal == MessageSignal()) StopIfStillWanted();
       continue;
     }
-    if (signal == SIGCONT) kill(tracer, SIGCONT);  // SIGSTOP for the job has stopped it too.
+    if (signal == SIGCONT) {
+      shared_->stop_signal = 0;
+      kill(tracer, SIGCONT);  // SIGSTOP for the job has stopped it too.
+    }
     sigqueue(tracer, MessageSignal(), {.sival_int = signal});
   }
   return status;
@@ -115,8 +118,13 @@ std::optional<Front::Signal> Front::AwaitSignal(Duration timeout) const {
   const int64_t nanoseconds = std::max<int64_t>(timeout.count(), 0);
   const timespec limit{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
   siginfo_t info{};
-  if (sigtimedwait(&all, &info, &limit) <= 0 || info.si_signo == SIGCHLD) return std::nullopt;
-  if (info.si_pid != pid_) return {{info.si_signo, false, info.si_code == SI_KERNEL}};
+  if (sigtimedwait(&all, &info, &limit) <= 0) return std::nullopt;
+  // The signal that has stopped the program may be waiting too, and SIGCONT would discard it.
+  if (info.si_signo == SIGCHLD) return AwaitSignal({});
+  if (info.si_pid != pid_) {
+    if (info.si_signo == SIGCONT) shared_->stop_signal = 0;  // The whole job goes on.
+    return {{info.si_signo, false, info.si_code == SI_KERNEL}};
+  }
   if (info.si_signo != MessageSignal()) return std::nullopt;
   return {{info.si_value.sival_int, true, false}};
 }
@@ -126,8 +134,12 @@ void Front::Stop(int signal) {
   kill(pid_, signal == SIGSTOP ? SIGSTOP : MessageSignal());
 }
 
+// A front that the user has continued gets no second SIGCONT, which could undo the user's next stop.
 void Front::Continue() {
-  if (shared_->stop_signal.exchange(0) != 0 && !gone()) kill(pid_, SIGCONT);
+  sigset_t pending;
+  sigpending(&pending);
+  const bool goes_on_already = sigismember(&pending, SIGCONT) == 1;
+  if (shared_->stop_signal.exchange(0) != 0 && !goes_on_already && !gone()) kill(pid_, SIGCONT);
 }
 
 void Front::RestoreSignals() const {

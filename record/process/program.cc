@@ -89,7 +89,7 @@ std::optional<ThreadEvent> Program::Wait(Duration timeout) {
   const Clock::time_point deadline = Clock::now() + timeout;
   do {
     if (const std::optional<ThreadEvent> event = Poll()) return event;
-    FollowStoppedFront();
+    KeepInStepWithFront();
     Doze(deadline - Clock::now());
   } while (Clock::now() < deadline);
   return Poll();
@@ -104,7 +104,7 @@ void Program::WaitForEnd() {
 void Program::LookForChanges() {
   while (Poll()) {
   }
-  FollowStoppedFront();
+  KeepInStepWithFront();
 }
 
 std::optional<ThreadEvent> Program::Poll() {
@@ -130,12 +130,13 @@ std::optional<ThreadEvent> Program::Poll() {
 // The shell watches only the front, which therefore stops and goes on with the program.
 void Program::OnStop(int signal) {
   if ((signal == SIGTTIN || signal == SIGTTOU) && GiveTerminal()) return;
-  stopped_ = true;
+  stopped_by_ = signal;
+  differed_from_front_ = false;
   front_.Stop(signal);
 }
 
 void Program::OnContinue() {
-  stopped_ = false;
+  if (std::exchange(stopped_by_, 0) != 0) differed_from_front_ = false;
   front_.Continue();
 }
 
@@ -151,15 +152,17 @@ bool Program::GiveTerminal() const {
          tcsetpgrp(terminal.get(), pid_) == 0 && kill(-pid_, SIGCONT) == 0;
 }
 
-// The front cannot pass SIGSTOP on. Two looks tell it from a job that is just being continued.
-void Program::FollowStoppedFront() {
-  if (Clock::now() < next_look_at_front_) return;
+// The front cannot pass SIGSTOP on, and it misses a stop that comes right after a SIGCONT. Two looks
+// tell either from a job that is just being continued.
+void Program::KeepInStepWithFront() {
+  if (ended_ || Clock::now() < next_look_at_front_) return;
   next_look_at_front_ = Clock::now() + 100ms;
-  const bool alone = !stopped_ && !ended_ && ReadStatus({front_.pid(), front_.pid()}).state == 'T';
-  if (std::exchange(front_was_stopped_, alone) && alone) {
-    kill(pid_, SIGSTOP);
-    forwarded_stop_ = true;
-  }
+  const char front = ReadStatus({front_.pid(), front_.pid()}).state;
+  const bool differs = front == (stopped_by_ != 0 ? 'S' : 'T');
+  if (!std::exchange(differed_from_front_, differs) || !differs) return;
+  if (stopped_by_ != 0) return front_.Stop(stopped_by_);
+  kill(pid_, SIGSTOP);
+  forwarded_stop_ = true;
 }
 
 // What is sent to the whole process group, as Ctrl-C is, reaches the tracer ahead of its relayed

@@ -45,7 +45,7 @@ class Program : public Target {
   void OnStop(int signal);
   void OnContinue();
   bool GiveTerminal() const;
-  void FollowStoppedFront();
+  void KeepInStepWithFront();
   bool LeadsGroupInOurPlace() const;
 
   std::string name_;
@@ -57,9 +57,9 @@ class Program : public Target {
   bool interrupted_ = false;
 
   std::map<int, std::pair<Clock::time_point, Front::Signal>> sent_to_group_;
-  bool stopped_ = false;
+  int stopped_by_ = 0;  // A signal, or zero while it runs.
   bool forwarded_stop_ = false;
-  bool front_was_stopped_ = false;
+  bool differed_from_front_ = false;
   Clock::time_point next_look_at_front_ = Clock::now() + std::chrono::milliseconds(100);
 };
 

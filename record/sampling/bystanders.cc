@@ -43,11 +43,13 @@ bool Bystanders::Guard(ThreadId addressee, const SignalState& signals) {
   for (const pid_t tid : all) {
     if (tid == addressee.tid) continue;
     const std::optional<uint64_t> call = SleepingCall(tid);
+    const bool fragile = call && IsFragile(*call);
     // Tracing a second addressee would expose it to signals of its own.
-    if (call && IsFragile(*call) && (signals.ignored & SignalBit(SIGCHLD)) != 0 &&
+    if (fragile && (signals.ignored & SignalBit(SIGCHLD)) != 0 &&
         IsAddressee({addressee.pid, tid})) {
       return false;
     }
+    fragile_ |= fragile;
     const bool exposed = !call || !SurvivesInterruption(*call);
     exposed_ |= exposed;
     if (exposed || all.size() <= kMostToGuardAll) guarded.push_back(tid);

@@ -48,6 +48,9 @@ class Bystanders {
   // Whether one of them runs, or sleeps in a call that an interruption may harm.
   bool are_exposed() const { return exposed_; }
 
+  // Whether one of them sleeps in a call that fails if the thread is merely woken.
+  bool are_fragile() const { return fragile_; }
+
   // Whether one's call had to be restarted or completed.
   bool were_disturbed() const { return disturbed_; }
 
@@ -67,6 +70,7 @@ class Bystanders {
   Target& target_;
   std::list<Thread> threads_;
   bool exposed_ = false;
+  bool fragile_ = false;
   bool disturbed_ = false;
 };
 

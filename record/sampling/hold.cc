@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 constexpr Duration kLongSleep = 20ms;
 constexpr Duration kLongestWait = 1s;
 
+// Signals that are rarer than this hardly ever meet the end of a stop.
+constexpr Duration kWatchForSignals = 60ms;
+
 // What an interrupt and a stop add to a thread's CPU time in a virtual machine. The first is
 // replaced by a measurement whenever the timer gives one.
 constexpr Duration kUsualTick = 12us;
@@ -45,6 +48,21 @@ Hold::Attachment Hold::Attach() {
   if (attached_) return Attachment::kAttached;
   return errno == EPERM && !ReadStatus(thread_.id).dead() ? Attachment::kRefused
                                                           : Attachment::kLeftAlone;
+}
+
+bool Hold::MayDivertSignals() const {
+  constexpr SignalSet kOfTheLibrary = SignalBit(32) | SignalBit(33);
+  return bystanders_.are_fragile() && (signals_.caught & ~signals_.blocked & ~kOfTheLibrary) != 0;
+}
+
+bool Hold::SeesHandledSignal() {
+  const Clock::time_point deadline = Clock::now() + kWatchForSignals;
+  while (!PeekAt(tid_) && Clock::now() < deadline && !target_.over()) {
+    target_.Doze(deadline - Clock::now());
+    bystanders_.Attend();
+  }
+  if (!NoteStop() || stop_->signal_to_deliver() == 0) return false;
+  return (signals_.caught & SignalBit(stop_->signal())) != 0;
 }
 
 bool Hold::StopAfter(Duration run) {

@@ -30,6 +30,13 @@ class Hold {
 
   Attachment Attach();
 
+  // For an instant after each stop, the kernel hands a process's signals to another thread, and no
+  // repair reaches that one in time. Whether that could harm a call here.
+  bool MayDivertSignals() const;
+
+  // Watches the thread for a while, without stopping it. Afterwards only Release is of use.
+  bool SeesHandledSignal();
+
   // Lets the thread run for about `run`. True if it has then stopped in its own code. After false,
   // only Release is of use.
   bool StopAfter(Duration run);

@@ -21,6 +21,7 @@ class Roster {
     ThreadStatus thread;
     size_t running;  // How many there were to choose from.
     bool lives_in_kernel;
+    bool gets_few_signals;
   };
 
   Roster(Target& target, double overhead) : target_(target), overhead_(overhead) {}
@@ -32,6 +33,9 @@ class Roster {
   // restarted call begins its timeout afresh, and must get the time to reach it.
   void Rest(pid_t tid);
 
+  // Holds until the thread's next rest.
+  void NoteFewSignals(pid_t tid) { threads_[tid].gets_few_signals = true; }
+
  private:
   struct Entry {
     ThreadStatus status;
@@ -40,6 +44,7 @@ class Roster {
     uint64_t user_ticks = 0;
     uint64_t system_ticks = 0;
     bool lives_in_kernel = true;
+    bool gets_few_signals = false;
     Duration rest{0};
     Clock::time_point rests_until = {};
 

@@ -113,11 +113,17 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
   if (interrupts && choice.lives_in_kernel) return;
   const Hold::Attachment attachment = hold.Attach();
   if (attachment == Hold::Attachment::kRefused) ++period.refused;
+  if (attachment == Hold::Attachment::kAttached && !choice.gets_few_signals &&
+      hold.MayDivertSignals()) {
+    const bool gets_many = hold.SeesHandledSignal();
+    hold.Release();
+    return gets_many ? Rest(thread.tid, period) : roster_.NoteFewSignals(thread.tid);
+  }
   Visit visit(hold, *emulator_, policy_.max_pause);
   if (attachment == Hold::Attachment::kAttached) visit.Run(period.log.wants_call_chains(), burst_);
   hold.Release();
   urgency.reset();
-  if (hold.disturbed_others()) roster_.Rest(thread.tid);
+  if (hold.disturbed_others()) Rest(thread.tid, period);
   if (visit.was_cut_short()) ++period.cut_short;
   if (burst_.branches.size() < 2) return;
 
@@ -135,6 +141,11 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
   burst_.Distribute(speed * gap.count() * busy, stacks, random_, period.pool);
   period.set_aside = std::min(period.set_aside + kTimeToWriteStack * static_cast<int64_t>(stacks),
                               kTimeToWriteStack * int64_t{kMostStacks});
+}
+
+void Sampler::Rest(pid_t tid, Period& period) {
+  roster_.Rest(tid);
+  ++period.rests;
 }
 
 // Returns the cost since the last call, and credits the rest of that time.
@@ -174,6 +185,11 @@ void Sampler::Report(const Period& period, Diagnostics& diagnostics) {
     diagnostics.Warn(Plural(period.cut_short, "sample"),
                      " met 32-bit code, or an instruction or memory that cannot be followed, "
                      "so that code is undercounted; branch hardware (perf record -b) covers it");
+  }
+  if (period.rests > 2) {
+    diagnostics.Warn("a main thread was left alone ", period.rests,
+                     " times, as its signals would have disturbed other threads, so its code is "
+                     "undercounted; branch hardware (perf record -b) covers it");
   }
   if (period.refused > notable) {
     diagnostics.Warn(Plural(period.refused, "sample"),

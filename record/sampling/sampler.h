@@ -47,10 +47,12 @@ class Sampler {
     uint64_t cut_short = 0;
     uint64_t refused = 0;
     uint64_t interrupted = 0;
+    uint64_t rests = 0;
   };
 
   void Look(TracingThread& tracer, Clock::time_point deadline, Period& period);
   void Sample(TracingThread& tracer, const Roster::Choice& choice, Duration gap, Period& period);
+  void Rest(pid_t tid, Period& period);
   Duration TakeCost(Period& period);
   static void Report(const Period& period, Diagnostics& diagnostics);
 
