@@ -185,6 +185,7 @@ libfdo_a_SOURCES = \
   optimize/method_bolt.cc \
   optimize/method_counters.cc \
   optimize/method_gcc.cc \
+  optimize/method_linker.cc \
   optimize/method_llvm.cc \
   optimize/methods.cc \
   optimize/optimize.cc optimize/optimize.h \

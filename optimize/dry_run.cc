@@ -57,8 +57,8 @@ std::string DescribeSteps(const OptimizeOptions& options) {
     toolchain = Toolchain{.family = *options.compiler};
   }
   if (toolchain) {
-    for (const Method& method : ChooseMethods(options.methods, *toolchain)) {
-      out += StepsOf(method, *toolchain, options);
+    for (const Method& method : ChooseMethods(options.methods, *toolchain, !options.recordings.empty())) {
+      if (!method.is_fallback) out += StepsOf(method, *toolchain, options);
     }
   } else {
     out += "The methods depend on the compiler. Build once or give --compiler to see them.\n";

@@ -31,6 +31,7 @@ struct Plan {
   Recipe recorded = {};       // The build to record.
   bool needs_debug_info = true;
   bool needs_call_chains = false;
+  bool needs_own_recording = false;  // One from production lacks something of the recorded build.
   std::function<void(const Conversion&)> convert = {};
   // The faster build. If it has a `rewrite`, that is run on the recorded build.
   Recipe optimized = {};
@@ -47,20 +48,22 @@ struct Method {
 
   std::string name;
   Stage stage;
-  bool by_default;  // Of each stage, only the first such method that can be used is taken.
+  bool by_default;  // Of each stage, the first such method that works is taken.
   // The names of the profiles start with `stem`.
   std::function<Plan(const Toolchain&, const std::string& stem)> plan;
+  bool is_fallback = false;  // Once chosen: it is tried only if those of its stage before it fail.
 };
 
 std::vector<Method> GccMethods();
 std::vector<Method> CounterMethods();
 std::vector<Method> LlvmMethods();
 std::vector<Method> BoltMethods();
+std::vector<Method> LinkerMethods();
 
 // The methods for a list of names, in which "all" and "default" stand for several. A method that
 // the toolchain cannot use is an error if it was named, and is left out otherwise.
 std::vector<Method> ChooseMethods(const std::vector<std::string>& names,
-                                  const Toolchain& toolchain);
+                                  const Toolchain& toolchain, bool has_recordings);
 
 // Fails on a name that no method has.
 void CheckMethodNames(const std::vector<std::string>& names);

@@ -33,7 +33,7 @@ std::string NameInFolder(const fs::path& notes, const fs::path& copies) {
 void ConvertToCounters(const Conversion& job) {
   if (!IsDirectory(job.notes)) {
     Fail(job.binaries[0].path(), ": the method counters needs GCC's notes from the recorded ",
-         "build; use --train, and keep the objects within the project");
+         "build; keep the objects within the project");
   }
   const NotesIndex notes(FindNotes({job.notes}, job.read.jobs));
   const ProgramCounters counters = CreateCounters(job.binaries, job.read, notes, job.diagnostics);
@@ -53,13 +53,14 @@ Plan PlanCounters(const Toolchain& toolchain, const std::string& stem) {
   if (!lines.obstacle.empty()) return {.obstacle = lines.obstacle};
   // Preprocessing apart brings out warnings that GCC otherwise holds back, and -w outlasts -Werror.
   return {.recorded = {{std::string(kTrainingFlags), "-w"}},
+          .needs_own_recording = true,
           .convert =
               [convert_lines = lines.convert](const Conversion& job) {
                 ConvertToCounters(job);
                 convert_lines(job);
               },
           .optimized = {.flags = {"-g", std::string(kUseFlags), "-fprofile-use=$scratch/" + stem,
-                                  "-Wno-error=missing-profile", "-Wno-error=coverage-mismatch"},
+                                  "-Wno-error", "-Wno-error=coverage-mismatch"},
                         .profiles = {lines.optimized.profiles[0], stem},
                         .prepare = StrCat("stem=", stem, '\n', kPlaceCounters)},
           .remark_flags = {"-fdump-ipa-profile-lineno"}};
@@ -68,7 +69,7 @@ Plan PlanCounters(const Toolchain& toolchain, const std::string& stem) {
 }  // namespace
 
 std::vector<Method> CounterMethods() {
-  return {{"counters", Method::Stage::kCompile, false, PlanCounters}};
+  return {{"counters", Method::Stage::kCompile, true, PlanCounters}};
 }
 
 }  // namespace fdo

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Method> AllMethods() {
   std::vector<Method> all;
-  for (const auto family : {GccMethods, CounterMethods, LlvmMethods, BoltMethods}) {
+  for (const auto family : {CounterMethods, GccMethods, LlvmMethods, BoltMethods, LinkerMethods}) {
     std::ranges::move(family(), std::back_inserter(all));
   }
   return all;
@@ -28,19 +28,23 @@ void CheckMethodNames(const std::vector<std::string>& names) {
 }
 
 std::vector<Method> ChooseMethods(const std::vector<std::string>& names,
-                                  const Toolchain& toolchain) {
+                                  const Toolchain& toolchain, bool has_recordings) {
   const auto named = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   std::vector<Method> chosen;
   std::set<Method::Stage> served;
   for (Method& method : AllMethods()) {
-    const bool is_default = method.by_default && named("default") && !served.contains(method.stage);
-    if (!named(method.name) && !named("all") && !is_default) continue;
-    const std::string obstacle = method.plan(toolchain, method.name).obstacle;
-    if (obstacle.empty()) {
-      if (is_default) served.insert(method.stage);
+    const bool is_default = method.by_default && named("default");
+    const bool is_wanted = named(method.name) || named("all");
+    if (!is_wanted && !is_default) continue;
+    Plan plan = method.plan(toolchain, method.name);
+    if (has_recordings && plan.needs_own_recording) {
+      plan.obstacle = "must record its own build, and cannot use --profile";
+    }
+    if (plan.obstacle.empty()) {
+      method.is_fallback = is_default && !served.insert(method.stage).second && !is_wanted;
       chosen.push_back(std::move(method));
     } else if (named(method.name)) {
-      Fail("the method ", method.name, ' ', obstacle, "; leave it out of --methods");
+      Fail("the method ", method.name, ' ', plan.obstacle, "; leave it out of --methods");
     }
   }
   return chosen;

@@ -96,13 +96,15 @@ class Optimizer {
         recorded_binary_(std::move(recorded_binary)),
         plain_(workspace.BuildPlain()),
         toolchain_(FindToolchain(plain_.binary, options.compiler)),
-        methods_(ChooseMethods(options.methods, toolchain_)),
+        methods_(ChooseMethods(options.methods, toolchain_, !options.recordings.empty())),
         race_(workspace, plain_.binary, options.race),
         report_{options.binary, workspace.project().system, toolchain_.Name()} {}
 
   OptimizeReport Run() {
+    bool any_worked = false;
     for (const Method& method : methods_) {
-      if (method.stage == Method::Stage::kCompile) TryCompileMethod(method);
+      if (method.stage != Method::Stage::kCompile || (method.is_fallback && any_worked)) continue;
+      any_worked |= TryCompileMethod(method);
     }
     TryLayoutMethods();
     workspace_.RestoreProject();
@@ -154,8 +156,9 @@ class Optimizer {
     return build;
   }
 
-  // Each later pass records a build with the profile of the one before.
-  void TryCompileMethod(const Method& method) {
+  // Each later pass records a build with the profile of the one before. Returns whether the first
+  // gave a candidate.
+  bool TryCompileMethod(const Method& method) {
     Recipe earlier;
     for (int pass = 1; pass <= options_.passes; ++pass) {
       const std::string name = pass == 1 ? method.name : StrCat(method.name, pass);
@@ -178,9 +181,10 @@ class Optimizer {
         candidate.recipe = plan.optimized;
         candidate.binary = build.binary;
       });
-      if (!works) return;
+      if (!works) return pass > 1;
       earlier = plan.optimized;
     }
+    return true;
   }
 
   Candidate ChooseBase() {
@@ -198,9 +202,11 @@ class Optimizer {
 
   void TryLayoutMethods() {
     std::optional<Candidate> base;
+    bool any_worked = false;
     for (const Method& method : methods_) {
-      if (method.stage != Method::Stage::kLayout) continue;
+      if (method.stage != Method::Stage::kLayout || (method.is_fallback && any_worked)) continue;
       if (options_.training.command.empty()) {
+        if (method.is_fallback) continue;
         report_.notes.push_back(StrCat(
             method.name, " was not tried: it must record the new build, so it needs --train."));
         continue;
@@ -208,7 +214,7 @@ class Optimizer {
       if (!base) base = ChooseBase();
       const Plan plan = method.plan(toolchain_, method.name);
       const std::string name = base->name.empty() ? method.name : base->name + '+' + method.name;
-      AddCandidate(name, [&](Candidate& candidate) {
+      any_worked |= AddCandidate(name, [&](Candidate& candidate) {
         const Build recorded = RecordAndConvert(plan, base->recipe.With(plan.recorded), candidate);
         const Recipe recipe = base->recipe.With(plan.optimized);
         const Build build = recipe.rewrite.empty()

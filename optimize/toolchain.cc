@@ -1,6 +1,7 @@
 #include "optimize/toolchain.h"
 
 #include "base/error.h"
+#include "layout/order_checks.h"
 #include "symbolize/elf_file.h"
 
 namespace fdo {
@@ -11,13 +12,6 @@ std::optional<uint32_t> NumberAfter(std::string_view text, std::string_view pref
   if (start == std::string_view::npos) return std::nullopt;
   text.remove_prefix(start + prefix.size());
   return ParseDecimal(text.substr(0, text.find('.')));
-}
-
-Toolchain::Linker FindLinker(const ElfFile& elf, std::string_view comment) {
-  if (comment.find("LLD ") != std::string_view::npos) return Toolchain::Linker::kLld;
-  if (comment.find("mold ") != std::string_view::npos) return Toolchain::Linker::kMold;
-  if (elf.FindSection(".note.gnu.gold-version") != nullptr) return Toolchain::Linker::kGold;
-  return Toolchain::Linker::kGnu;
 }
 
 }  // namespace
@@ -40,9 +34,9 @@ Toolchain::Family ParseCompilerFamily(std::string_view name) {
 }
 
 Toolchain FindToolchain(const std::string& binary, std::optional<Toolchain::Family> family) {
-  const ElfFile elf(binary);
-  const ElfSection* section = elf.FindSection(".comment");
-  const std::string_view comment = section == nullptr ? "" : section->bytes;
+  const std::vector<Binary> opened = OpenBinaries({.paths = {binary}});
+  const ElfFile& elf = opened[0].elf();
+  const std::string_view comment = opened[0].SectionBytes(".comment");
   const std::optional<uint32_t> rustc = NumberAfter(comment, "rustc version 1.");
   const std::optional<uint32_t> clang = NumberAfter(comment, "clang version ");
   // GCC comes last, since it built the start-up files of nearly every program.
@@ -52,9 +46,10 @@ Toolchain FindToolchain(const std::string& binary, std::optional<Toolchain::Fami
   if (!family) Fail(binary, ": does not say which compiler built it; name that with --compiler");
 
   Toolchain toolchain{.family = *family,
-                      .linker = FindLinker(elf, comment),
+                      .linker = LinkerOf(opened[0]),
                       .architecture = elf.architecture(),
                       .has_debug_info = elf.FindSection(".debug_info") != nullptr};
+  if (comment.find("mold ") != std::string_view::npos) toolchain.linker.reset();
   if (!toolchain.is_gcc()) toolchain.release = (toolchain.is_rustc() ? rustc : clang).value_or(0);
   return toolchain;
 }

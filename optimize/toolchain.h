@@ -8,18 +8,18 @@
 #include <string>
 #include <string_view>
 
+#include "formats/layout_files.h"
 #include "symbolize/architecture.h"
 
 namespace fdo {
 
 struct Toolchain {
   enum class Family : uint8_t { kGcc, kClang, kRustc };
-  enum class Linker : uint8_t { kGnu, kGold, kLld, kMold };
 
   Family family = Family::kGcc;
   // clang's major version or rustc's minor one. GCC's cannot be told from its start-up files'.
   uint32_t release = 0;
-  Linker linker = Linker::kGnu;
+  std::optional<Linker> linker = Linker::kGnuLd;  // None for mold.
   Architecture architecture = Architecture::kOther;
   bool has_debug_info = false;
 

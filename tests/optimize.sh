@@ -9,7 +9,8 @@ run() { optimize "'./my app'" 'my app' --build="$build" --methods=autofdo "$@"; 
 is_plain() { ! grep -q debug_info 'my app'; }
 
 fdo_optimize --build="$build" --train=true --binary='my app' --compiler=gcc --dry_run >../steps
-expect_match ../steps 'FDO_FLAGS=.*-fauto-profile'
+expect_match ../steps 'FDO_FLAGS=.*-fprofile-use'
+expect_no_match ../steps '-fauto-profile'
 expect_equal "$(echo *)" 'main.c main.rs work.c' 'the files after --dry_run'
 
 # Only the stages have debug info, so these commands decide which build is the faster.
@@ -51,6 +52,15 @@ expect_report '.candidates[0].failure' "its output differs from the plain build'
 expect_report .winner plain
 is_plain || fail 'a build with other output was left'
 
+# Where the first method of a stage fails, the next takes its place.
+mkdir ../broken
+printf '#!/bin/sh\nexit 1\n' >../broken/llvm-bolt
+chmod +x ../broken/llvm-bolt
+PATH=$scratch/broken:$PATH optimize "'./my app'" 'my app' \
+  --build="case \$FDO_FLAGS in *coverage*) exit 1; esac; $build"
+expect_report '[.candidates[] | .name + if .failure then "!" else "" end] | join(" ")' \
+  'counters! autofdo autofdo+bolt! autofdo+order'
+
 # Recordings from elsewhere, twice: the first run replaces the binary that they are of.
 FDO_FLAGS=-g sh -c "$build"
 record_branches --every_branch -- './my app' 300 >/dev/null 2>&1
@@ -74,6 +84,7 @@ refuse 'no sign of the flags -g' --build='gcc -O2 -DOWN_FLAG main.c work.c -o "m
 refuse '--test fails on the plain build' --build="$build" --test=false
 refuse '--train spends no time in it' --build="$build" --train_seconds=0
 refuse 'is for clang, not GCC' --build="$build" --methods=probes
+refuse 'cannot use --profile' --build="$build" --methods=counters --profile=perf.data
 refuse "has no .magic" --methods=magic
 refuse 'no CMake, Meson'
 expect_refusal 'is no ELF' fdo_optimize --binary=main.c --train=true --build=true
