@@ -57,7 +57,8 @@ std::string DescribeSteps(const OptimizeOptions& options) {
     toolchain = Toolchain{.family = *options.compiler};
   }
   if (toolchain) {
-    for (const Method& method : ChooseMethods(options.methods, *toolchain, !options.recordings.empty())) {
+    for (const Method& method :
+         ChooseMethods(options.methods, *toolchain, !options.recordings.empty())) {
       if (!method.is_fallback) out += StepsOf(method, *toolchain, options);
     }
   } else {

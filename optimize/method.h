@@ -62,8 +62,8 @@ std::vector<Method> LinkerMethods();
 
 // The methods for a list of names, in which "all" and "default" stand for several. A method that
 // the toolchain cannot use is an error if it was named, and is left out otherwise.
-std::vector<Method> ChooseMethods(const std::vector<std::string>& names,
-                                  const Toolchain& toolchain, bool has_recordings);
+std::vector<Method> ChooseMethods(const std::vector<std::string>& names, const Toolchain& toolchain,
+                                  bool has_recordings);
 
 // Fails on a name that no method has.
 void CheckMethodNames(const std::vector<std::string>& names);

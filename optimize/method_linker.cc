@@ -25,7 +25,8 @@ void ConvertForPropeller(const Conversion& job) {
 Plan PlanPropeller(const Toolchain& toolchain, const std::string& stem) {
   constexpr uint32_t kOldestClang = 19;
   if (!toolchain.is_clang() || (toolchain.release != 0 && toolchain.release < kOldestClang)) {
-    return {.obstacle = StrCat("is for clang ", kOldestClang, " and later, not ", toolchain.Name())};
+    return {.obstacle =
+                StrCat("is for clang ", kOldestClang, " and later, not ", toolchain.Name())};
   }
   if (toolchain.linker != Linker::kLld &&
       FindProgram({StrCat("ld.lld-", toolchain.release), "ld.lld"}).empty()) {
@@ -35,8 +36,8 @@ Plan PlanPropeller(const Toolchain& toolchain, const std::string& stem) {
                        "-ffunction-sections"}};
   const std::string blocks = stem + ".blocks";
   const std::string order = stem + ".order";
-  return {.recorded = shared.With({{"-fbasic-block-address-map", "-fuse-ld=lld",
-                                    "-Wl,--lto-basic-block-address-map"}}),
+  return {.recorded = shared.With(
+              {{"-fbasic-block-address-map", "-fuse-ld=lld", "-Wl,--lto-basic-block-address-map"}}),
           .convert = ConvertForPropeller,
           .optimized = shared.With({{"-fbasic-block-sections=list=$profiles/" + blocks,
                                      "-Wl,--lto-basic-block-sections=$profiles/" + blocks,

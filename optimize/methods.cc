@@ -27,8 +27,8 @@ void CheckMethodNames(const std::vector<std::string>& names) {
   }
 }
 
-std::vector<Method> ChooseMethods(const std::vector<std::string>& names,
-                                  const Toolchain& toolchain, bool has_recordings) {
+std::vector<Method> ChooseMethods(const std::vector<std::string>& names, const Toolchain& toolchain,
+                                  bool has_recordings) {
   const auto named = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   std::vector<Method> chosen;
   std::set<Method::Stage> served;

@@ -5,7 +5,6 @@
 . "$(dirname "$0")/lib.sh"
 read -ra compilers <<<"${COMPILERS:-g++-11 g++-12}"
 need "${compilers[@]}" record_branches
-program=$source_dir/tests/programs/gcda_shapes.cc
 read -ra train < <(create_gcda --print_flags=train)
 read -ra use < <(create_gcda --print_flags=use)
 
@@ -31,7 +30,16 @@ expect_counts() {
 }
 
 for compiler in "${compilers[@]}"; do
+  rm -rf true first
+  program=$source_dir/tests/programs/gcda_threaded.cc
+  build true -fprofile-generate -ftest-coverage
+  true/app
+  build first "${train[@]}"
+  convert first
+  expect_counts first 99.5 100
+
   rm -rf true first lto
+  program=$source_dir/tests/programs/gcda_shapes.cc
   build true -fprofile-generate -ftest-coverage
   true/app
 

@@ -64,8 +64,11 @@ class LandmarkFinder {
     uint32_t column = 0;
     for (uint32_t i = 0; i < function_.instructions.size(); ++i) {
       const ElfAddress address = function_.instructions[i].address;
+      // Markers at a label may end the block before it, up to the first whose code follows here.
+      bool may_be_earlier = IsAtLabel(i);
       for (; marker != function_.source.statements.end() && marker->address <= address; ++marker) {
-        AddMarker(i, *marker);
+        may_be_earlier = may_be_earlier && !BlockHasLine(i, marker->line);
+        Add(i, {Kind::kMarker, kNoFrame, marker->line, marker->column}, may_be_earlier);
       }
       bool begins_row = false;
       for (; row != function_.source.columns.end() && row->address <= address; ++row) {
@@ -134,10 +137,16 @@ class LandmarkFinder {
     return true;
   }
 
-  void AddMarker(uint32_t i, const StatementMarker& marker) {
-    const bool is_at_label = i > 0 && machine_.BlockOf(i - 1) != machine_.BlockOf(i) &&
-                             !function_.instructions[i - 1].always_branches();
-    Add(i, {Kind::kMarker, kNoFrame, marker.line, marker.column}, is_at_label);
+  bool IsAtLabel(uint32_t i) const {
+    return i > 0 && machine_.BlockOf(i - 1) != machine_.BlockOf(i) &&
+           !function_.instructions[i - 1].always_branches();
+  }
+
+  bool BlockHasLine(uint32_t first, uint32_t line) const {
+    for (uint32_t i = first; i < machine_.blocks()[machine_.BlockOf(first)].end; ++i) {
+      if (function_.source.SpanAt(function_.instructions[i].address).line == line) return true;
+    }
+    return false;
   }
 
   void AddInstruction(uint32_t i, uint32_t column) {

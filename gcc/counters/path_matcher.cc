@@ -8,11 +8,16 @@
 namespace fdo {
 namespace {
 
-// Of going on at a node that no route leads to. The flow solver closes the gap later.
+// Of going on at a node that no route leads to.
 constexpr float kCostOfLeap = 7;
+// A leap is then bridged by a far less likely route, if there is one. The flow solver closes the
+// other gaps, which it may do by dropping the whole path.
+constexpr float kCostOfLongestBridge = 30;
 // Of taking two landmarks for one statement, where a neighbour may have the same location.
 constexpr float kCostOfStay = 0.1;
-// The search keeps this many walks, and none that is this far behind the best.
+// The search keeps this many walks that explain the latest landmark, as many that do not, and none
+// that is this far behind the best. Without places of their own, those that leap would never
+// survive.
 constexpr size_t kMostWalks = 8;
 constexpr float kMostLag = 8;
 
@@ -45,7 +50,8 @@ class PathMatcher {
         machine_(machine),
         graph_(graph),
         landmarks_(landmarks),
-        routes_(graph, landmarks.cost_to_miss, kCostOfLeap) {}
+        routes_(graph, landmarks.cost_to_miss, kCostOfLeap),
+        bridges_(graph, landmarks.cost_to_miss, kCostOfLongestBridge) {}
 
   void Add(const FlowPath& path) {
     ListSightings(path);
@@ -57,7 +63,7 @@ class PathMatcher {
       const bool closes_loop = path.is_loop && !has_moved && i + 1 == steps.size();
       if (step.node == steps[i - 1].node && !closes_loop) continue;
       has_moved = true;
-      if (!step.is_leap) moves_[{steps[i - 1].node, step.node}] += count;
+      if (steps[i - 1].node != kNoNode) moves_[{steps[i - 1].node, step.node}] += count;
       const GimpleStatement* statement = graph_.nodes[step.node].statement;
       if (statement != nullptr && statement->is_indirect_call()) {
         flow_.indirect_calls[{step.node, sightings_[step.sighting].landmark->instruction}] += count;
@@ -68,8 +74,11 @@ class PathMatcher {
   MatchedFlow Finish() {
     flow_.edges.resize(graph_.edges.size());
     for (const auto& [move, count] : moves_) {
-      if (FindDestination(routes_.From(move.first), move.second) == nullptr) continue;
-      routes_.Spread(move.first, move.second, count, flow_.edges);
+      for (Routes* routes : {&routes_, &bridges_}) {
+        if (FindDestination(routes->From(move.first), move.second) == nullptr) continue;
+        routes->Spread(move.first, move.second, count, flow_.edges);
+        break;
+      }
     }
     return std::move(flow_);
   }
@@ -169,10 +178,15 @@ class PathMatcher {
       return std::tuple(walk.cost, walk.last.node, walk.last.previous, walk.last.is_leap);
     });
     walks_.clear();
+    size_t explaining = 0;
+    size_t ignoring = 0;
     for (Walk& walk : next_) {
-      if (walks_.size() == kMostWalks || walk.cost > next_[0].cost + kMostLag) break;
+      if (walk.cost > next_[0].cost + kMostLag) break;
+      size_t& of_its_kind = walk.stored == kNone ? explaining : ignoring;
+      if (of_its_kind == kMostWalks) continue;
       const auto same_node = [&](const Walk& kept) { return kept.last.node == walk.last.node; };
       if (std::ranges::any_of(walks_, same_node)) continue;
+      ++of_its_kind;
       if (walk.stored == kNone) {
         walk.stored = steps_.size();
         steps_.push_back(walk.last);
@@ -194,6 +208,7 @@ class PathMatcher {
   const StatementGraph& graph_;
   const Landmarks& landmarks_;
   Routes routes_;
+  Routes bridges_;
   std::vector<Sighting> sightings_;
   std::vector<Step> steps_;
   std::vector<Walk> walks_;  // The best first.

@@ -134,7 +134,8 @@ void Front::Stop(int signal) {
   kill(pid_, signal == SIGSTOP ? SIGSTOP : MessageSignal());
 }
 
-// A front that the user has continued gets no second SIGCONT, which could undo the user's next stop.
+// A front that the user has continued gets no second SIGCONT, which could undo the user's next
+// stop.
 void Front::Continue() {
   sigset_t pending;
   sigpending(&pending);

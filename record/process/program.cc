@@ -152,8 +152,8 @@ bool Program::GiveTerminal() const {
          tcsetpgrp(terminal.get(), pid_) == 0 && kill(-pid_, SIGCONT) == 0;
 }
 
-// The front cannot pass SIGSTOP on, and it misses a stop that comes right after a SIGCONT. Two looks
-// tell either from a job that is just being continued.
+// The front cannot pass SIGSTOP on, and it misses a stop that comes right after a SIGCONT. Two
+// looks tell either from a job that is just being continued.
 void Program::KeepInStepWithFront() {
   if (ended_ || Clock::now() < next_look_at_front_) return;
   next_look_at_front_ = Clock::now() + 100ms;
