@@ -15,8 +15,8 @@ case ${1:-} in
       exec "$quality" "${@:2}"
     ;;
   clang)
-    methods='inference accurate discriminators probes contexts second_pass'
-    COMPILERS=${COMPILERS:-clang-19 clang-22} VARIANTS=${VARIANTS:-instrumented compiled $methods} \
+    methods='samples inference accurate discriminators probes contexts second_pass'
+    COMPILERS=${COMPILERS:-clang-19 clang-22} VARIANTS=${VARIANTS:-instrumented $methods} \
       exec "$quality" "${@:2}"
     ;;
   itself)

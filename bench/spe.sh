@@ -1,6 +1,6 @@
 #!/bin/bash
 # Measures conversions from emulated Arm SPE, on SQLite as GCC and clang cross-build it.
-# Usage: bench/spe.sh DIRECTORY [quality|speed]...
+# Usage: bench/spe.sh DIRECTORY [quality|use|speed]...
 # It keeps its programs and recordings in DIRECTORY, where speed takes 4.5 GB, and reuses them.
 # Needs Debian's gcc-aarch64-linux-gnu besides the packages of the tests.
 here=$(realpath "$(dirname "$0")")
@@ -8,13 +8,14 @@ here=$(realpath "$(dirname "$0")")
 . "$here/lib.sh"
 # shellcheck source=bench/quality/programs.sh
 . "$here/quality/programs.sh"
-mkdir -p "${1:?usage: bench/spe.sh DIRECTORY [quality|speed]...}"
+mkdir -p "${1:?usage: bench/spe.sh DIRECTORY [quality|use|speed]...}"
 cd "$1"
 shift
-(($# > 0)) || set -- quality speed
+(($# > 0)) || set -- quality use speed
 
 declare -A compilers=([gcc]=aarch64-linux-gnu-gcc
   [clang]='clang-19 --target=aarch64-linux-gnu -fuse-ld=lld -fdebug-info-for-profiling')
+declare -A converters=([gcc]=create_gcov [clang]=create_llvm_prof)
 flags=(-O2 -g -DSQLITE_OMIT_LOAD_EXTENSION -I.)
 [[ -e sqlite3.c ]] || fetch_sqlite
 [[ -e emulator.so ]] || cc -O2 -shared -fPIC "$here/../tests/spe/emulator.c" -o emulator.so
@@ -30,7 +31,6 @@ emulate() {
 }
 
 quality() {
-  local -A converters=([gcc]=create_gcov [clang]=create_llvm_prof)
   echo '| Compiler | Period | Previous targets | Records | Overlap by location |'
   echo '|---|---|---|---|---|'
   for compiler in gcc clang; do
@@ -47,6 +47,31 @@ quality() {
           "$("$tools/profile_diff" --locations $compiler.profile $name.profile 2>/dev/null) |"
       done
     done
+  done
+}
+
+# Compiles with the sparsest profile, and counts the functions that have counts in the compiler's own
+# dump. With -flto, compiling stops soon after the profile is read.
+use() {
+  local compiler name
+  local -A dumps=([gcc]='-fdump-ipa-afdo-blocks-details=dump -c -o unused.o -fauto-profile'
+    [clang]='-S -o dump -fprofile-sample-use')
+  echo '| Compiler | Functions with counts in the dump | The hottest is among them |'
+  echo '|---|---|---|'
+  for compiler in gcc clang; do
+    name=$compiler-10007-0
+    emulate $compiler $name period=10007,previous=0
+    measure use "$tools/${converters[$compiler]}" --binary="sqlite-$compiler" --profile=$name.data \
+      --out=$name.profile
+    rm -f dump
+    # shellcheck disable=SC2086 # Each holds several words.
+    ${compilers[$compiler]} "${flags[@]}" -w -flto sqlite3.c ${dumps[$compiler]}=$name.profile
+    awk '/^;; Function / { name = $3 }
+      /^;; +basic block .* count [1-9][0-9]* \(auto FDO\)/ { print name }
+      /^define .*!prof / { match($0, /@[^(]*/); name = substr($0, RSTART + 1, RLENGTH - 1)
+        match($0, /!prof ![0-9]+/); owner[substr($0, RSTART + 6, RLENGTH - 6)] = name }
+      /"function_entry_count", i64 [1-9]/ && $1 in owner { print owner[$1] }' dump | sort -u >counted
+    echo "| $compiler | $(wc -l <counted) | $(grep -qx sqlite3VdbeExec counted && echo yes || echo NO) |"
   done
 }
 
@@ -72,6 +97,7 @@ speed() {
 for part; do
   case $part in
     quality) quality ;;
+    use) use ;;
     speed) speed ;;
     *) echo "$0: no part is named $part" >&2 && exit 1 ;;
   esac

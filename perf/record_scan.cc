@@ -22,9 +22,10 @@ bool StartsPlausibleChain(std::string_view bytes, std::endian order) {
   return true;
 }
 
+// Nearly all records start at a multiple of 8. A wrong guess only costs a second scan.
 size_t GuessRecordStart(std::string_view records, size_t from, std::endian order) {
   const size_t end = std::min(records.size(), from + UINT16_MAX);
-  for (size_t at = from; at < end; ++at) {
+  for (size_t at = from; at < end; at += 8) {
     if (StartsPlausibleChain(records.substr(at), order)) return at;
   }
   return from;

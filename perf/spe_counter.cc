@@ -1,6 +1,8 @@
 #include "perf/spe_counter.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/error.h"
 #include "perf/sample_translator.h"
@@ -55,10 +57,9 @@ class OperationCounter {
       return;
     }
     AddTo(worker.tally.with_branches, raw.repeats);
-    const CountTable::Key key = operation.Pack();
-    if (raw.repeats != 1 || !worker.table.TryIncrement(key)) {
-      worker.table.Add(key, raw.repeats);
-    }
+    if (raw.repeats != 1) return worker.table.Add(operation.Pack(), raw.repeats);
+    worker.pending[worker.pending_count++] = worker.table.Locator()(operation.Pack());
+    if (worker.pending_count == worker.pending.size()) worker.Flush();
   }
 
   // Elsewhere than on Arm, stacks that all hold one taken branch are just shallow.
@@ -74,6 +75,7 @@ class OperationCounter {
     CountedRecording result{.counts = std::vector<SampleCounts>(binaries),
                             .operations = std::vector<OperationCounts>(binaries)};
     for (Worker& worker : workers_) {
+      worker.Flush();
       result.tally.Add(worker.tally);
       std::vector<OperationCounts> own(binaries);
       std::exchange(worker.table, {}).ForEach([&](CountTable::Key key, Count count) {
@@ -108,6 +110,11 @@ class OperationCounter {
     SampleTally tally = {};
     bool saw_other_stack = false;
     bool saw_more_than_taken_branches = false;
+    // Counted in batches, so that their slots have reached the cache.
+    std::array<CountTable::Lookup, 64> pending = {};
+    size_t pending_count = 0;
+
+    void Flush() { table.Increment({pending.data(), std::exchange(pending_count, 0)}); }
   };
 
   PackedOperation Translate(const RawSample& raw, Worker& worker) const {

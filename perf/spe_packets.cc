@@ -80,46 +80,101 @@ const char* SkipPadding(const char* at, const char* end) {
   return end;
 }
 
+// The payload of each packet that a record has. No field is narrower than the bits that are read.
+struct Payloads {
+  std::optional<uint64_t> address;
+  uint64_t target = 0;
+  uint64_t previous_target = 0;
+  std::optional<uint64_t> context;
+  std::optional<uint64_t> branch;
+  uint64_t events = kRetired;
+  uint64_t timestamp = 0;
+
+  void WriteTo(SpeRecord& record) const {
+    record.address = AddressIn(address.value_or(0));
+    record.target = AddressIn(target);
+    record.previous_target = AddressIn(previous_target);
+    record.ticks = timestamp;
+    record.thread = context;
+    record.retired = (events & kRetired) != 0;
+    record.is_branch = branch.has_value();
+    // Some cores set the event on unconditional branches too.
+    record.not_taken = (events & kNotTaken) != 0 && (branch.value_or(0) & kConditional) != 0;
+    record.mispredicted = (events & kMispredicted) != 0;
+  }
+};
+
+constexpr size_t kLongestShape = sizeof(SpeShape::Words);
+
+bool HasShape(const char* at, const SpeShape& shape) {
+  uint64_t differences = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < SpeShape::kWords; ++i) {
+    differences |= (Load<uint64_t>(at + 8 * i) ^ shape.headers[i]) & shape.mask[i];
+  }
+  return differences == 0;
+}
+
+Payloads ReadShaped(const char* at, const SpeShape& shape) {
+  const auto read = [&](uint8_t offset, auto& payload) {
+    if (offset != 0) payload = Load<uint64_t>(at + offset);
+  };
+  Payloads payloads;
+  read(shape.address, payloads.address);
+  read(shape.target, payloads.target);
+  read(shape.previous_target, payloads.previous_target);
+  read(shape.context, payloads.context);
+  read(shape.branch, payloads.branch);
+  read(shape.events, payloads.events);
+  read(shape.timestamp, payloads.timestamp);
+  return payloads;
+}
+
 // What a record's packets have said so far.
 struct OpenRecord {
-  SpeRecord record;
-  bool has_address = false;
+  Payloads payloads;
   bool has_kind = false;
-  bool is_conditional = false;
+  bool has_unknown_packet = false;
+  SpeShape shape;
+  uint64_t payload_bytes = 0;  // A bit for each, as far as a shape goes.
 
-  void Add(Packet packet, uint64_t payload) {
-    switch (packet) {
+  void Add(Header header, size_t offset, uint64_t payload) {
+    const auto take = [&](auto& field, uint8_t& place) {
+      field = payload;
+      place = offset;
+    };
+    if (offset < kLongestShape)
+      payload_bytes |= ((uint64_t{1} << header.payload_size) - 1) << offset;
+    has_kind |= header.packet == Packet::kBranch || header.packet == Packet::kOtherOperation;
+    has_unknown_packet |= header.packet == Packet::kUnknown;
+    switch (header.packet) {
       case Packet::kAddress:
-        has_address = true;
-        record.address = AddressIn(payload);
-        break;
+        return take(payloads.address, shape.address);
       case Packet::kTarget:
-        record.target = AddressIn(payload);
-        break;
+        return take(payloads.target, shape.target);
       case Packet::kPreviousTarget:
-        record.previous_target = AddressIn(payload);
-        break;
+        return take(payloads.previous_target, shape.previous_target);
       case Packet::kContext:
-        record.thread = static_cast<uint32_t>(payload);
-        break;
+        return take(payloads.context, shape.context);
       case Packet::kBranch:
-        has_kind = record.is_branch = true;
-        is_conditional = (payload & kConditional) != 0;
-        break;
-      case Packet::kOtherOperation:
-        has_kind = true;
-        break;
+        return take(payloads.branch, shape.branch);
       case Packet::kEvents:
-        record.retired = (payload & kRetired) != 0;
-        record.not_taken = (payload & kNotTaken) != 0;
-        record.mispredicted = (payload & kMispredicted) != 0;
-        break;
+        return take(payloads.events, shape.events);
       case Packet::kTimestamp:
-        record.ticks = payload;
-        break;
+        return take(payloads.timestamp, shape.timestamp);
       default:
-        break;
+        return;
     }
+  }
+
+  const SpeShape& FinishShape(std::string_view bytes) {
+    shape.size = bytes.size();
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      if ((payload_bytes >> i & 1) != 0) continue;
+      shape.mask[i / 8] |= uint64_t{0xff} << i % 8 * 8;
+      shape.headers[i / 8] |= uint64_t{static_cast<uint8_t>(bytes[i])} << i % 8 * 8;
+    }
+    return shape;
   }
 };
 
@@ -127,7 +182,22 @@ struct OpenRecord {
 
 bool SpeDecoder::Next(SpeRecord& record) {
   const char* const end = rest_.data() + rest_.size();
-  const char* at = record_ = SkipPadding(rest_.data(), end);
+  if (rest_.starts_with('\0')) rest_ = {SkipPadding(rest_.data(), end), end};
+  if (rest_.size() < kLongestShape + sizeof(uint64_t)) return NextByPackets(record);
+  for (const SpeShape& shape : shapes_) {
+    if (shape.size == 0) break;
+    if (!HasShape(rest_.data(), shape)) continue;
+    record_ = rest_.data();
+    ReadShaped(record_, shape).WriteTo(record);
+    rest_.remove_prefix(shape.size);
+    return true;
+  }
+  return NextByPackets(record);
+}
+
+bool SpeDecoder::NextByPackets(SpeRecord& record) {
+  const char* const end = rest_.data() + rest_.size();
+  const char* at = record_ = rest_.data();
   OpenRecord open;
   while (at < end) {
     const char* const start = at;
@@ -141,21 +211,22 @@ bool SpeDecoder::Next(SpeRecord& record) {
       if (*start != 0x20) header.packet = Packet::kUnused;
     }
     if (header.payload_size > end - at) break;
-    if (header.packet == Packet::kAddress && open.has_address) [[unlikely]] {
+    if (header.packet == Packet::kAddress && open.payloads.address) {
       ++cut_records_;
       open = {};
       record_ = start;
     }
     unknown_packets_ += header.packet == Packet::kUnknown ? 1 : 0;
-    // No field is narrower than the bits that are read of it.
-    open.Add(header.packet, WordAt(at, end));
+    open.Add(header, at - record_, WordAt(at, end));
     at += header.payload_size;
     if (header.packet != Packet::kEnd && header.packet != Packet::kTimestamp) continue;
-    if (open.has_address && open.has_kind) [[likely]] {
-      record = open.record;
-      // Some cores set the event on unconditional branches too.
-      record.not_taken &= open.is_conditional;
+    if (open.payloads.address && open.has_kind) {
+      open.payloads.WriteTo(record);
       rest_ = {at, end};
+      if (const std::string_view bytes(record_, at);
+          bytes.size() <= kLongestShape && !open.has_unknown_packet) {
+        shapes_[shapes_learned_++ % shapes_.size()] = open.FinishShape(bytes);
+      }
       return true;
     }
     ++cut_records_;

@@ -4,6 +4,7 @@
 #ifndef FDO_PERF_SPE_PACKETS_H_
 #define FDO_PERF_SPE_PACKETS_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -24,6 +25,25 @@ struct SpeRecord {
   bool mispredicted = false;
 };
 
+// Where a record has its packets. A core writes only a few shapes of record, and checking for one
+// is several times quicker than going from packet to packet.
+struct SpeShape {
+  static constexpr size_t kWords = 8;
+  using Words = std::array<uint64_t, kWords>;
+
+  Words mask = {};  // Of the bytes that are headers or padding.
+  Words headers = {};
+  uint8_t size = 0;  // 0 for no shape.
+  // The offsets of the payloads. 0 for a packet that it lacks.
+  uint8_t address = 0;
+  uint8_t target = 0;
+  uint8_t previous_target = 0;
+  uint8_t context = 0;
+  uint8_t branch = 0;
+  uint8_t events = 0;
+  uint8_t timestamp = 0;
+};
+
 class SpeDecoder {
  public:
   explicit SpeDecoder(std::string_view bytes) : rest_(bytes) {}
@@ -39,6 +59,10 @@ class SpeDecoder {
   uint64_t unknown_packets() const { return unknown_packets_; }
 
  private:
+  bool NextByPackets(SpeRecord& record);
+
+  std::array<SpeShape, 8> shapes_;
+  size_t shapes_learned_ = 0;
   std::string_view rest_;
   const char* record_ = rest_.data();
   uint64_t cut_records_ = 0;

@@ -169,28 +169,27 @@ void SpeProcesses::Finder::LookUp(const Table& steps, uint32_t key, uint64_t at,
 
 Place SpeProcesses::Finder::Find(const SpeRecord& record) {
   const bool timed = processes_.clock_ && record.ticks != 0;
-  Place place{.time = timed ? std::min(processes_.clock_->TimeOf(record.ticks), kEndOfTime)
-                            : kEndOfTime};
+  const uint64_t time =
+      timed ? std::min(processes_.clock_->TimeOf(record.ticks), kEndOfTime) : kEndOfTime;
   // A CPU's buffer also names a thread, but only the first of those that it serves.
   const uint32_t thread = record.thread.value_or(buffer_.cpu == kNone ? buffer_.thread : kNone);
   std::optional<uint32_t> pid = processes_.only_pid_;
   if (thread != kNone) {
-    LookUp(processes_.pids_by_thread_, thread, place.time, of_thread_);
+    LookUp(processes_.pids_by_thread_, thread, time, of_thread_);
     pid = of_thread_.answer;
   } else if (timed) {
-    LookUp(processes_.pids_by_cpu_, buffer_.cpu, place.time, of_cpu_);
+    LookUp(processes_.pids_by_cpu_, buffer_.cpu, time, of_cpu_);
     if (of_cpu_.answer) pid = of_cpu_.answer;
   }
-  if (pid) place.pid = *pid;
-  if ((pid && timed) || IsKernelAddress(record.address)) return place;
+  const uint32_t key = pid.value_or(kUnknownPid);
+  if ((pid && timed) || IsKernelAddress(record.address)) return {key, time};
   if (!pid && thread != kNone) return {.by = Place::By::kUnknownThread};
 
-  const uint32_t key = pid.value_or(kUnknownPid);
   if (!of_address_.Holds(key, record.address)) {
     LookUp(processes_.owners(), key, record.address, of_address_);
   }
-  if (!of_address_.answer) return place;
-  place = *of_address_.answer;
+  if (!of_address_.answer) return {key, time};
+  Place place = *of_address_.answer;
   if (pid && place.by == Place::By::kAddress) place.by = Place::By::kThread;
   return place;
 }

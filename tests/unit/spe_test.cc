@@ -52,6 +52,25 @@ TEST(SpePacketsTest, SkipsWhatIsCutOrUnknown) {
   EXPECT_EQ(decoder.from_record().size(), 5U);
 }
 
+// More shapes than the decoder remembers, some of one size, and each of them many times.
+TEST(SpePacketsTest, ReadsRecordsOfRecurringShapes) {
+  constexpr uint64_t kRecords = 600;
+  std::string bytes;
+  for (uint64_t i = 0; i < kRecords; ++i) {
+    const std::string padding(i / 50 % 6, '\0');
+    bytes += SpeBranch(4 * i, padding + SpePacket(i % 2 == 0 ? 0xb1 : 0xb4, i + 1));
+  }
+  SpeDecoder decoder(bytes);
+  SpeRecord record;
+  for (uint64_t i = 0; i < kRecords; ++i) {
+    ASSERT_TRUE(decoder.Next(record));
+    EXPECT_EQ(record.address, 4 * i);
+    EXPECT_EQ(record.target, i % 2 == 0 ? i + 1 : 0);
+    EXPECT_EQ(record.previous_target, i % 2 == 0 ? 0 : i + 1);
+  }
+  EXPECT_FALSE(decoder.Next(record));
+}
+
 class SpePlacingTest : public testing::Test {
  protected:
   SpePlacingTest() {

@@ -18,10 +18,10 @@ record_mapped() {
   record mapped stacks
 }
 
-# write_place VARIANT: its script `place` runs place_VARIANT SEED OUTPUT in its directory.
+# write_place VARIANT KIND: its script `place` runs place_KIND SEED OUTPUT in its directory.
 write_place() {
   printf '%s\n' '#!/bin/bash' 'set -euo pipefail' "$(declare -p compiler runner)" \
-    "$(declare -f random_gaps "place_$1")" "cd ${PWD@Q}/$1" "place_$1 \"\$@\"" >"$1/place"
+    "$(declare -f random_gaps "place_$2")" "cd ${PWD@Q}/$1" "place_$2 \"\$@\"" >"$1/place"
   chmod +x "$1/place"
 }
 
@@ -48,23 +48,37 @@ variant_propeller() {
     --profile=mapped/stacks.data --out="$clusters" --propeller_symorder="$order"
   build_on_stacks propeller "$clusters" "$order" -- "$use" \
     -Wl,--symbol-ordering-file="$order",--no-warn-symbol-ordering
-  write_place propeller
+  write_place propeller propeller
 }
 
+# With the flags that fdo_optimize gives it.
 place_bolt() {
   local gaps
   gaps=$(awk '$1 == 1 && !seen[$2]++ { print $2 }' profile | random_gaps "$1" | tr ' \n' ':,')
-  "${runner[@]}" "${LLVM_BOLT:-llvm-bolt-22}" ../mapped/program -o "$2" --data=profile \
+  "${runner[@]}" "${LLVM_BOLT:-llvm-bolt-22}" linked -o "$2" --data=profile \
     --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions --split-all-cold \
-    --split-eh --pad-funcs-before="${gaps%,}" >bolt.log 2>&1 || { cat bolt.log >&2 && false; }
+    --pad-funcs-before="${gaps%,}" >bolt.log 2>&1 || { cat bolt.log >&2 && false; }
+}
+
+# bolt VARIANT BINARY PROFILE
+bolt() {
+  mkdir -p "$1"
+  cmp -s "$3" "$1/profile" || rm -f "$1/program" "$1"/placed.*
+  cp "$2" "$1/linked"
+  cp "$3" "$1/profile"
+  write_place "$1" bolt
+  [[ -e $1/program ]] || "$1/place" 0 "$PWD/$1/program"
+}
+
+# record_and_bolt VARIANT RECORDED-VARIANT stacks|recorder
+record_and_bolt() {
+  record "$2" "$3"
+  logged "$1" "$tools/create_fdata" --binary="$2/program" --profile="$2/$3.data" --out="$1/new"
+  bolt "$1" "$2/program" "$1/new"
 }
 
 variant_bolt() {
   [[ $family == clang ]] || return 0
   record_mapped
-  logged bolt "$tools/create_fdata" --binary=mapped/program --profile=mapped/stacks.data --out=bolt/new
-  cmp -s bolt/new bolt/profile || rm -f bolt/program bolt/placed.*
-  mv bolt/new bolt/profile
-  write_place bolt
-  [[ -e bolt/program ]] || bolt/place 0 "$PWD/bolt/program"
+  record_and_bolt bolt mapped stacks
 }

@@ -3,43 +3,48 @@
 # chooses the winner. OPTIMIZE_FLAGS has more flags for it.
 # shellcheck disable=SC2154 # cells.sh and programs.sh set these.
 
+# The driver's --build, run in RUN. It keeps the objects of each stage in RUN.stages/N, so that they
+# can be placed with no second compilation.
+build_stage() {
+  if [[ -z $FDO_FLAGS ]]; then exec objcopy --strip-debug ../plain/program program; fi
+  mkdir -p "$PWD.stages"
+  local kept
+  kept=$PWD.stages/$((100 + $(find "$PWD.stages" -name flags | wc -l)))
+  # shellcheck disable=SC2086 # It holds several flags.
+  compile build $FDO_FLAGS
+  cp build/program program
+  mkdir -p "$kept" && cp build/{*.o,objects,program} "$kept"
+  echo "$FDO_FLAGS" >"$kept/flags"
+}
+
 # drive RUN FLAG...: leaves RUN/fdo, unless it is there.
 drive() (
   [[ ! -e $1/fdo/report.json ]] || exit 0
   mkdir -p "$1" && cd "$1" || exit
-  local link=() more
+  local more
   read -ra more <<<"${OPTIMIZE_FLAGS:-}"
-  if $lto && [[ $family == clang ]]; then link=(-fuse-ld=lld); fi
+  printf '%s\n' 'set -e' "$(declare -p compiler flags sources lto family program label)" \
+    "$(declare -f compile build_stage)" build_stage >stage.sh
   "${runner[@]}" "$tools/fdo_optimize" --binary=program --cpu_time --recorder=software \
-    --build="${compiler[*]@Q} ${flags[*]@Q} ${link[*]} \$FDO_FLAGS ${sources[*]@Q} -lm -o program" \
-    --train="./program ${training@Q} $repeats" "${more[@]}" "${@:2}" >report
+    --build='bash stage.sh' --train="./program ${training@Q} $repeats" "${more[@]}" "${@:2}" >report
 )
 
-# bolt_placements VARIANT PROFILE: has BOLT rewrite each placement, with fdo_optimize's flags.
-bolt_placements() {
-  cat >"$1/place" <<END
-#!/bin/bash
-set -e
-cd ${PWD@Q}/$1
-readelf -SW \$(<objects) | awk -v seed="\$1" -f ${bench@Q}/quality/placement.awk >placement.ld
-${compiler[*]@Q} -fno-lto -Wl,-T,placement.ld,--emit-relocs \$(<objects) -lm -o linked
-${runner[*]@Q} ${LLVM_BOLT:-llvm-bolt-22} linked -o "\$2" --data=${2@Q} --reorder-blocks=ext-tsp \\
-  --reorder-functions=cdsort --split-functions --split-all-cold >bolt.log 2>&1
-END
-  chmod +x "$1/place"
-}
-
-# from_candidate VARIANT RUN JQ-CONDITION: compiles as that candidate was. With none, it is plain.
+# from_candidate VARIANT RUN JQ-CONDITION: the code of that candidate. With none, it is plain.
 from_candidate() {
-  local profiles=$PWD/$2/fdo candidate use
-  candidate=$(jq ".winner as \$winner | [.candidates[] | select($3)][0] // {}" "$profiles/report.json")
-  [[ $(jq .failure <<<"$candidate") == null ]] || die "$profiles: $(jq -r .failure <<<"$candidate")"
-  mapfile -t use < <(jq -r --arg p "$profiles" '.flags[]? | sub("\\$profiles"; $p)' <<<"$candidate")
-  compile_if_changed "$1" "$profiles/report.json" -- "${use[@]}"
-  rm -f "$1/place"
-  if [[ $(jq -r .name <<<"$candidate") == *bolt ]]; then
-    bolt_placements "$1" "$profiles/bolt.fdata"
+  local report=$2/fdo/report.json candidate name stage=plain
+  [[ ! $1/program -nt $report ]] || return 0
+  candidate=$(jq ".winner as \$winner | [.candidates[] | select($3)][0] // {}" "$report")
+  [[ $(jq .failure <<<"$candidate") == null ]] || die "$PWD/$2: $(jq -r .failure <<<"$candidate")"
+  name=$(jq -r '.name // ""' <<<"$candidate")
+  rm -rf "$1" && mkdir "$1"
+  if [[ $name == *bolt ]]; then
+    stage=$(grep -l emit-relocs "$2".stages/*/flags | tail -1)
+    bolt "$1" "${stage%/*}/program" "$2/fdo/bolt.fdata"
+    return
   fi
+  if [[ -n $name ]]; then stage=$(grep -lE "use=\S*/$name(\.| )|profile=\S*/$name\." "$2".stages/*/flags | sed -n 1p); fi
+  sed "s|^|../${stage%/*}/|" "${stage%/*}/objects" >"$1/objects"
+  cp "${stage%/*}/program" "$1"
 }
 
 from_default_run() {
@@ -49,42 +54,43 @@ from_default_run() {
 
 # shellcheck disable=SC2016 # jq sets it.
 variant_optimized() { from_default_run optimized '.name == $winner'; }
-variant_compiled() { from_default_run compiled .profile; }
+variant_compiled() { from_default_run compiled '.profile and (.failure | not)'; }
 variant_laid_out() { from_default_run laid_out '.name | endswith("bolt")'; }
 
 # One run for all, since some share a recording. Its own timing is not used.
 from_clang_run() {
   [[ $family == clang ]] || return 0
-  drive clang.run --methods=inference,accurate,discriminators,probes,contexts --test=true \
+  drive clang.run --methods=samples,inference,accurate,discriminators,probes,contexts --test=true \
     --test_seconds=0
   from_candidate "$1" clang.run ".name == \"$1\""
 }
 
+variant_samples() { from_clang_run samples; }
 variant_inference() { from_clang_run inference; }
 variant_accurate() { from_clang_run accurate; }
 variant_discriminators() { from_clang_run discriminators; }
 variant_probes() { from_clang_run probes; }
 variant_contexts() { from_clang_run contexts; }
 
+# A second round: the `samples` build is recorded in its turn.
 variant_second_pass() {
-  local method=samples
-  if [[ $family == gcc ]]; then method=autofdo; fi
-  drive passes.run --methods=$method --passes=2 --test=true --test_seconds=0
-  from_candidate second_pass passes.run ".name == \"${method}2\""
+  [[ $family == clang ]] || return 0
+  variant_samples
+  record samples recorder
+  logged second_pass "$tools/create_llvm_prof" --binary=samples/program \
+    --profile=samples/recorder.data --out=second_pass/profile
+  use_sample_profile second_pass
 }
 
 variant_instrumented_bolt() {
-  local variant=instrumented_bolt use=(-fprofile-use="$PWD/counters")
-  [[ ! -e $variant/place ]] || return 0
+  local use=(-fprofile-use="$PWD/counters")
+  [[ ! -e instrumented_bolt/program ]] || return 0
   count_training_run
-  mkdir -p $variant
+  mkdir -p relocatable
   if [[ $family == gcc ]]; then
-    cp counters/*.gcda $variant
+    cp counters/*.gcda relocatable
     use=(-fprofile-use -fno-reorder-blocks-and-partition)
   fi
-  compile $variant "${use[@]}"
-  record $variant recorder
-  logged $variant "$tools/create_fdata" --binary=$variant/program \
-    --profile=$variant/recorder.data --out=$variant/profile
-  bolt_placements $variant "$PWD/$variant/profile"
+  compile relocatable "${use[@]}" -Wl,--emit-relocs
+  record_and_bolt instrumented_bolt relocatable recorder
 }
