@@ -28,7 +28,8 @@ prepare() {
     go-*)
       [[ -x $name.test ]] || go test -c -o "$name.test" "${1#go-}"
       command=("$PWD/$name.test" -test.v -test.short)
-      outcomes() { sed -nE 's/^ *--- ([A-Z]+: [^ ]+).*/\1/p' | sort; }
+      # TestNohup may end before its parts have reported, so only its own result counts.
+      outcomes() { sed -nE '/TestNohup\//d; s/^ *--- ([A-Z]+: [^ ]+).*/\1/p' | sort; }
       ;;
     javac)
       for ((i = 0; i < 300; ++i)); do

@@ -1,6 +1,7 @@
 #include "gcc/counters/path_matcher.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "code/flow_paths.h"
 #include "gcc/counters/routes.h"
@@ -40,6 +41,12 @@ struct Walk {
   uint32_t stored;  // The index of `last` among the steps, once it has survived a round.
 };
 
+// Where the busiest path so far has put a landmark.
+struct Placing {
+  NodeId node = kNoNode;
+  double count = 0;
+};
+
 constexpr uint32_t kNone = ~uint32_t{0};
 
 class PathMatcher {
@@ -60,6 +67,10 @@ class PathMatcher {
     bool has_moved = false;
     for (size_t i = 1; i < steps.size(); ++i) {
       const Step& step = steps[i];
+      if (step.sighting != kNone && !step.is_leap) {
+        Placing& placing = placings_[sightings_[step.sighting].landmark];
+        if (count > placing.count) placing = {step.node, count};
+      }
       const bool closes_loop = path.is_loop && !has_moved && i + 1 == steps.size();
       if (step.node == steps[i - 1].node && !closes_loop) continue;
       has_moved = true;
@@ -110,12 +121,16 @@ class PathMatcher {
     return BestWalk();
   }
 
-  // A first round from anywhere finds a node that is surely on the loop. The second starts and ends
-  // there.
+  // A first round finds a node that is surely on the loop. The second starts and ends there. Copies
+  // of an inlined loop look alike, so the first starts where the paths into the loop have been.
   std::vector<Step> MatchLoop() {
-    const auto choices = [](const Sighting& one) { return one.landmark->candidates.size(); };
-    std::ranges::rotate(sightings_, std::ranges::min_element(sightings_, {}, choices));
-    Search(kNoNode, sightings_.size());
+    if (sightings_.empty()) return {};
+    const auto doubt = [&](const Sighting& one) {
+      return std::pair(!placings_.contains(one.landmark), one.landmark->candidates.size());
+    };
+    std::ranges::rotate(sightings_, std::ranges::min_element(sightings_, {}, doubt));
+    const auto placed = placings_.find(sightings_[0].landmark);
+    Search(placed == placings_.end() ? kNoNode : placed->second.node, sightings_.size());
     const std::vector<Step> first = BestWalk();
     if (first.size() < 2) return {};
     const Step& anchor = first[(first.size() + 1) / 2];
@@ -214,6 +229,7 @@ class PathMatcher {
   std::vector<Walk> walks_;  // The best first.
   std::vector<Walk> next_;
   std::map<std::pair<NodeId, NodeId>, double> moves_;
+  std::unordered_map<const Landmark*, Placing> placings_;
   MatchedFlow flow_;
 };
 
@@ -222,7 +238,13 @@ class PathMatcher {
 MatchedFlow MatchPaths(const SampledFunction& function, const CountedFunction& machine,
                        const StatementGraph& graph, const Landmarks& landmarks) {
   PathMatcher matcher(function, machine.graph, graph, landmarks);
-  ForEachFlowPath(machine, [&](const FlowPath& path) { matcher.Add(path); });
+  // Loops come last, and the longer ones first, so that each follows the paths that lead into it.
+  std::multimap<size_t, std::pair<std::vector<BlockId>, Count>, std::greater<>> loops;
+  ForEachFlowPath(machine, [&](const FlowPath& path) {
+    if (!path.is_loop) return matcher.Add(path);
+    loops.insert({path.blocks.size(), {{path.blocks.begin(), path.blocks.end()}, path.count}});
+  });
+  for (const auto& [size, loop] : loops) matcher.Add({loop.first, true, loop.second});
   return matcher.Finish();
 }
 
