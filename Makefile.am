@@ -132,6 +132,7 @@ libfdo_a_SOURCES = \
   formats/profile_format.h \
   formats/profile_reader.cc formats/profile_reader.h \
   gcc/bootstrap.cc gcc/bootstrap.h \
+  gcc/counters/combined_tests.cc gcc/counters/combined_tests.h \
   gcc/counters/compiler_flags.h \
   gcc/counters/contributions.cc gcc/counters/contributions.h \
   gcc/counters/estimates.cc gcc/counters/estimates.h \

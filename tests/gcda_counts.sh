@@ -31,10 +31,10 @@ expect_counts() {
 
 for compiler in "${compilers[@]}"; do
   rm -rf true first
-  program=$source_dir/tests/programs/gcda_threaded.cc
-  build true -fprofile-generate -ftest-coverage
+  program=$source_dir/tests/programs/gcda_misleading.c
+  compiler=${compiler/g++/gcc} build true -fprofile-generate -ftest-coverage
   true/app
-  build first "${train[@]}"
+  compiler=${compiler/g++/gcc} build first "${train[@]}"
   convert first
   expect_counts first 99.5 100
 

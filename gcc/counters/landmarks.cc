@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "gcc/counters/combined_tests.h"
+
 namespace fdo {
 namespace {
 
@@ -77,6 +79,7 @@ class LandmarkFinder {
       }
       if (begins_row || function_.instructions[i].flow != Flow::kNext) AddInstruction(i, column);
     }
+    SeparateCombinedTests(function_, machine_, graph_, result_, is_shown_);
     SetCosts();
     KeepTellingInstructions();
     return std::move(result_);

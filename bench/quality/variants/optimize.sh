@@ -92,5 +92,5 @@ variant_instrumented_bolt() {
     use=(-fprofile-use -fno-reorder-blocks-and-partition)
   fi
   compile relocatable "${use[@]}" -Wl,--emit-relocs
-  record_and_bolt instrumented_bolt relocatable recorder
+  record_and_bolt instrumented_bolt relocatable stacks
 }
