@@ -40,6 +40,9 @@ WARNING_CXXFLAGS="-Wall -Wextra -Wshadow -Wno-missing-field-initializers"
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <version>]],
                                    [[static_assert(__clang__ && _GLIBCXX_RELEASE <= 12);]])],
   [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Wno-deprecated-declarations"])
+# GCC takes the files that a unity build includes for headers, which should have no local types.
+AS_IF([test "$enable_unity" = yes],
+  [AC_CHECK_DECL([__clang__], [], [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Wno-subobject-linkage"])])
 AS_IF([test "$enable_werror" = yes], [WARNING_CXXFLAGS="$WARNING_CXXFLAGS -Werror"])
 AC_SUBST([WARNING_CXXFLAGS])
 AM_CONDITIONAL([LIBFUZZER], [test "$enable_fuzzers" = yes])

@@ -34,7 +34,7 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
     Fail(profile, ": is not a profile for ", toolchain.Name(), ", which builds ", options.binary,
          "; convert the recording with ", toolchain.is_gcc() ? "create_gcov" : "create_llvm_prof");
   }
-  const Plan plan = ChooseMethods({method}, toolchain, false)[0].plan(toolchain, "checked");
+  const Plan plan = ChooseMethods({method}, toolchain, "")[0].plan(toolchain, "checked");
   const std::string copy = workspace.Path(plan.optimized.profiles[0]);
   WriteOutput(copy, file.bytes());
 

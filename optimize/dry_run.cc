@@ -17,6 +17,11 @@ std::string Indented(std::string_view commands) {
   return out;
 }
 
+std::string RecordedBinary(const OptimizeOptions& options) {
+  if (options.recordings.empty()) return "";
+  return options.recorded_binary.empty() ? options.binary : options.recorded_binary;
+}
+
 std::string StepsOf(const Method& method, const Toolchain& toolchain,
                     const OptimizeOptions& options) {
   const Plan plan = method.plan(toolchain, method.name);
@@ -58,7 +63,7 @@ std::string DescribeSteps(const OptimizeOptions& options) {
   }
   if (toolchain) {
     for (const Method& method :
-         ChooseMethods(options.methods, *toolchain, !options.recordings.empty())) {
+         ChooseMethods(options.methods, *toolchain, RecordedBinary(options))) {
       if (!method.is_fallback) out += StepsOf(method, *toolchain, options);
     }
   } else {

@@ -31,7 +31,8 @@ struct Plan {
   Recipe recorded = {};       // The build to record.
   bool needs_debug_info = true;
   bool needs_call_chains = false;
-  bool needs_own_recording = false;  // One from production lacks something of the recorded build.
+  // Why recordings that the user made of this binary cannot serve, if so.
+  std::function<std::string(const Binary&)> obstacle_in = {};
   std::function<void(const Conversion&)> convert = {};
   // The faster build. If it has a `rewrite`, that is run on the recorded build.
   Recipe optimized = {};
@@ -62,8 +63,9 @@ std::vector<Method> LinkerMethods();
 
 // The methods for a list of names, in which "all" and "default" stand for several. A method that
 // the toolchain cannot use is an error if it was named, and is left out otherwise.
+// `recorded_binary` is that of the user's own recordings, or empty.
 std::vector<Method> ChooseMethods(const std::vector<std::string>& names, const Toolchain& toolchain,
-                                  bool has_recordings);
+                                  const std::string& recorded_binary);
 
 // Fails on a name that no method has.
 void CheckMethodNames(const std::vector<std::string>& names);

@@ -53,7 +53,8 @@ Plan PlanCounters(const Toolchain& toolchain, const std::string& stem) {
   if (!lines.obstacle.empty()) return {.obstacle = lines.obstacle};
   // Preprocessing apart brings out warnings that GCC otherwise holds back, and -w outlasts -Werror.
   return {.recorded = {{std::string(kTrainingFlags), "-w"}},
-          .needs_own_recording = true,
+          .obstacle_in =
+              [](const Binary&) { return "must record its own build, and cannot use --profile"; },
           .convert =
               [convert_lines = lines.convert](const Conversion& job) {
                 ConvertToCounters(job);

@@ -16,16 +16,17 @@ struct Variant {
   std::vector<std::string> optimized_build = {};
   bool call_chains = false;
   bool lists_symbols = false;
+
+  bool AsksFor(const char* flag) const { return std::ranges::count(both_builds, flag) > 0; }
 };
+
+constexpr const char* kProbeFlag = "-fpseudo-probe-for-profiling";
 
 // The recording may be of a build with other flags than ours, or have no call chains.
 void CheckKind(const Variant& variant, const ProfileTraits& traits, const std::string& binary) {
-  const auto asks_for = [&](const char* flag) {
-    return std::ranges::count(variant.both_builds, flag) > 0;
-  };
   const char* fitting = traits.flow_sensitive ? "discriminators" : "samples";
-  if (traits.probe_based != asks_for("-fpseudo-probe-for-profiling") ||
-      traits.flow_sensitive != asks_for("-enable-fs-discriminator") ||
+  if (traits.probe_based != variant.AsksFor(kProbeFlag) ||
+      traits.flow_sensitive != variant.AsksFor("-enable-fs-discriminator") ||
       traits.pre_inlined != variant.call_chains) {
     Fail(binary, ": its recording does not give the profile for the method ", variant.name,
          "; use --methods=", traits.probe_based ? "probes" : fitting);
@@ -55,6 +56,12 @@ Plan PlanForClang(const Variant& variant, const Toolchain& toolchain, const std:
   if (variant.call_chains) {
     plan.recorded = shared.With({{"-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"}});
   }
+  if (variant.AsksFor(kProbeFlag)) {
+    plan.obstacle_in = [](const Binary& recorded) {
+      const bool has_probes = !recorded.SectionBytes(".pseudo_probe").empty();
+      return has_probes ? "" : StrCat("needs recordings of a build with ", kProbeFlag);
+    };
+  }
   return plan;
 }
 
@@ -81,21 +88,21 @@ Method MethodFor(const Variant& variant) {
     result.convert = [variant](const Conversion& job) { Convert(variant, job); };
     return result;
   };
-  return {variant.name, Method::Stage::kCompile, is_basic, plan};
+  return {variant.name, Method::Stage::kCompile, is_basic || variant.name == "probes", plan};
 }
 
 }  // namespace
 
 std::vector<Method> LlvmMethods() {
-  const std::vector<std::string> probes = {"-fpseudo-probe-for-profiling"};
+  const std::vector<std::string> probes = {kProbeFlag};
   return {
+      MethodFor({.name = "probes", .both_builds = probes}),
       MethodFor({.name = "samples"}),
       MethodFor({.name = "inference", .optimized_build = {"-fsample-profile-use-profi"}}),
       MethodFor({.name = "accurate",
                  .optimized_build = {"-fprofile-sample-accurate"},
                  .lists_symbols = true}),
       MethodFor({.name = "discriminators", .both_builds = {"-mllvm", "-enable-fs-discriminator"}}),
-      MethodFor({.name = "probes", .both_builds = probes}),
       MethodFor({.name = "contexts", .both_builds = probes, .call_chains = true})};
 }
 

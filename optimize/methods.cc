@@ -28,7 +28,7 @@ void CheckMethodNames(const std::vector<std::string>& names) {
 }
 
 std::vector<Method> ChooseMethods(const std::vector<std::string>& names, const Toolchain& toolchain,
-                                  bool has_recordings) {
+                                  const std::string& recorded_binary) {
   const auto named = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   std::vector<Method> chosen;
   std::set<Method::Stage> served;
@@ -37,8 +37,8 @@ std::vector<Method> ChooseMethods(const std::vector<std::string>& names, const T
     const bool is_wanted = named(method.name) || named("all");
     if (!is_wanted && !is_default) continue;
     Plan plan = method.plan(toolchain, method.name);
-    if (has_recordings && plan.needs_own_recording) {
-      plan.obstacle = "must record its own build, and cannot use --profile";
+    if (!recorded_binary.empty() && plan.obstacle_in) {
+      plan.obstacle = plan.obstacle_in(OpenBinaries({.paths = {recorded_binary}})[0]);
     }
     if (plan.obstacle.empty()) {
       method.is_fallback = is_default && !served.insert(method.stage).second && !is_wanted;

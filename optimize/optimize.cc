@@ -96,7 +96,7 @@ class Optimizer {
         recorded_binary_(std::move(recorded_binary)),
         plain_(workspace.BuildPlain()),
         toolchain_(FindToolchain(plain_.binary, options.compiler)),
-        methods_(ChooseMethods(options.methods, toolchain_, !options.recordings.empty())),
+        methods_(ChooseMethods(options.methods, toolchain_, recorded_binary_)),
         race_(workspace, plain_.binary, options.race),
         report_{options.binary, workspace.project().system, toolchain_.Name()} {}
 

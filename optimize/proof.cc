@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "formats/profile_reader.h"
 #include "model/walk.h"
@@ -16,16 +17,22 @@ constexpr double kHotShare = 0.01;
 
 using Applied = std::set<const LocationCounts*>;
 
+std::span<const SourcePosition> SourcesOf(const std::string& name, const BuildMatch& match) {
+  if (const auto all = match.namesakes.find(name); all != match.namesakes.end()) return all->second;
+  const auto one = match.sources.find(name);
+  if (one == match.sources.end()) return {};
+  return {&one->second, 1};
+}
+
 // GCC names the lines that have counts, and the debug info says where each function starts.
 Applied MatchLines(const SourceProfile& profile, const BuildMatch& match, const Remarks& remarks) {
   Applied applied;
   ForEachInstance(profile, [&](Name name, const FunctionProfile& function) {
-    const auto source = match.sources.find(name);
-    if (source == match.sources.end()) return;
-    const auto& [file, line] = source->second;
-    for (const auto& [location, counts] : function.body) {
-      const int64_t place = int64_t{line} + static_cast<int16_t>(location.offset);
-      if (remarks.contains(StrCat(place, ' ', BaseName(file)))) applied.insert(&counts);
+    for (const auto& [file, line] : SourcesOf(name, match)) {
+      for (const auto& [location, counts] : function.body) {
+        const int64_t place = int64_t{line} + static_cast<int16_t>(location.offset);
+        if (remarks.contains(StrCat(place, ' ', BaseName(file)))) applied.insert(&counts);
+      }
     }
   });
   return applied;
@@ -60,7 +67,7 @@ Applied MatchCounts(const SourceProfile& profile, const Remarks& remarks) {
 std::string LikelyCause(const std::string& name, const BuildMatch& match, const Remarks& remarks) {
   const auto stale = std::ranges::find(match.stale, name, &StaleFunction::name);
   if (stale != match.stale.end()) return StrCat("it ", stale->reason);
-  if (!match.sources.empty() && !match.sources.contains(name)) return "it is not in the build";
+  if (!match.sources.empty() && SourcesOf(name, match).empty()) return "it is not in the build";
   if (remarks.empty()) return "the build does not optimise, or did not get the flags";
   return "it was compiled without the profile, as prebuilt libraries are, or inlined differently";
 }

@@ -32,7 +32,9 @@ struct BuildMatch {
   size_t functions = 0;                           // Of the source, with any count.
   std::vector<StaleFunction> stale;               // Those that lose most come first.
   std::map<std::string, SourcePosition> sources;  // By the name in the profile.
-  std::set<std::string> unreadable_by;            // Compilers of the build, such as "GCC 12".
+  // The same for a name that several static functions share.
+  std::map<std::string, std::vector<SourcePosition>> namesakes;
+  std::set<std::string> unreadable_by;  // Compilers of the build, such as "GCC 12".
 
   double share() const {
     return counts == 0 ? 1 : static_cast<double>(matching) / static_cast<double>(counts);

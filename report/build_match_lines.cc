@@ -156,11 +156,12 @@ class LineMatcher {
       const auto is_elsewhere = [&](FunctionId id) {
         return index_[id].line != index_[ids[0]].line;
       };
-      if (ids.empty() || std::ranges::any_of(ids, is_elsewhere)) return;
-      const CodeCopy& copy = build_.copies[ids[0]][0];
-      const Declaration& declaration = *copy.placed->scopes[copy.scope].declaration;
-      match_.sources.try_emplace(AsInFile(name),
-                                 SourcePosition{declaration.file, declaration.line});
+      if (std::ranges::any_of(ids, is_elsewhere)) {
+        const auto [entry, is_new] = match_.namesakes.try_emplace(AsInFile(name));
+        for (size_t i = 0; is_new && i < ids.size(); ++i) entry->second.push_back(SourceOf(ids[i]));
+      } else if (!ids.empty()) {
+        match_.sources.try_emplace(AsInFile(name), SourceOf(ids[0]));
+      }
     });
     for (const auto& [context, function] : profile.functions) {
       if (IsReadable(context.function, function)) {
@@ -172,6 +173,12 @@ class LineMatcher {
   }
 
  private:
+  SourcePosition SourceOf(FunctionId id) const {
+    const CodeCopy& copy = build_.copies[id][0];
+    const Declaration& declaration = *copy.placed->scopes[copy.scope].declaration;
+    return {declaration.file, declaration.line};
+  }
+
   std::string AsInFile(Name name) const {
     return view_.profile.traits.md5_names ? Md5Name(name) : name.str();
   }

@@ -34,6 +34,30 @@ done
 expect_refusal 'not a profile for GCC' fdo_optimize --check --profile=app.profile --binary=app \
   --build='gcc -DOWN_FLAG main.c work.c -o app'
 
+# Static functions of one name in two files both get their counts.
+(
+  new_project namesakes
+  body='__attribute__((noipa)) static int Spin(int n) {
+    int x = 1;
+    while (n-- > 0)
+      x = x * 3 + n;
+    return x;
+  }'
+  printf '%s\n' "$body" 'int Other(void);' 'int main(void) { return Spin(500) == Other(); }' >one.c
+  printf '\n\n%s\n' "$body" 'int Other(void) { return Spin(700); }' >two.c
+  gcc -O2 -g one.c two.c -o app
+  record_branches --every_branch -- ./app 2>/dev/null
+  create_gcov --binary=app --out=app.profile 2>/dev/null
+  check 0 'gcc -O2 $FDO_FLAGS one.c two.c -o app'
+  expect_report '.candidates[0].profile.unused | length' 0
+)
+
+# By default clang gets probes, unless the user's recordings are of a build without them.
+fdo_optimize --dry_run --binary=app --build=true --compiler=clang --train=true >steps
+expect_match steps '^probes:'
+fdo_optimize --dry_run --binary=app --build=true --compiler=clang --test=true --profile=perf.data >steps
+expect_match steps '^samples:'
+
 optimize ./app app --build='clang-19 -Werror -O2 -DOWN_FLAG $FDO_FLAGS main.c work.c -o app' \
   --methods=all
 expect_applied

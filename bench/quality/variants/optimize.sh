@@ -26,7 +26,8 @@ drive() (
   printf '%s\n' 'set -e' "$(declare -p compiler flags sources lto family program label)" \
     "$(declare -f compile build_stage)" build_stage >stage.sh
   "${runner[@]}" "$tools/fdo_optimize" --binary=program --cpu_time --recorder=software \
-    --build='bash stage.sh' --train="./program ${training@Q} $repeats" "${more[@]}" "${@:2}" >report
+    --build='bash stage.sh' --train="./program ${training@Q} $repeats" \
+    --test="./program ${training@Q} $(((repeats + 9) / 10))" "${more[@]}" "${@:2}" >report
 )
 
 # from_candidate VARIANT RUN JQ-CONDITION: the code of that candidate. With none, it is plain.
