@@ -54,8 +54,8 @@ quality() {
 # dump. With -flto, compiling stops soon after the profile is read.
 use() {
   local compiler name
-  local -A dumps=([gcc]='-fdump-ipa-afdo-blocks-details=dump -c -o unused.o -fauto-profile'
-    [clang]='-S -o dump -fprofile-sample-use')
+  local -A dumps=([gcc]='-fdump-ipa-afdo-blocks-details=dump -fauto-profile'
+    [clang]=-fprofile-sample-use)
   echo '| Compiler | Functions with counts in the dump | The hottest is among them |'
   echo '|---|---|---|'
   for compiler in gcc clang; do
@@ -65,8 +65,10 @@ use() {
       --out=$name.profile
     rm -f dump
     # shellcheck disable=SC2086 # Each holds several words.
-    ${compilers[$compiler]} "${flags[@]}" -w -flto sqlite3.c ${dumps[$compiler]}=$name.profile
-    awk '/^;; Function / { name = $3 }
+    ${compilers[$compiler]} "${flags[@]}" -w -flto -c sqlite3.c ${dumps[$compiler]}=$name.profile
+    [[ $compiler == gcc ]] || llvm-dis-19 sqlite3.o -o dump
+    awk '/^[{]$/ { name = previous; sub(/ [(].*/, "", name); sub(/.* /, "", name) }
+      { previous = $0 }
       /^;; +basic block .* count [1-9][0-9]* \(auto FDO\)/ { print name }
       /^define .*!prof / { match($0, /@[^(]*/); name = substr($0, RSTART + 1, RLENGTH - 1)
         match($0, /!prof ![0-9]+/); owner[substr($0, RSTART + 6, RLENGTH - 6)] = name }
