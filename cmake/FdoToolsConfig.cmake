@@ -48,8 +48,12 @@ endfunction()
 
 function(fdo_use_profile target profile)
   get_filename_component(profile "${profile}" ABSOLUTE)
-  if(NOT EXISTS "${profile}" OR IS_DIRECTORY "${profile}")
-    message(FATAL_ERROR "${profile}: no such profile; make one with fdo_optimize")
+  if(IS_DIRECTORY "${profile}")
+    message(FATAL_ERROR "${profile}: is a folder, such as that of GCC's counters, which only "
+                        "fdo/build.sh uses; make a profile with fdo_optimize --methods=autofdo")
+  elseif(NOT EXISTS "${profile}")
+    message(FATAL_ERROR "${profile}: no such profile; make one with fdo_optimize, and with GCC "
+                        "give it --methods=autofdo")
   endif()
   _fdo_find_family()
   file(READ "${profile}" start LIMIT 512 HEX)

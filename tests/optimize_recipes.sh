@@ -69,6 +69,8 @@ expect_match build/build.ninja '-mllvm -enable-fs-discriminator'
 expect_no_match build/build.ninja pseudo-probe
 cp ../autofdo.afdo fdo
 expect_refusal 'is not a +profile +for +the +Clang' configure
+rm fdo/autofdo.afdo && mkdir fdo/autofdo.afdo
+expect_refusal 'methods=autofdo' configure
 
 with_profile 'with meson' autofdo.afdo
 recipe Meson meson >meson.build
