@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // GCC looks for an object's counters under its absolute path, or under that path with '#' for '/'.
-// The folder names them from the top of the project, so that it serves any copy of that.
+// The folder names them from the top of the project, so that a copy of that finds them too.
 constexpr std::string_view kPlaceCounters = R"sh(for file in "$profiles/$stem"/*; do
   path=$(realpath -m "./$(basename "$file" | sed 's|#|/|g; s|\^|..|g')")
   mkdir -p "$scratch/$stem${path%/*}"
