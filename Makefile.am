@@ -547,12 +547,14 @@ endif
 fuzzers: $(FUZZERS)
 .PHONY: fuzzers
 
-# Man pages come from --help, so the two cannot disagree.
+# Man pages come from --help, so the two cannot disagree. A cross build cannot run its tools.
+if NATIVE
 man1_MANS = $(bin_PROGRAMS:=.1)
 CLEANFILES += $(man1_MANS)
 $(man1_MANS): %.1: % scripts/help-to-man.awk
-	$(AM_V_GEN)./$* --help | $(AWK) -v tool=$* -v version=$(VERSION) \
-	  -f $(srcdir)/scripts/help-to-man.awk >$@
+	$(AM_V_GEN)help=$$(./$* --help) && printf '%s\n' "$$help" | \
+	  $(AWK) -v tool=$* -v version=$(VERSION) -f $(srcdir)/scripts/help-to-man.awk >$@
+endif
 
 completiondir = $(datadir)/bash-completion/completions
 install-data-local:

@@ -68,6 +68,7 @@ AC_CACHE_CHECK([whether record_branches supports this architecture], [fdo_cv_rec
   [AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [[static_assert(__x86_64__ && __LP64__);]])],
                      [fdo_cv_recorder=yes], [fdo_cv_recorder=no])])
 AM_CONDITIONAL([RECORDER], [test "$fdo_cv_recorder" = yes])
+AM_CONDITIONAL([NATIVE], [test "$cross_compiling" != yes])
 
 AC_CHECK_HEADER([gtest/gtest.h], [],
   [AC_MSG_WARN(['make check' will need GoogleTest; install the Debian package libgtest-dev])])
