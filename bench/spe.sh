@@ -71,8 +71,9 @@ use() {
       { previous = $0 }
       /^;; +basic block .* count [1-9][0-9]* \(auto FDO\)/ { print name }
       /^define .*!prof / { match($0, /@[^(]*/); name = substr($0, RSTART + 1, RLENGTH - 1)
-        match($0, /!prof ![0-9]+/); owner[substr($0, RSTART + 6, RLENGTH - 6)] = name }
-      /"function_entry_count", i64 [1-9]/ && $1 in owner { print owner[$1] }' dump | sort -u >counted
+        match($0, /!prof ![0-9]+/); node = substr($0, RSTART + 6, RLENGTH - 6)
+        owners[node] = owners[node] name "\n" } # Functions with equal counts share a node.
+      /"function_entry_count", i64 [1-9]/ { printf "%s", owners[$1] }' dump | sort -u >counted
     echo "| $compiler | $(wc -l <counted) | $(grep -qx sqlite3VdbeExec counted && echo yes || echo NO) |"
   done
 }
