@@ -3,6 +3,7 @@
 #ifndef FDO_MODEL_FUNCTION_CURSOR_H_
 #define FDO_MODEL_FUNCTION_CURSOR_H_
 
+#include <ranges>
 #include <string_view>
 
 #include "model/source_profile.h"
@@ -13,7 +14,14 @@ namespace fdo {
 class FunctionCursor {
  public:
   explicit FunctionCursor(FunctionProfile& function)
-      : function_(&function), body_(function.body), inlinees_(function.inlinees) {}
+      : function_(&function), body_(function.body), inlinees_(function.inlinees) {
+    // A sum's arrays and names lie all over the heap, and a merge would wait for each in turn.
+    for (const auto& [call, inlinee] : function.inlinees | std::views::take(kFetchedAhead)) {
+      __builtin_prefetch(&call.callee.str());
+      __builtin_prefetch(inlinee.body.begin());
+      __builtin_prefetch(inlinee.inlinees.begin());
+    }
+  }
 
   FunctionProfile& function() const { return *function_; }
 
@@ -36,6 +44,9 @@ class FunctionCursor {
   }
 
  private:
+  // Bounded, since a file may open one function many times.
+  static constexpr int kFetchedAhead = 16;
+
   FunctionProfile* function_;
   SortedMapFiller<Location, LocationCounts> body_;
   SortedMapFiller<InlinedCall, FunctionProfile> inlinees_;
