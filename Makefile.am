@@ -363,8 +363,9 @@ report/page.inc: $(PAGE_FILES)
 
 cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
+dist_doc_DATA = NEWS README.md scripts/fleet.sh
 
-EXTRA_DIST = README.md bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
+EXTRA_DIST = bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
   tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
   tests/contexts_lib.sh tests/known_counts.sh tests/large_inputs.sh tests/layout_lib.sh \
   tests/lib.sh tests/optimize_lib.sh tests/rebase_lib.sh tests/record_lib.sh tests/trace.sh
@@ -562,9 +563,7 @@ install-data-local:
 	for tool in $(bin_PROGRAMS); do \
 	  $(INSTALL_DATA) $(srcdir)/scripts/completion.bash "$(DESTDIR)$(completiondir)/$$tool" || exit; \
 	done
-	$(INSTALL_DATA) $(srcdir)/README.md $(srcdir)/scripts/fleet.sh "$(DESTDIR)$(docdir)"
 	$(INSTALL_DATA) $(srcdir)/docs/*.md "$(DESTDIR)$(docdir)/docs"
 uninstall-local:
 	for tool in $(bin_PROGRAMS); do rm -f "$(DESTDIR)$(completiondir)/$$tool"; done
-	rm -f "$(DESTDIR)$(docdir)"/README.md "$(DESTDIR)$(docdir)"/fleet.sh \
-	  "$(DESTDIR)$(docdir)"/docs/*.md
+	rm -f "$(DESTDIR)$(docdir)"/docs/*.md

@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 
 env -u MAKEFLAGS make -C "$build_dir" -s install DESTDIR="$PWD/root" bindir=/bin datadir=/share \
-  mandir=/man >/dev/null
+  docdir=/share/doc/fdo-tools mandir=/man >/dev/null
 for tool in create_fdata create_gcda create_gcov create_llvm_prof dump_gcov profile_diff profile_merger \
   fdo_optimize profile_rebase profile_show record_branches sample_merger; do
   root/bin/$tool --help >help
@@ -12,6 +12,7 @@ for tool in create_fdata create_gcda create_gcov create_llvm_prof dump_gcov prof
   expect_match "root/man/man1/$tool.1" "^$tool \\\\- [a-z]"
   [[ -e root/share/bash-completion/completions/$tool ]] || fail "$tool has no completion"
 done
+expect_match root/share/doc/fdo-tools/NEWS "^Version $(create_gcov --version | awk '{ print $NF }')\$"
 expect_match root/share/cmake/FdoTools/FdoToolsConfig.cmake fdo_use_profile
 expect_match root/man/man1/create_gcov.1 '^\.B .*-binary=VALUE$'
 
