@@ -51,8 +51,7 @@ void ConvertToCounters(const Conversion& job) {
 Plan PlanCounters(const Toolchain& toolchain, const std::string& stem) {
   const Plan lines = GccMethods()[0].plan(toolchain, stem);
   if (!lines.obstacle.empty()) return {.obstacle = lines.obstacle};
-  // Preprocessing apart brings out warnings that GCC otherwise holds back, and -w outlasts -Werror.
-  return {.recorded = {{std::string(kTrainingFlags), "-w"}},
+  return {.recorded = {{std::string(kTrainingFlags)}},
           .obstacle_in =
               [](const Binary&) { return "must record its own build, and cannot use --profile"; },
           .convert =
@@ -61,7 +60,7 @@ Plan PlanCounters(const Toolchain& toolchain, const std::string& stem) {
                 convert_lines(job);
               },
           .optimized = {.flags = {"-g", std::string(kUseFlags), "-fprofile-use=$scratch/" + stem,
-                                  "-Wno-error", "-Wno-error=coverage-mismatch"},
+                                  "-Wno-error"},
                         .profiles = {lines.optimized.profiles[0], stem},
                         .prepare = StrCat("stem=", stem, '\n', kPlaceCounters)},
           .remark_flags = {"-fdump-ipa-profile-lineno"}};

@@ -113,4 +113,4 @@ expect_equal "$(state)" "$before" 'the counters after --force'
 find obj -name '*.gcda' -delete
 convert --out=counters obj 2>convert.err
 expect_equal "$(state)" '' 'the counters beside the notes'
-compile "${use[@]}" -fprofile-use=counters -Werror -Wmissing-profile
+compile "${use[@]}" -fprofile-use=counters -Werror=missing-profile -Werror=coverage-mismatch

@@ -50,7 +50,7 @@ for compiler in "${compilers[@]}"; do
   expect_counts first 99.5 100
   create_gcov --binary=first/app --profile=first/perf.data --gcov=app.afdo 2>convert.err
 
-  build first "${use[@]}" -Werror -Wmissing-profile -fdump-tree-optimized="$PWD/code.dump"
+  build first "${use[@]}" -Werror=missing-profile -Werror=coverage-mismatch -fdump-tree-optimized="$PWD/code.dump"
   first/app
   # Three calls in five go to Square.
   sed -n '/^;; Function Measure/,/^}/p' code.dump >measure.dump
@@ -72,6 +72,6 @@ for compiler in "${compilers[@]}"; do
   create_gcda --binary=lto/app --profile=merged.afdo lto 2>convert.err
   compare_counters true lto 99 >comparison
   expect_match comparison '^ 0.00% .*Find'
-  build lto -flto "${use[@]}" -Werror -Wmissing-profile
+  build lto -flto "${use[@]}" -Werror=missing-profile -Werror=coverage-mismatch
   lto/app
 done

@@ -1,5 +1,5 @@
 // The flags of the two builds. Both must give the same graphs, so neither may change what GCC does
-// before its profile pass.
+// before its profile pass. Nor may they change which code is compiled, or stop a clean build.
 
 #ifndef FDO_GCC_COUNTERS_COMPILER_FLAGS_H_
 #define FDO_GCC_COUNTERS_COMPILER_FLAGS_H_
@@ -12,15 +12,18 @@ inline constexpr std::string_view kTrainingFlags =
     // The notes and their dump, with no instrumentation. Earlier counters may be missing or stale.
     "-g -ftest-coverage -fbranch-probabilities -fprofile-correction -Wno-missing-profile "
     "-Wno-coverage-mismatch -fdump-ipa-profile-details-blocks-lineno-asmname "
-    // Preprocessing first gives each statement of a macro its own column.
-    "-no-integrated-cpp "
+    // Generated code may end a function at an earlier line, which is an error by default.
+    "-Wno-coverage-invalid-line-number "
     // These would merge the code of different statements, or split that of one function.
     "-fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf -fno-partial-inlining";
 
 // Code with no count may only have been missed, so it is optimized as if there were no profile.
-// Preprocessing first can add empty blocks to a graph, so this build must do it too.
 inline constexpr std::string_view kUseFlags =
-    "-fprofile-use -fprofile-correction -fprofile-partial-training -no-integrated-cpp";
+    "-fprofile-use -fprofile-correction -fprofile-partial-training "
+    // A file that has no counters, or was edited, must still compile.
+    "-Wno-error=missing-profile -Wno-error=coverage-mismatch "
+    // These come and go with the inlining and unrolling that counts bring.
+    "-Wno-error=maybe-uninitialized -Wno-error=array-bounds -Wno-error=stringop-overflow";
 
 }  // namespace fdo
 

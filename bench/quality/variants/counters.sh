@@ -22,8 +22,8 @@ build_from_counters() {
   [[ $family == gcc ]] || return 0
   estimate_counters "gcda-$1" "$1"
   # shellcheck disable=SC2046 # It prints several flags.
-  compile_if_changed "gcda-$1" "gcda-$1"/*.gcda -- -Werror=missing-profile \
-    $("$tools/create_gcda" --print_flags=use)
+  compile_if_changed "gcda-$1" "gcda-$1"/*.gcda -- \
+    $("$tools/create_gcda" --print_flags=use) -Werror=missing-profile -Werror=coverage-mismatch
 }
 
 variant_gcda-stacks() { build_from_counters stacks; }
