@@ -173,6 +173,7 @@ libfdo_a_SOURCES = \
   model/name.cc model/name.h \
   model/overlap.cc model/overlap.h \
   model/profile_view.cc model/profile_view.h \
+  model/ranking.cc model/ranking.h \
   model/rename.cc model/rename.h \
   model/scale.h \
   model/source_profile.h \
@@ -350,8 +351,8 @@ endif
 
 # The HTML page, with its style and scripts in place of the @include lines, becomes a string literal.
 PAGE_FILES = report/page/flame.js report/page/function.js report/page/list.js \
-  report/page/navigation.js report/page/page.css report/page/page.html report/page/profile.js \
-  report/page/widgets.js
+  report/page/names.js report/page/navigation.js report/page/page.css report/page/page.html \
+  report/page/profile.js report/page/widgets.js
 BUILT_SOURCES = report/page.inc
 CLEANFILES = report/page.inc
 report/profile_html.$(OBJEXT): report/page.inc

@@ -1,5 +1,6 @@
 #include "report/comparison_report.h"
 
+#include "model/ranking.h"
 #include "report/json_text.h"
 #include "report/names.h"
 #include "report/table.h"
@@ -8,7 +9,8 @@ namespace fdo {
 
 std::string MovedFunctionsText(const Comparison& comparison, size_t top, bool demangle) {
   std::string out;
-  for (const auto& [name, first, second] : Top(comparison.functions, top)) {
+  const std::vector<FunctionShares> changes = RankChanges(comparison);
+  for (const auto& [name, first, second] : Top(changes, top)) {
     StrAppend(out, Fixed(100 * first, 4), "% ", Fixed(100 * second, 4), "% ",
               Printable(demangle ? Demangle(name) : name), '\n');
   }
@@ -16,13 +18,16 @@ std::string MovedFunctionsText(const Comparison& comparison, size_t top, bool de
 }
 
 std::string ComparisonJson(const Comparison& comparison, size_t top) {
-  llvm::json::Array functions;
-  for (const auto& [name, first, second] : Top(comparison.functions, top)) {
-    functions.push_back(llvm::json::Object{{"name", JsonText(name)},
-                                           {"demangled", JsonText(Demangle(name))},
-                                           {"first_share", first},
-                                           {"second_share", second}});
-  }
+  const auto list = [&](const std::vector<FunctionShares>& shares) {
+    llvm::json::Array functions;
+    for (const auto& [name, first, second] : Top(shares, top)) {
+      functions.push_back(llvm::json::Object{{"name", JsonText(name)},
+                                             {"demangled", JsonText(Demangle(name))},
+                                             {"first_share", first},
+                                             {"second_share", second}});
+    }
+    return functions;
+  };
   llvm::json::Array mismatched;
   for (const std::string& name : comparison.mismatched) mismatched.push_back(JsonText(name));
   return WriteJson(2, [&](llvm::json::OStream& json) {
@@ -30,7 +35,8 @@ std::string ComparisonJson(const Comparison& comparison, size_t top) {
       json.attribute("function_overlap", comparison.function_overlap);
       json.attribute("location_overlap", comparison.location_overlap);
       json.attribute("checksum_mismatches", std::move(mismatched));
-      json.attribute("functions", std::move(functions));
+      json.attribute("ranking", list(RankChanges(comparison)));
+      json.attribute("functions", list(comparison.functions));
     });
   });
 }

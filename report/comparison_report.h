@@ -9,7 +9,7 @@
 
 namespace fdo {
 
-// "FIRST% SECOND% NAME" for the `top` functions that moved most, or all if that is 0.
+// "FIRST% SECOND% NAME" for the `top` functions whose self moved most, or all if that is 0.
 std::string MovedFunctionsText(const Comparison& comparison, size_t top, bool demangle);
 
 std::string ComparisonJson(const Comparison& comparison, size_t top);

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "model/merge.h"
-#include "model/summary.h"
 #include "model/walk.h"
 #include "report/json_text.h"
 #include "report/names.h"
@@ -25,48 +24,41 @@ constexpr size_t kMostCallers = 200;
 
 using Rows = std::vector<std::pair<std::string, std::string>>;
 
-// The tree of calling contexts and inlined calls. `self` is in the unit of the profile's totals,
-// so that one base serves every share on the page.
+// The tree of calling contexts and inlined calls.
 struct FlameNode {
-  enum How : uint8_t { kCalled, kInlined, kRepeated };
-
-  Count self = 0;
   Count total = 0;
-  How how = kCalled;
+  bool inlined = false;
   std::map<InlinedCall, FlameNode> children;
 
-  void Add(const FunctionProfile& function) {
-    Count own = function.total;
-    for (const auto& [call, callee] : function.inlinees) {
-      own -= std::min(own, callee.total);
-      FlameNode& child = children[call];
-      const bool repeated = how == kRepeated || (callee.attributes & kDuplicatedIntoBase) != 0;
-      child.how = repeated ? kRepeated : kInlined;
-      child.Add(callee);
-    }
-    AddTo(self, own);
+  // Returns what it added to the total.
+  Count Add(std::span<const CallerFrame> callers, Location site, Name name,
+            const FunctionProfile& function) {
+    FlameNode& child = children[{site, callers.empty() ? name : callers[0].function}];
+    const Count added = callers.empty()
+                            ? child.Add(function)
+                            : child.Add(callers.subspan(1), callers[0].call_site, name, function);
+    AddTo(total, added);
+    return added;
   }
 
-  Count SumTotals() {
-    total = self;
-    for (auto& [call, child] : children) AddTo(total, child.SumTotals());
-    return total;
+  Count Add(const FunctionProfile& function) {
+    Count added = OwnTotal(function);
+    for (const auto& [call, callee] : function.inlinees) {
+      FlameNode& child = children[call];
+      child.inlined = true;
+      AddTo(added, child.Add(callee));
+    }
+    AddTo(total, added);
+    return added;
   }
 };
 
 FlameNode BuildFlame(const SourceProfile& profile) {
   FlameNode root;
   for (const auto& [context, function] : profile.functions) {
-    FlameNode* node = &root;
-    Location site;
     const std::span callers(context.callers);
-    for (const CallerFrame& caller : callers.last(std::min(callers.size(), kMostCallers))) {
-      node = &node->children[{site, caller.function}];
-      site = caller.call_site;
-    }
-    node->children[{site, context.function}].Add(function);
+    root.Add(callers.last(std::min(callers.size(), kMostCallers)), {}, context.function, function);
   }
-  root.SumTotals();
   return root;
 }
 
@@ -108,7 +100,10 @@ class PageData {
     });
   }
 
-  void WriteProfiles(const ProfileView& view) {
+  // The table lists the functions of `ranking`, in that order.
+  void WriteProfiles(const ProfileView& view, const auto& ranking) {
+    for (const auto& function : ranking) Index(function.name);
+    json_.attribute("ranked", ranking.size());
     Text("keys", Describe(view.keys));
     json_.attribute("contexts", view.profile.traits.context_sensitive);
     WriteLacks(view);
@@ -118,9 +113,8 @@ class PageData {
     }
     json_.attributeArray("names", [&] {
       for (const Name name : names_) {
-        const std::string& readable = Readable(name);
-        const std::string demangled = Demangle(readable);
-        Row({JsonText(readable), JsonText(demangled == readable ? "" : demangled)});
+        const std::string demangled = Demangle(name);
+        Row({JsonText(name), JsonText(name == demangled ? "" : demangled)});
       }
     });
   }
@@ -132,7 +126,8 @@ class PageData {
 
   void Text(llvm::StringRef key, std::string_view text) { json_.attribute(key, JsonText(text)); }
 
-  size_t Index(Name name) {
+  size_t Index(Name aligned) {
+    const Name name = comparison_ == nullptr ? aligned : Name(Readable(aligned));
     const auto [entry, added] = name_indexes_.try_emplace(name, names_.size());
     if (added) names_.push_back(name);
     return entry->second;
@@ -163,25 +158,27 @@ class PageData {
   }
 
   void WriteCounts(const ProfileView& view, bool with_source) {
-    std::unordered_map<Name, Count> heads;
-    for (const auto& [context, function] : view.profile.functions) {
-      if (view.keys != KeyKind::kCounters) AddTo(heads[context.function], function.head);
-    }
     const SourceProfile flat = FunctionsWithCallSites(view.profile);
+    double whole = 0;
     json_.attributeArray("functions", [&] {
-      for (const auto& entry : flat.functions) {
+      for (const RankedFunction& function : RankFunctions(view.profile)) {
+        whole += static_cast<double>(function.self);
         json_.object([&] {
-          const Name name = entry.first.function;
-          json_.attribute("name", Index(name));
-          if (heads[name] != 0) json_.attribute("head", heads[name]);
-          json_.attributeArray("body", [&] { WriteBody(view, entry.second); });
-          if (comparison_ != nullptr && comparison_->mismatched.contains(Readable(name))) {
+          json_.attribute("name", Index(function.name));
+          json_.attribute("self", function.self_share);
+          json_.attribute("total", function.total_share);
+          json_.attribute("entries", view.keys == KeyKind::kCounters ? 0 : function.entries);
+          const auto own = flat.functions.find({function.name});
+          if (own == flat.functions.end()) return;
+          json_.attributeArray("body", [&] { WriteBody(view, own->second); });
+          if (comparison_ != nullptr && comparison_->mismatched.contains(Readable(function.name))) {
             Text("noPlaces", "Its checksums differ, so its locations do not compare.");
           }
-          if (with_source && match_) WriteSource(view, name, entry.second);
+          if (with_source && match_) WriteSource(view, function.name, own->second);
         });
       }
     });
+    json_.attribute("whole", whole);
     json_.attributeArray("flame", [&] { WriteFlame(view, BuildFlame(view.profile), 0); });
   }
 
@@ -227,8 +224,8 @@ class PageData {
   void WriteFlame(const ProfileView& view, const FlameNode& node, size_t depth) {
     for (const auto& [call, child] : node.children) {
       if (child.total == 0) continue;
-      Row({depth, Index(call.callee), child.self, child.total, view.Label(call.location),
-           call.location.offset, static_cast<int>(child.how)});
+      Row({depth, Index(call.callee), child.total, view.Label(call.location), call.location.offset,
+           static_cast<int>(child.inlined)});
       WriteFlame(view, child, depth + 1);
     }
   }
@@ -270,12 +267,12 @@ std::string MatchPhrase(const std::optional<BuildMatch>& match) {
 
 std::string ProfileReportHtml(const ProfileReport& report, SourceExcerpts& sources) {
   const std::string headline =
-      StrCat(report.view.format, ", ", Plural(report.functions.size(), "function"),
+      StrCat(report.view.format, ", ", Plural(report.ranking.size(), "function"),
              MatchPhrase(report.match));
   return PageWith([&](llvm::json::OStream& json) {
     PageData data(report.match, nullptr, sources, json);
     data.WriteHeading(report.view.path, headline, SummaryRows(report));
-    data.WriteProfiles(report.view);
+    data.WriteProfiles(report.view, report.ranking);
   });
 }
 
@@ -295,7 +292,7 @@ std::string ComparisonHtml(const Comparison& comparison, const std::optional<Bui
         StrCat(comparison.first.path, " \u2192 ", comparison.second.path),
         headline + MatchPhrase(match),
         {{"Before", describe(comparison.first)}, {"After", describe(comparison.second)}});
-    data.WriteProfiles(comparison.second);
+    data.WriteProfiles(comparison.second, RankChanges(comparison));
   });
 }
 

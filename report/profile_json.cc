@@ -1,3 +1,4 @@
+#include "model/walk.h"
 #include "report/json_text.h"
 #include "report/names.h"
 #include "report/profile_report.h"
@@ -43,12 +44,19 @@ class JsonReport {
     json_.attribute("format", view_.format);
     json_.attribute("keyed_by", JsonText(Describe(view_.keys)));
     json_.attribute("flags", llvm::json::Array(FlagNames(view_.profile.traits)));
-    json_.attributeObject("summary", [&] { WriteSummary(); });
-    Objects("functions", Top(report_.functions, top_), [&](const HotFunction& function) {
+    const std::vector<Stored> stored = StoredFunctions();
+    json_.attributeObject("summary", [&] { WriteSummary(stored.size()); });
+    Objects("ranking", Top(report_.ranking, top_), [&](const RankedFunction& function) {
+      WriteName(function.name);
+      json_.attribute("self_share", function.self_share);
+      json_.attribute("total_share", function.total_share);
+    });
+    Objects("functions", Top(stored, top_), [&](const Stored& function) {
       WriteName(function.name);
       json_.attribute("total", function.total);
       json_.attribute("head", function.head);
-      json_.attribute("share", Share(function.total, report_.total));
+      json_.attribute("share", static_cast<double>(function.total) /
+                                   static_cast<double>(std::max<Count>(report_.total, 1)));
     });
     if (report_.details) {
       Objects("details", *report_.details, [&](const auto& detail) { WriteDetail(detail); });
@@ -57,8 +65,24 @@ class JsonReport {
   }
 
  private:
-  static double Share(Count part, Count whole) {
-    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+  // A top-level profile as the compiler will find it, with all its contexts added.
+  struct Stored {
+    Name name;
+    Count total = 0;
+    Count head = 0;
+  };
+
+  std::vector<Stored> StoredFunctions() const {
+    std::vector<Stored> stored;
+    // A function's contexts are neighbours in the map.
+    for (const auto& [context, function] : view_.profile.functions) {
+      if (stored.empty() || stored.back().name != context.function)
+        stored.push_back({context.function});
+      AddTo(stored.back().total, function.total);
+      AddTo(stored.back().head, function.head);
+    }
+    std::ranges::stable_sort(stored, std::greater(), &Stored::total);
+    return stored;
   }
 
   void Objects(const char* key, const auto& items, const auto& write_attributes) {
@@ -82,9 +106,9 @@ class JsonReport {
     }
   }
 
-  void WriteSummary() {
+  void WriteSummary(size_t functions) {
     const ProfileSummary& summary = report_.summary;
-    json_.attribute("functions", report_.functions.size());
+    json_.attribute("functions", functions);
     json_.attribute("contexts", view_.profile.functions.size());
     json_.attribute("inlined_calls", report_.inlined_calls);
     json_.attribute("total", report_.total);
@@ -117,10 +141,11 @@ class JsonReport {
       json_.attribute("count", entry.second.count);
       const auto missed = view_.mispredictions.find({name, entry.first});
       if (missed != view_.mispredictions.end()) json_.attribute("mispredicted", missed->second);
-      Objects("calls", SortedTargets(entry.second), [&](const auto& target) {
-        WriteName(target.first);
-        json_.attribute("count", target.second);
-      });
+      Objects("calls", HeaviestFirst(entry.second.call_targets, std::identity()),
+              [&](const auto* target) {
+                WriteName(target->first);
+                json_.attribute("count", target->second);
+              });
     });
     Objects("inlinees", function.inlinees, [&](const auto& entry) {
       WriteLocation(entry.first.location);

@@ -54,17 +54,9 @@ std::vector<CallerFrame> FunctionDetail::Callers() const {
 }
 
 ProfileReport ReportProfile(const ProfileView& view) {
-  ProfileReport report{.view = view, .summary = Summarize(view.profile)};
-  // A function's contexts are neighbours in the map.
-  for (const auto& [context, function] : view.profile.functions) {
-    if (report.functions.empty() || report.functions.back().name != context.function) {
-      report.functions.push_back({context.function});
-    }
-    AddTo(report.functions.back().total, function.total);
-    AddTo(report.functions.back().head, function.head);
-    AddTo(report.total, function.total);
-  }
-  std::ranges::stable_sort(report.functions, std::greater(), &HotFunction::total);
+  ProfileReport report{
+      .view = view, .summary = Summarize(view.profile), .ranking = RankFunctions(view.profile)};
+  for (const RankedFunction& function : report.ranking) AddTo(report.total, function.self);
   ForEachInstance(view.profile, [&](const std::string&, const FunctionProfile& function) {
     report.inlined_calls += function.inlinees.size();
   });
@@ -102,7 +94,7 @@ std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport
   };
   const std::vector<std::string> flags = FlagNames(profile.traits);
   add_if(!flags.empty(), "Flags", Join(flags, ", "));
-  add_if(true, "Functions", report.functions.size());
+  add_if(true, "Functions", report.ranking.size());
   add_if(profile.traits.context_sensitive, "Contexts", profile.functions.size());
   add_if(report.inlined_calls > 0, "Inlined calls", report.inlined_calls);
   add_if(true, "Total", report.total);
@@ -120,14 +112,6 @@ std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport
            ": the profile is ", match->verdict());
   }
   return rows;
-}
-
-std::vector<std::pair<std::string, Count>> SortedTargets(const LocationCounts& counts) {
-  std::vector<std::pair<std::string, Count>> targets;
-  for (const auto* target : HeaviestFirst(counts.call_targets, std::identity())) {
-    targets.emplace_back(target->first, target->second);
-  }
-  return targets;
 }
 
 }  // namespace fdo

@@ -12,17 +12,11 @@
 
 #include "base/name_pattern.h"
 #include "model/profile_view.h"
+#include "model/ranking.h"
 #include "model/summary.h"
 #include "report/build_match.h"
 
 namespace fdo {
-
-// A top-level function, with all its contexts added.
-struct HotFunction {
-  std::string name;
-  Count total = 0;
-  Count head = 0;
-};
 
 // One profile of a function that the user asked about.
 struct FunctionDetail {
@@ -47,9 +41,9 @@ struct FunctionDetail {
 struct ProfileReport {
   const ProfileView& view;
   ProfileSummary summary = {};
-  Count total = 0;  // Of the top-level totals; shares are of this.
+  Count total = 0;  // Of the functions' selves; shares are of this.
   size_t inlined_calls = 0;
-  std::vector<HotFunction> functions = {};  // Hottest first.
+  std::vector<RankedFunction> ranking = {};
   std::optional<std::vector<FunctionDetail>> details = {};
   std::optional<BuildMatch> match = {};
 };
@@ -64,9 +58,6 @@ std::vector<std::string> FlagNames(const ProfileTraits& traits);
 
 // The summary as labelled lines.
 std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport& report);
-
-// Hottest first.
-std::vector<std::pair<std::string, Count>> SortedTargets(const LocationCounts& counts);
 
 // Takes a report piece by piece, since one of deep inlining is far larger than its profile.
 using ReportSink = std::function<void(std::string_view text)>;

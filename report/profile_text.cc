@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "model/labels.h"
+#include "model/walk.h"
 #include "report/names.h"
 #include "report/profile_report.h"
 #include "report/table.h"
@@ -45,15 +46,18 @@ class TextReport {
 
   void WriteHottest() {
     std::vector<std::vector<std::string>> rows = {
-        {"Share", "Running", "Total", "Entries", "Function"}};
-    Count running = 0;
-    for (const auto& [name, total, head] : Top(report_.functions, top_)) {
-      AddTo(running, total);
-      rows.push_back({Percent(total, report_.total), Percent(running, report_.total), StrCat(total),
-                      view_.keys == KeyKind::kCounters ? "-" : StrCat(head), Name(name)});
+        {"Total", "Self", "Running", "Counts", "Entries", "Function"}};
+    const auto percent = [](double share) { return Fixed(100 * share, 1) + '%'; };
+    double running = 0;
+    for (const RankedFunction& function : Top(report_.ranking, top_)) {
+      running += function.self_share;
+      rows.push_back({percent(function.total_share), percent(function.self_share), percent(running),
+                      StrCat(function.self),
+                      view_.keys == KeyKind::kCounters ? "-" : StrCat(function.entries),
+                      Name(function.name)});
     }
     StrAppend(out_, "\nHottest functions\n", FormatTable(rows));
-    WriteRest(rows.size() - 1, report_.functions.size());
+    WriteRest(rows.size() - 1, report_.ranking.size());
   }
 
   void WriteStale(const BuildMatch& match) {
@@ -121,8 +125,8 @@ class TextReport {
       StrAppend(out_.append(indent, ' '), view_.Label(location), ": ", counts.count);
       const auto missed = view_.mispredictions.find({name, location});
       if (missed != view_.mispredictions.end()) StrAppend(out_, "  mispredicted ", missed->second);
-      for (const auto& [target, calls] : SortedTargets(counts)) {
-        StrAppend(out_, "  -> ", Name(target), ' ', calls);
+      for (const auto* target : HeaviestFirst(counts.call_targets, std::identity())) {
+        StrAppend(out_, "  -> ", Name(target->first), ' ', target->second);
       }
       out_ += '\n';
     }

@@ -19,8 +19,14 @@ printf '_Z4leafv:30:1\n 1: 30\n_ZN3app4workEi:10:1\n 7: 10\n' >b.prof
 
 echo "summary and detail"
 profile_show a.prof >shown
-expect_match shown '^ +75.0% +75.0% +750 +5  app::work\(int\)$'
-expect_match shown '^ +25.0% +100.0% +250 +100  leaf\(\)$'
+expect_equal "$(sed '1,/Entries/d' shown | xargs)" \
+  '65.0% 65.0% 65.0% 650 100 leaf() 75.0% 35.0% 100.0% 350 5 app::work(int)' "the hottest"
+expect_equal "$(profile_show --json a.prof | jq -c '[.ranking[] | [.self_share, .total_share]]')" \
+  '[[0.65,0.65],[0.35,0.75]]' "the ranking"
+# A copy with attribute 4 is in its function's own profile too.
+printf 'f:70:1\n 1: 30\n 2: g:40\n  1: 40\n  !Attributes: 4\ng:70:1\n 1: 70\n' | profile_show - >shown
+expect_equal "$(sed '1,/Entries/d' shown | xargs)" '70.0% 70.0% 70.0% 70 1 g 70.0% 30.0% 100.0% 30 1 f' \
+  "the hottest with a repeated copy"
 profile_show --function='app::w' a.prof | sed -n '/^app/,$p' | tr '\n' '|' >shown
 expect_equal "$(cat shown)" "app::work(int)  total 750 (75.0%), entries 5|\
   1: 300  -> other 200  -> leaf() 100|  2: inlined leaf()  total 400|    1: 400|  10: 50|" "detail"
@@ -43,7 +49,7 @@ for same in a.afdo a.md5; do
   expect_equal "$(profile_diff --locations a.prof $same)" 1.0000 "the overlap with $same"
 done
 expect_equal "$(profile_diff --compare_function b.prof a.md5 | tr '\n' '|')" \
-  '75.0000% 25.0000% leaf()|25.0000% 75.0000% app::work(int)|0.5000|' "the comparison"
+  '75.0000% 65.0000% leaf()|25.0000% 35.0000% app::work(int)|0.5000|' "the comparison"
 expect_equal "$(profile_diff --locations a.prof b.prof)" 0.2500 "the overlap of locations"
 expect_equal "$(profile_diff --flatten --json a.prof b.prof | jq '.function_overlap * 100 | round')" \
   90 "the flattened overlap"

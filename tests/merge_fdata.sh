@@ -36,7 +36,7 @@ expect_refusal 'part:.*cut off' profile_merger a.fdata part
 expect_refusal 'format=text does not apply' profile_merger --format=text a.fdata
 
 profile_show a.fdata >shown
-expect_match shown '75.0% +75.0% +300 +100  work/1$'
+expect_match shown '75.0% +75.0% +75.0% +300 +100  work/1$'
 profile_show --function=work a.fdata >shown
 expect_match shown '\+0x6b -> \+0x10: 300  mispredicted 7$'
 expect_equal "$(profile_diff a.fdata b.fdata)" 0.2000 "the overlap"

@@ -2,7 +2,7 @@
 # The pages of profile_show and profile_diff, in headless Chromium.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/lib.sh"
-need chromium node gcc
+need chromium node gcc record_branches
 
 mkdir src
 {
@@ -39,5 +39,51 @@ expect_refusal 'would replace the input' profile_diff --html=old.prof old.prof a
 expect_refusal 'name the page' profile_diff --binary=app old.prof app.prof
 rm -r src
 profile_show --html=moved.html --binary=app app.prof
+
+# Each name is hotter than the one before it.
+count=0
+for name in load _Z4loadv _Z8load_allv _ZN2io4loadEv _Z4nameB5cxx11v _Z4sortISt4lessIvEEvv \
+  _ZNKSt4lessIJEE3getEv _ZN3BoxIiE3putEi _ZN3BoxIlE3putEi _ZN3BoxIlEC1Ev _ZN3BoxIlEC2Ev \
+  _ZZ4mainENKUliE_clEi _ZN12_GLOBAL__N_16hiddenEv _ZlsIcEvR3BoxIT_E _ZN3BoxIlEcvmEv _ZN3BoxIlEixEi \
+  _Z4pickIiEDTcl1gfp_EET_ _Z4coldv.part.0; do
+  printf '%s:%d:1\n 1: %d\n' $name $((100 + ++count)) $((100 + count))
+done >names.prof
+profile_show --html=names.html names.prof
+
+# Of target's 1000 counts, 100 are inlined in `inliner`. The others come from 90 calls.
+{
+  printf 'target:900:90\n 1: 900\ninliner:101:1\n 1: 1\n 2: target:100\n  1: 100\n'
+  printf '%s:1:1\n 1: 1 target:%d\n' often 60 sometimes 25 seldom 5
+  printf 'filler%d:3:0\n 1: 3\n' {1..332}
+} >calls.prof
+profile_show --html=calls.html calls.prof
+
+# GCC inlines Mix, and create_gcov repeats inlined code for GCC's sake.
+cat >inlined.c <<'END'
+volatile int sink;
+static inline __attribute__((always_inline)) void Mix(int n) {
+  sink += n;
+  sink ^= 3;
+}
+static inline __attribute__((always_inline)) void Round(int n) {
+  Mix(n);
+  sink *= 5;
+}
+__attribute__((noinline)) void First(int n) { Round(n); }
+__attribute__((noinline)) void Second(int n) { Mix(n); }
+int main(int argc, char** argv) {
+  for (int i = 0; i < 300; ++i) First(i);
+  for (int i = 0; i < 200 * argc; ++i) Second(i);
+}
+END
+gcc -O2 -g inlined.c -o inlined
+record_branches --every_branch --out=one.data -- ./inlined
+record_branches --every_branch --out=three.data -- ./inlined 2 3
+for run in one three; do create_gcov --binary=inlined --profile=$run.data --gcov=$run.afdo; done
+profile_show --binary=inlined --html=one.html --out=one.txt one.afdo
+profile_diff --compare_function --html=three.html one.afdo three.afdo >three.txt
+profile_show --top=0 app.prof >app.txt
+profile_show contexts.prof >contexts.txt
+profile_diff --compare_function --top=0 old.prof app.prof >diff.txt
 
 timeout 300 node "$source_dir/tests/browser/page_test.js"

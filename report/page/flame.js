@@ -31,7 +31,7 @@ function drawFlame(changes) {
   const boxes = [];
   const addBox = (node, left, width) => {
     const each = node.function;
-    const title = `${node.share.map(percent).join(' \u2192 ')} ${briefName(each)}`;
+    const title = `${node.share.map(percent).join(' \u2192 ')} ${briefName(each)} ${each.mark}`.trim();
     const className = `clip${matches(each) ? '' : ' dim'}${each === flame.chosen ? ' chosen' : ''}`;
     const box = element('a', {node, title, className, href: addressOf(each)},
                         width * pixels > 30 ? nameParts(each)[1] : '');
@@ -68,6 +68,5 @@ for (const type of ['mouseover', 'focusin', 'mouseleave']) {
   });
 }
 $('flame-note').textContent = FLAME_HINT;
-$('flame-unzoom').onclick = () => drawFlame({zoom: root});
 window.addEventListener('resize', () => drawFlame());
 makeOneTabStop($('flame-boxes'));

@@ -13,6 +13,9 @@ const hottestPlaces = each => [...placesOf(each).values()]
 
 // Calls.
 
+const sum = (a, b) => a.map((value, side) => value + b[side]);
+const weightOf = call => sum(call.share, call.estimate);
+
 function callFigure(call) {
   const parts = [];
   if (call.share.some(Boolean)) parts.push(shareText(call.share) + (call.inlined ? ' inlined' : ''));
@@ -22,27 +25,23 @@ function callFigure(call) {
 
 // One row for each function at the other `end`, which remembers the hottest of its call sites.
 function groupCalls(calls, end) {
-  const hotter = (a, b) => heat(b.share) - heat(a.share) || latest(b.count) - latest(a.count);
-  const sum = (a, b) => a.map((value, side) => value + b[side]);
+  const hotter = (a, b) => heat(weightOf(b)) - heat(weightOf(a)) || latest(b.count) - latest(a.count);
   const groups = new Map();
   for (const call of [...calls].sort(hotter)) {
     const group = groups.get(call[end]);
     groups.set(call[end], !group ? call : {
       ...group, share: sum(group.share, call.share), count: sum(group.count, call.count),
-      inlined: group.inlined || call.inlined,
+      estimate: sum(group.estimate, call.estimate), inlined: group.inlined || call.inlined,
     });
   }
-  // Shares and numbers of calls have no common unit, so each is ranked within its own kind.
-  const all = [...groups.values()];
-  const most = pick => all.reduce((best, call) => Math.max(best, pick(call)), 0) || 1;
-  const [share, count] = [most(call => heat(call.share)), most(call => heat(call.count))];
-  const rank = call => Math.max(heat(call.share) / share, heat(call.count) / count);
-  return all.sort((a, b) => rank(b) - rank(a));
+  return [...groups.values()].sort(hotter);
 }
 
 function drawCalls(pane, calls, end, none) {
+  const figure = call =>
+      (call.estimate.some(Boolean) ? `\u2248${shareText(weightOf(call))}: ` : '') + callFigure(call);
   const rows = groupCalls(calls, end).map(call => element(
-      'tr', {}, element('td', {className: 'faint'}, callFigure(call)),
+      'tr', {}, element('td', {className: 'faint'}, figure(call)),
       element('td', {className: 'clip'}, nameLink(call[end], end === 'caller' && call))));
   fill(pane, [rows.length ? fill(element('table', {}), rows) : element('p', {className: 'faint'}, none)]);
   setTabStop(pane);
@@ -63,7 +62,8 @@ function placeRow(label, place, largest, text) {
     for (const [part, count] of place.parts) code.append(noteLine(`${part}: ${countText(count)}`));
   }
   for (const call of place.calls) {
-    code.append(noteLine(`\u21b3 ${callFigure(call)} `, link(call.callee, null, briefName(call.callee))));
+    code.append(noteLine(`\u21b3 ${callFigure(call)} `, link(call.callee, null, briefName(call.callee)),
+                         element('i', {}, ` ${call.callee.mark}`)));
   }
   const counted = place.count.some(Boolean) || !place.calls.length;
   const row = element(

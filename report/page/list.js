@@ -1,11 +1,13 @@
 // The table of functions or of lines, which can be sorted and searched.
 
-/* global $, addressOf, briefName, change, comparing, data, element, fill, functions, heat, latest,
-   makeOneTabStop, matcher, nameLink, number, percent, placeName, placesOf, setTabStop, shade,
-   shareText */
-/* exported LIST_PAGE, list, drawList, markInList, hottestFunction */
+/* global $, addressOf, briefName, change, comparing, data, element, exactness, fill, functions, heat,
+   latest, makeOneTabStop, matcher, nameLink, number, percent, placeName, placesOf, setTabStop,
+   shade, shareText */
+/* exported list, drawList, markInList, restartList, revealInList, bestMatch */
 
 const LIST_PAGE = 100;
+// More rows than this take too long to draw unasked.
+const MOST_REVEALED = 3000;
 
 // All that decides what the table shows. `column` is a heading, or null for the hottest first.
 const list = {ofLines: false, query: '', column: null, descending: true, rows: LIST_PAGE};
@@ -33,20 +35,27 @@ function listColumns() {
   return [...figures, {heading: 'Function', value: item => briefName(functionOf(item))}];
 }
 
-const hottestFunction = () =>
-    functions.reduce((best, each) => heat(each.self) > heat(best.self) ? each : best, functions[0]);
-
-function listItems(columns) {
-  let items = functions.filter(matcher(list.query));
+// Functions that are only called have no counts, so only a search lists them.
+function listItems() {
+  let items = list.query.trim() ? functions.filter(matcher(list.query)) : functions.slice(0, data.ranked);
   if (list.ofLines) {
     items = items.flatMap(each => [...placesOf(each).values()])
         .filter(place => place.share.some(Boolean));
   }
-  const column = columns.find(each => each.heading === list.column);
+  const column = listColumns().find(each => each.heading === list.column);
+  if (!column && !list.ofLines) return items;
   const value = column ? column.value : item => heat(item.self);
   const order = list.descending ? -1 : 1;
   return items.map(item => [value(item), item])
       .sort(([a], [b]) => order * ((a > b) - (a < b))).map(([, item]) => item);
+}
+
+// The address of the first row among those that the search names most exactly.
+function bestMatch() {
+  const items = listItems();
+  const scores = items.map(item => exactness(functionOf(item), list.query));
+  const item = items[scores.indexOf(scores.reduce((most, score) => Math.max(most, score), 0))];
+  return addressOf(functionOf(item), list.ofLines && item);
 }
 
 function listRow(item, columns, largest) {
@@ -66,7 +75,7 @@ function listHeading({heading, minor}, index) {
   const sorted = heading === (list.column || (comparing ? null : 'Self'));
   if (sorted) cell.setAttribute('aria-sort', list.descending ? 'descending' : 'ascending');
   cell.onclick = () => {
-    drawList({column: heading, descending: sorted ? !list.descending : heading !== 'Function'});
+    restartList({column: heading, descending: sorted ? !list.descending : heading !== 'Function'});
     $('list-head').children[index].firstChild.focus();
   };
   return cell;
@@ -89,7 +98,7 @@ function markInList(each, place) {
 function drawList(changes) {
   Object.assign(list, changes);
   const columns = listColumns();
-  const items = listItems(columns);
+  const items = listItems();
   const largest = items.reduce((most, item) => Math.max(most, heat(item.self)), 0);
   fill($('list-head'), columns.map(listHeading));
   fill($('list-rows'), items.slice(0, list.rows).map(item => listRow(item, columns, largest)));
@@ -101,11 +110,21 @@ function drawList(changes) {
   markInList(...listMark);
 }
 
+// For a change of which rows there are, or of their order.
+function restartList(changes) {
+  drawList({...changes, rows: LIST_PAGE});
+  $('list-pane').scrollTop = 0;
+}
+
+function revealInList() {
+  const chosen = () => $('list-rows').querySelector('.chosen');
+  const index = chosen() ? -1 : listItems().indexOf(listMark[list.ofLines ? 1 : 0]);
+  if (index >= 0 && index < MOST_REVEALED) drawList({rows: index + LIST_PAGE});
+  if (chosen()) chosen().scrollIntoView({block: 'nearest'});
+}
+
 for (const [id, ofLines] of [['list-functions', false], ['list-lines', true]]) {
-  $(id).onclick = () => {
-    drawList({ofLines, column: null, descending: true, rows: LIST_PAGE});
-    $('list-pane').scrollTop = 0;
-  };
+  $(id).onclick = () => restartList({ofLines, column: null, descending: true});
 }
 if (data.keys !== 'lines') $('list-lines').textContent = 'Locations';
 $('list-lines').hidden = 'noPlaces' in data;

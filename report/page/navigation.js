@@ -1,8 +1,8 @@
 // The address decides which function is shown, and each step of the history keeps its view.
 
-/* global $, LIST_PAGE, addressOf, briefName, data, drawAbsence, drawFlame, drawFunction, drawList,
-   element, fill, flame, functionNamed, functions, hottestFunction, hottestPlaces, list,
-   markInList, markPlace, nameLink, placesOf */
+/* global $, addressOf, bestMatch, briefName, data, drawAbsence, drawFlame, drawFunction, drawList,
+   element, fill, flame, functionNamed, functions, hottestPlaces, list, markInList, markPlace,
+   nameLink, placesOf, restartList, revealInList, root */
 
 const shown = {function: null, place: null, step: null};
 const viewsByStep = new Map();
@@ -20,12 +20,12 @@ function readAddress() {
 
 function showAddress(zoom) {
   const [name, offset] = readAddress();
-  const each = name ? functionNamed(name) : hottestFunction();
+  const each = name ? functionNamed(name) : functions[0];
   if (!functions.length) {
     drawAbsence('The profile has no functions.');
   } else if (!each) {
     drawAbsence(`The profile has no function named ${name}. It may not have run, or its name may ` +
-                'have changed. Search for it, or go to ', nameLink(hottestFunction()), '.');
+                'have changed. Search for it, or go to ', nameLink(functions[0]), '.');
   } else if (each !== shown.function) {
     drawFunction(each);
   }
@@ -37,7 +37,15 @@ function showAddress(zoom) {
   drawFlame({zoom, chosen: each, query: list.query});
 }
 
-// Runs when the address has changed and the page has not.
+// In a narrow window the function is below the list, so the window has to scroll too.
+function reveal() {
+  revealInList();
+  $('function-section').scrollIntoView({block: 'nearest'});
+  const line = $('source-pane').querySelector('.chosen');
+  if (line && /&offset=/.test(location.hash)) line.scrollIntoView({block: 'nearest'});
+}
+
+// Runs when the address has changed and the page has not. Returns whether the step is a new one.
 function takeStep(zoom = flame.zoom) {
   viewsByStep.set(shown.step, {list: {...list}, zoom: flame.zoom,
                                scrolls: scrolled.map(pane => [pane.scrollLeft, pane.scrollTop])});
@@ -47,13 +55,14 @@ function takeStep(zoom = flame.zoom) {
   if (view) drawList(view.list);
   showAddress(view ? view.zoom : zoom);
   if (view) scrolled.forEach((pane, i) => pane.scrollTo(...view.scrolls[i]));
+  return !view;
 }
 
 function go(address, zoom) {
   const focused = document.activeElement;
   const pane = focused.closest('#caller-pane, #callee-pane');
-  if (address === location.hash) {
-    showAddress(zoom || flame.zoom);
+  if (address === location.hash && (!zoom || zoom === flame.zoom)) {
+    showAddress(flame.zoom);
   } else {
     history.pushState(null, '', address);
     takeStep(zoom);
@@ -63,8 +72,7 @@ function go(address, zoom) {
   if (!focused.isConnected) {
     (pane && pane.querySelector('a') || $('source-pane')).focus({preventScroll: true});
   }
-  // In a narrow window the function is below the list.
-  $('function-section').scrollIntoView({block: 'nearest'});
+  reveal();
 }
 
 function goToNextHottest() {
@@ -92,19 +100,19 @@ document.addEventListener('keydown', event => {
 });
 
 $('skip-to-source').onclick = shortcuts.get('s');
+$('flame-unzoom').onclick = () => go(location.hash, root);
 $('list-search').oninput = () => {
-  drawList({query: $('list-search').value, rows: LIST_PAGE});
-  $('list-pane').scrollTop = 0;
+  restartList({query: $('list-search').value});
   drawFlame({query: list.query});
 };
 $('list-search').onkeydown = event => {
   const first = $('list-rows').querySelector('a');
   if (!first || !['Enter', 'ArrowDown'].includes(event.key)) return;
   event.preventDefault();
-  first.focus();
-  if (event.key === 'Enter') first.click();
+  if (event.key === 'Enter') go(bestMatch());
+  (event.key === 'Enter' && $('list-rows').querySelector('.chosen a') || first).focus({preventScroll: true});
 };
-window.onpopstate = () => takeStep();
+window.onpopstate = () => { if (takeStep()) reveal(); };
 history.scrollRestoration = 'manual';
 
 $('page-title').textContent = data.title;
@@ -116,3 +124,4 @@ takeStep();
 // A shallow tree leaves its room to the panes below. Zooming then moves nothing.
 $('flame-pane').style.height = `min(18vh, ${$('flame-boxes').style.height})`;
 markPlace(shown.place);
+if (location.hash) reveal();

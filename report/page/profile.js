@@ -2,23 +2,20 @@
 //
 // The data that report/profile_html.cc writes:
 //   names:     [[name, demangled or ""]]; every other name is an index into it
-//   functions: [{name, head?, stale?, body, file?, line?, source?: [[line, text]], noSource?}]
+//   ranked:    how many of those the table lists. They come first, in the order of the tools' text
+//   functions: [{name, self, total, entries, stale?, body?, file?, line?, source?: [[line, text]],
+//               noSource?}]; model/ranking.h says what self and total mean
 //   body:      [[label, offset, count, [[callee, calls]]]]
-//   flame:     [[depth, name, self, total, site label, site offset, how]], parents first
-//   before:    in a comparison, the first profile's functions and flame
+//   flame:     [[depth, name, total, site label, site offset, inlined]], parents first
+//   whole:     what those totals are shares of
+//   before:    in a comparison, the first profile's functions, flame and whole
 // Each figure below is an array with a value for each profile. Shares run from 0 to 1.
 
-/* exported data, comparing, functions, functionNamed, root, latest, change, heat, placesOf,
-   matcher, fullName, briefName, nameParts */
+/* exported data, comparing, functions, functionNamed, getOrAdd, root, latest, change, heat, placesOf */
 
 const data = JSON.parse(document.getElementById('data').textContent);
 const comparing = 'before' in data;
 const profiles = comparing ? [data.before, data] : [data];
-
-// How a node of the tree came about; 1 is inlined. A repeated one is inlined, and its counts are
-// also in its function's own profile.
-const CALLED = 0;
-const REPEATED = 2;
 
 const zeros = () => profiles.map(() => 0);
 const latest = figure => figure[figure.length - 1];
@@ -34,60 +31,25 @@ function getOrAdd(map, key, make) {
 
 const functions = data.names.map(([name, demangled]) => ({
   name, demangled, self: zeros(), total: zeros(), entries: zeros(), bodies: [],
-  callers: [], calls: new Map(), open: 0,
+  callers: [], calls: new Map(),
 }));
 const byName = new Map(functions.map(each => [each.name, each]));
 const functionNamed = name => byName.get(name) || functions.find(each => each.demangled === name);
 
-const fullName = each => each.demangled || each.name;
-
-// Template arguments would fill any column before the function's own name came.
-function briefName(each) {
-  if (each.brief) return each.brief;
-  let depth = 0;
-  const brief = fullName(each).replace(/operator(?:<=>|<<|>>|->|[<>])|[^<>o]+|./gs, token => {
-    if (token === '<') return depth++ ? '' : '<\u2026';
-    if (token === '>' && depth) return --depth ? '' : '>';
-    return depth ? '' : token;
-  });
-  // Rust's <Type as Trait>::method says too little without its brackets.
-  each.brief = depth || brief.startsWith('<') ? fullName(each) : brief;
-  return each.brief;
-}
-
-// The return type and scopes, the function's own name, and the parameters.
-function nameParts(each) {
-  const brief = briefName(each);
-  const end = brief.search(/(?<!operator)\((?!anonymous namespace)|$/);
-  const begin = brief.slice(0, end).search(/(operator\W.*|[^: ]*)$/s);
-  return [brief.slice(0, begin), brief.slice(begin, end), brief.slice(end)];
-}
-
-// Every word has to occur in the name: mangled, in full, as displayed, or without templates.
-function matcher(query) {
-  const words = query.toLowerCase().replace(/<(\.\.\.)?>/g, '<\u2026>').split(/\s+/).filter(Boolean);
-  return each => words.every(word => {
-    if (!each.spellings) {
-      const brief = briefName(each);
-      each.spellings = [each.name, each.demangled, brief, brief.replace(/<\u2026>/g, '')]
-          .join('\n').toLowerCase();
-    }
-    return each.spellings.includes(word);
-  });
-}
-
 function callAt(caller, label, offset, callee) {
   return getOrAdd(caller.calls, `${label} ${callee.name}`, () => {
-    const call = {caller, label, offset, callee, count: zeros(), share: zeros(), open: 0};
+    const call = {caller, label, offset, callee, count: zeros(), share: zeros(), estimate: zeros(),
+                  open: 0};
     callee.callers.push(call);
     return call;
   });
 }
 
 function addFunctions(profile, side) {
-  for (const {name, head, body, ...about} of profile.functions) {
+  for (const {name, self, total, entries, body, ...about} of profile.functions) {
     const each = Object.assign(functions[name], about);
-    each.entries[side] = head || 0;
+    [each.self[side], each.total[side], each.entries[side]] = [self, total, entries];
+    if (!body) continue;
     each.bodies[side] = body;
     for (const [label, offset, , targets] of body) {
       for (const [callee, count] of targets) {
@@ -100,39 +62,40 @@ function addFunctions(profile, side) {
 // The flame view's tree, in which a function's call sites of one callee are one node.
 const root = {share: profiles.map(() => 1), children: new Map(), depth: -1};
 
-function addTree({flame}, side) {
-  const whole = flame.reduce((sum, row) => sum + (row[6] === REPEATED ? 0 : row[2]), 0) || 1;
+function addTree({flame, whole}, side) {
   const path = [];
   const leave = depth => {
-    while (path.length > depth) for (const counted of path.pop().counted) --counted.open;
+    while (path.length > depth) --path.pop().call.open;
   };
-  for (const [depth, name, self, total, label, offset, how] of flame) {
+  for (const [depth, name, total, label, offset, inlined] of flame) {
     leave(depth);
     const parent = depth ? path[depth - 1].node : root;
     const each = functions[name];
     const node = getOrAdd(parent.children, each,
                           () => ({function: each, parent, depth, share: zeros(), children: new Map()}));
     node.share[side] += total / whole;
-    // In a recursion only the outermost frame counts, since its total holds the others.
-    const counted = [];
-    if (how !== REPEATED) {
-      each.self[side] += self / whole;
-      if (!each.open++) each.total[side] += total / whole;
-      counted.push(each);
-    }
-    if (depth) {
-      const call = callAt(parent.function, label, offset, each);
-      if (how !== CALLED) call.inlined = true;
-      if (!call.open++) call.share[side] += total / whole;
-      counted.push(call);
-    }
-    path.push({node, counted});
+    const call = depth ? callAt(parent.function, label, offset, each) : {share: zeros(), open: 0};
+    if (inlined) call.inlined = true;
+    // In a recursion only the outermost call counts, since its total holds the others.
+    if (!call.open++) call.share[side] += total / whole;
+    path.push({node, call});
   }
   leave(0);
 }
 
+// Without contexts a real call has only a count. To weigh it against inlined calls, the share of the
+// callee's own copy is divided among its entries.
+function estimateCalls({function: each, share}) {
+  share.forEach((own, side) => {
+    const calls = each.callers.reduce((sum, call) => sum + call.count[side], 0);
+    const entries = Math.max(calls, each.entries[side], 1);
+    for (const call of each.callers) call.estimate[side] = own * call.count[side] / entries;
+  });
+}
+
 profiles.forEach(addFunctions);
 profiles.forEach(addTree);
+if (!data.contexts) root.children.forEach(estimateCalls);
 
 // A function's lines, or its probes, counters or addresses, by offset. Its own share is divided
 // among them by their counts. `share` adds what they inline, and `count` is the largest.

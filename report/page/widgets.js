@@ -55,6 +55,7 @@ const link = (each, place, text) => element('a', {href: addressOf(each, place), 
 function nameLink(each, place, prefix = '') {
   const anchor = Object.assign(link(each, place, prefix), {className: 'name'});
   anchor.append(...nameParts(each).map(part => element('span', {}, part)));
+  if (each.mark) anchor.append(element('i', {className: 'faint'}, ` ${each.mark}`));
   return anchor;
 }
 

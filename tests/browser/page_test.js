@@ -2,6 +2,7 @@
 /* eslint-env browser */
 'use strict';
 const {deepStrictEqual: equal, match, ok} = require('assert');
+const fs = require('fs');
 const Chromium = require('./chromium');
 
 const HOSTILE = '</script><img/src=x/onerror=alert(1)>"\'&amp;%zz#';
@@ -40,7 +41,110 @@ async function search(query) {
   return text('#list-rows a');
 }
 
+const linesOf = file => fs.readFileSync(file, 'utf8').trim().split('\n');
+// Each row's figures and full name.
+const tableRows = () => page.run(() => [...document.querySelectorAll('#list-rows tr')].map(
+    row => [...[...row.cells].slice(0, -1).map(cell => cell.textContent), row.querySelector('a').title]));
+// The text and the page round to different places.
+const expectClose = (shown, printed, what) =>
+    ok(Math.abs(parseFloat(shown) - parseFloat(printed)) < 0.051, `${what}: ${shown}, not ${printed}`);
+
 const tests = {
+  async 'the table has the functions, order and shares of the text'() {
+    for (const name of ['app', 'contexts', 'one']) {
+      await page.open(`${name}.html`);
+      const lines = linesOf(`${name}.txt`);
+      const printed = lines.slice(lines.indexOf('Hottest functions') + 2)
+          .map(line => line.trim().split(/ +/));
+      const rows = await tableRows();
+      equal(rows.map(row => row[3]), printed.map(row => row[5]));
+      rows.forEach(([self, total, , each], i) => {
+        expectClose(total, printed[i][0], `the total of ${each}`);
+        expectClose(self, printed[i][1], `the self of ${each}`);
+      });
+      match(await text('#summary-line'), new RegExp(`, ${rows.length} functions`));
+      equal(await text('#list-found'), String(rows.length));
+    }
+  },
+
+  async 'a comparison has the functions, order and shares of the text'() {
+    for (const name of ['diff', 'three']) {
+      await page.open(`${name}.html`);
+      const printed = linesOf(`${name}.txt`).slice(0, -1).map(line => line.split(' '));
+      const rows = await tableRows();
+      equal(rows.map(row => row[4]), printed.map(row => row[2]));
+      rows.forEach(([, before, after, , each], i) => {
+        expectClose(before, printed[i][0], `${each} before`);
+        expectClose(after, printed[i][1], `${each} after`);
+      });
+    }
+  },
+
+  async 'the flame view labels each function with its own name'() {
+    await page.open('names.html');
+    equal((await texts('#flame-boxes a')).reverse(), [
+      'load', 'load', 'load_all', 'load', 'name[abi:cxx11]', 'sort<…>', 'get', 'put', 'put', 'Box', 'Box',
+      'operator()', 'hidden', 'operator<<<…>', 'operator unsigned long', 'operator[]', 'pick<…>', 'cold']);
+  },
+
+  async 'no two rows look alike'() {
+    await page.open('names.html');
+    const shown = await texts('#list-rows a');
+    equal(new Set(shown).size, shown.length);
+    equal(await search('put'), 'Box<…>::put(int) long|Box<…>::put(int) int');
+  },
+
+  async 'Enter opens the function whose heading or symbol was typed'() {
+    await page.open('names.html');
+    const links = await page.run(() => [...document.querySelectorAll('#list-rows a')].map(
+        anchor => [anchor.title, anchor.hash.slice(1)]));
+    for (const [name, symbol] of links) {
+      await search(name);
+      await page.press('Enter');
+      equal(await heading(), name);
+      await search(symbol);
+      await page.press('Enter');
+      equal(await page.run(() => location.hash), `#${symbol}`);
+    }
+    await search('io::load');
+    await page.press('Enter');
+    equal(await heading(), 'io::load()');
+  },
+
+  async 'callers are in order of weight, inlined or not'() {
+    await page.open('calls.html');
+    equal(await texts('#caller-pane tr'), [
+      '≈30.0%: 60 × often', '≈12.5%: 25 × sometimes', '5.0% inlined inliner', '≈2.5%: 5 × seldom']);
+  },
+
+  async 'sorting shows the top of the new order'() {
+    await page.open('calls.html');
+    await page.run(() => { document.getElementById('list-pane').scrollTop = 500; });
+    await click('#list-head button', 'Total');
+    equal(await property('#list-pane', 'scrollTop'), 0);
+  },
+
+  async 'a link shows its function in the table and its line, in any window'() {
+    await page.open('calls.html', '#seldom');
+    ok(await isInView('#list-rows .chosen', '#list-pane'));
+    for (const width of [380, 1280]) {
+      await page.resize(width, 800);
+      await page.open('app.html', '#work&offset=80');
+      match(await text('#source-pane .chosen'), /sink \+= 80;/);
+      ok(await isInView('#source-pane .chosen', '#source-pane') && await isInView('#source-pane .chosen'));
+    }
+  },
+
+  async 'Back undoes a zoom, and its undoing'() {
+    await page.open('app.html', '#work');
+    await click('#flame-boxes a', 'work');
+    await click('#flame-unzoom', '');
+    await travel(-1);
+    equal(await text('#flame-boxes a'), 'work|leaf');
+    await travel(-1);
+    equal([await heading(), await property('#flame-unzoom', 'hidden')], ['work', true]);
+  },
+
   async 'shares have one base'() {
     await page.open('app.html');
     equal((await texts('#list-rows tr')).slice(0, 4), [
@@ -54,10 +158,10 @@ const tests = {
 
   async 'calls can be walked up and down'() {
     await page.open('app.html', '#leaf');
-    equal((await texts('#caller-pane tr')).sort(), ['40.0% inlined work', '70 × main']);
+    equal(await texts('#caller-pane tr'), ['40.0% inlined work', '≈10.0%: 70 × main']);
     await click('#caller-pane a', 'main');
     match(await text('#source-pane .chosen'), /leaf\(2\);/);
-    equal(await texts('#callee-pane tr'), ['70 × leaf', '5 × work', '2 × puts']);
+    equal(await texts('#callee-pane tr'), ['≈60.0%: 5 × work', '≈10.0%: 70 × leaf', '2 × puts']);
     await click('#callee-pane a', 'puts');
     match(await text('#function-about'), /no counts of its code/);
     equal(await text('#caller-pane a'), 'main');
