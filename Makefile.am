@@ -134,13 +134,17 @@ libfdo_a_SOURCES = \
   gcc/bootstrap.cc gcc/bootstrap.h \
   gcc/counters/combined_tests.cc gcc/counters/combined_tests.h \
   gcc/counters/compiler_flags.h \
+  gcc/counters/conservation.cc gcc/counters/conservation.h \
   gcc/counters/contributions.cc gcc/counters/contributions.h \
   gcc/counters/estimates.cc gcc/counters/estimates.h \
   gcc/counters/frames.cc gcc/counters/frames.h \
   gcc/counters/function_matcher.cc gcc/counters/function_matcher.h \
   gcc/counters/landmarks.cc gcc/counters/landmarks.h \
   gcc/counters/line_matcher.cc gcc/counters/line_matcher.h \
+  gcc/counters/linked_object.cc gcc/counters/linked_object.h \
+  gcc/counters/notes_files.cc gcc/counters/notes_files.h \
   gcc/counters/notes_index.cc gcc/counters/notes_index.h \
+  gcc/counters/object_graphs.cc gcc/counters/object_graphs.h \
   gcc/counters/own_notes.cc gcc/counters/own_notes.h \
   gcc/counters/path_matcher.cc gcc/counters/path_matcher.h \
   gcc/counters/routes.cc gcc/counters/routes.h \

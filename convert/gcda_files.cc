@@ -24,7 +24,7 @@ std::string MangledName(const fs::path& counters, const fs::path& compiler_direc
 }
 
 // The notes do not say whether the object's path was relative, so a directory gets both names.
-std::vector<fs::path> GcdaPathsOf(const NotesFile& file, const GcdaFileOptions& options) {
+std::vector<fs::path> GcdaPathsOf(const ObjectGraphs& file, const GcdaFileOptions& options) {
   const fs::path beside = fs::path(file.path).replace_extension(".gcda");
   if (options.directory.empty()) return {beside};
   const fs::path absolute = fs::absolute(beside).lexically_normal();
@@ -72,7 +72,7 @@ class StagedFiles {
 
 void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options) {
   if (options.replace_instrumented) return;
-  for (const NotesFile& file : notes.files()) {
+  for (const ObjectGraphs& file : notes.files()) {
     for (const fs::path& path : GcdaPathsOf(file, options)) {
       if (!IsRegularFile(path) || IsEstimatedGcda(MappedFile(path).bytes())) continue;
       Fail(path.native(),
@@ -86,7 +86,7 @@ void WriteGcdaFiles(const NotesIndex& notes, const ProgramCounters& counters,
                     const GcdaFileOptions& options) {
   StagedFiles staged;
   for (size_t i = 0; i < notes.files().size(); ++i) {
-    const NotesFile& file = notes.files()[i];
+    const ObjectGraphs& file = notes.files()[i];
     const std::string bytes = SerializeGcda(file.notes, counters.files[i], counters.largest_count);
     for (const fs::path& path : GcdaPathsOf(file, options)) staged.Add(path, bytes);
   }

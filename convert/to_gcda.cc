@@ -6,8 +6,8 @@
 #include "addr2line.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "convert/sampled_binary.h"
 #include "formats/gcov_reader.h"
+#include "gcc/counters/conservation.h"
 #include "gcc/counters/function_matcher.h"
 #include "gcc/counters/line_matcher.h"
 #include "gcc/counters/own_notes.h"
@@ -20,124 +20,209 @@ namespace {
 // Scaling up keeps the fractions of rare arcs. The summary has 32 bits for the largest count.
 constexpr double kLargestScale = 64;
 constexpr double kLargestCount = 1 << 30;
-constexpr double kSmallShareReached = 0.7;
+constexpr double kLargeShareLost = 0.3;
 
-using OwnNotes = std::vector<std::vector<NotesFunctionId>>;
+// The function that has lost the most executed instructions in some way.
+struct WorstLoss {
+  Count sum = 0;
+  Count most = 0;
+  std::string name;
+
+  void Add(std::string_view function, Count lost) {
+    AddTo(sum, lost);
+    if (lost > most) std::tie(most, name) = std::pair(lost, function);
+  }
+};
 
 // Adds up what the functions of all binaries contribute.
 class Estimator {
  public:
   Estimator(const NotesIndex& notes, int jobs) : notes_(notes), jobs_(jobs) {}
 
-  // `weights` says how much each function ran. `match` is called on several threads.
+  const Estimates& estimates() const { return result_; }
+
+  // `weights` says how much each function ran. `match` is called on several threads, and its
+  // results are checked against the instructions' `counts`, if there are any.
   void Add(std::span<const SampledFunction> functions, const OwnNotes& own,
            const std::vector<Count>& weights,
-           const std::function<Contributions(size_t, const Frames&)>& match) {
+           const std::function<Contributions(size_t, const Frames&)>& match,
+           std::span<const FunctionCounts> counts = {}) {
     CheckReleases(functions, own);
     std::vector<Contributions> matched(functions.size());
+    std::vector<Count> conserved(functions.size());
     ParallelFor(jobs_, functions.size(), [&](size_t i, int) {
-      if (own[i].empty() || weights[i] == 0) return;
-      const Frames frames = FindFrames(notes_, own[i], functions[i].source);
+      if (!own.of_function[i] || weights[i] == 0) return;
+      const Frames frames = FindFrames(notes_, *own.of_function[i], functions[i].source);
       CheckSameSource(notes_, frames, functions[i].source);
       matched[i] = match(i, frames);
+      conserved[i] = counts.empty() ? weights[i]
+                                    : CountConserved(functions[i], counts[i].instructions, notes_,
+                                                     frames, matched[i]);
     });
     for (size_t i = 0; i < functions.size(); ++i) {
-      for (const auto& [copies, estimate] : matched[i]) {
-        for (const NotesFunctionId id : copies) estimates_[id].Add(estimate);
-      }
-      if (own[i].empty()) {
-        AddMissing(functions[i].function.name, weights[i]);
-      } else {
-        AddTo(reached_, weights[i]);
-      }
+      AddTo(result_.executed, weights[i]);
+      AddTo(result_.conserved, conserved[i]);
+      (own.of_function[i] ? unmatched_ : without_notes_)
+          .Add(functions[i].function.name, weights[i] - conserved[i]);
     }
-  }
-
-  void AddMissing(std::string_view name, Count weight) {
-    AddTo(missing_, weight);
-    if (weight > busiest_missing_.first) busiest_missing_ = {weight, std::string(name)};
+    GiveToCopies(matched, own.unlinked);
   }
 
   ProgramCounters Finish(const std::string& binary, Diagnostics& diagnostics) const {
-    Report(binary, diagnostics);
     diagnostics.EndPhase("match the code to the notes");
     double largest = 1;
     std::vector<NotesFunctionId> ids;
-    for (const auto& [id, estimate] : estimates_) {
+    for (const auto& [id, estimate] : result_.functions) {
       largest = std::max(largest, std::ranges::max(estimate.arcs));
       ids.push_back(id);
     }
     const double scale = std::min(kLargestScale, kLargestCount / largest);
     ProgramCounters program{.largest_count = static_cast<uint32_t>(largest * scale)};
-    for (const NotesFile& file : notes_.files())
+    for (const ObjectGraphs& file : notes_.files()) {
       program.files.emplace_back(file.notes.functions.size());
+    }
     ParallelFor(jobs_, ids.size(), [&](size_t i, int) {
       const NotesFunctionId id = ids[i];
       program.files[id.file][id.function] =
-          ToCounters(estimates_.at(id), notes_[id], notes_.BlocksOf(id), scale);
+          ToCounters(result_.functions.at(id), notes_[id], notes_.BlocksOf(id), scale);
     });
     diagnostics.EndPhase("balance the counters");
+    Report(binary, ShareBalanced(program, scale), diagnostics);
     return program;
   }
 
  private:
+  // Sums come first, so a function that n objects define and use costs n steps and not n * n.
+  void GiveToCopies(const std::vector<Contributions>& matched, const std::set<uint32_t>& unlinked) {
+    const auto for_copy = [&](const FunctionEstimate& estimate, NotesFunctionId from,
+                              NotesFunctionId to) {
+      return estimate.targets.empty()
+                 ? estimate
+                 : ForCopy(estimate, notes_.BlocksOf(from), notes_.BlocksOf(to));
+    };
+    // By the copies that get it, and the first that had it.
+    std::map<std::pair<const NotesFunctionId*, size_t>,
+             std::pair<NotesFunctionId, FunctionEstimate>>
+        sums;
+    std::map<uint32_t, double> calls;
+    for (const Contributions& contributions : matched) {
+      for (const auto& [choice, estimate] : contributions) {
+        // A thunk has no body of its own, and only indirect calls lead to it.
+        if (notes_[choice.id].is_thunk()) continue;
+        for (const auto& [key, count] : estimate.targets) calls[key.second] += count;
+        const NotesIndex::Functions copies = notes_.CopiesOf(choice);
+        auto& [first, sum] =
+            sums.try_emplace({copies.data(), copies.size()}, choice.id, FunctionEstimate())
+                .first->second;
+        sum.Add(for_copy(estimate, choice.id, first));
+      }
+    }
+    for (const auto& [copies, sum] : sums) {
+      for (const NotesFunctionId id : std::span(copies.first, copies.second)) {
+        if (!unlinked.contains(id.file))
+          result_.functions[id].Add(for_copy(sum.second, sum.first, id));
+      }
+    }
+    for (NotesFunctionId id; id.file < notes_.files().size(); id = {id.file + 1}) {
+      for (const NotesFunction& function : notes_.files()[id.file].notes.functions) {
+        if (function.is_thunk() && calls.contains(function.id) && !unlinked.contains(id.file)) {
+          result_.functions[id].Add({{calls[function.id]}});
+        }
+        ++id.function;
+      }
+    }
+  }
+
+  // Balancing drops the counts of a path that has a gap.
+  double ShareBalanced(const ProgramCounters& program, double scale) const {
+    double all = 1;
+    double kept = 1;
+    for (const auto& [id, estimate] : result_.functions) {
+      const std::vector<Count>& arcs = program.files[id.file][id.function].arcs;
+      for (size_t i = 0; i < arcs.size(); ++i) {
+        all += estimate.arcs[i];
+        kept += std::min(estimate.arcs[i], static_cast<double>(arcs[i] + 1) / scale);
+      }
+    }
+    return kept / all;
+  }
+
   void CheckReleases(std::span<const SampledFunction> functions, const OwnNotes& own) {
     for (size_t i = 0; i < functions.size(); ++i) {
       const Compiler compiler = functions[i].source.unit->compiler;
       if (compiler.family != Compiler::Family::kGcc) continue;
       releases_.insert(compiler.major);
-      if (!own[i].empty()) CheckRelease(notes_.files()[own[i][0].file], {compiler.major});
+      if (const std::optional<NotesChoice>& choice = own.of_function[i]) {
+        CheckRelease(notes_.files()[choice->id.file], {compiler.major});
+      }
     }
   }
 
-  static void CheckRelease(const NotesFile& file, const std::set<uint32_t>& releases) {
+  static void CheckRelease(const ObjectGraphs& file, const std::set<uint32_t>& releases) {
     const uint32_t major = file.notes.header.gcc_major();
     if (releases.contains(major)) return;
-    FailOtherBuild(file, StrCat("GCC ", major, " wrote them, and GCC ", *releases.begin(),
-                                " built the binary"));
+    FailOtherBuild(file.path, StrCat("GCC ", major, " wrote them, and GCC ", *releases.begin(),
+                                     " built the binary"));
   }
 
-  void Report(const std::string& binary, Diagnostics& diagnostics) const {
+  void Report(const std::string& binary, double share_balanced, Diagnostics& diagnostics) const {
     if (releases_.empty()) {
       Fail(binary, ": GCC built none of the sampled code; for clang, use create_llvm_prof");
     }
-    for (const NotesFile& file : notes_.files()) CheckRelease(file, releases_);
+    for (const ObjectGraphs& file : notes_.files()) CheckRelease(file, releases_);
     const std::string advice =
-        StrCat(", such as ", Quote(busiest_missing_.second),
+        StrCat(", such as ", Quote(without_notes_.name),
                "; name the directories of all its objects, and compile them with the flags that "
                "'create_gcda --print_flags=train' prints");
-    if (reached_ == 0) {
+    if (without_notes_.sum == result_.executed) {
       Fail(binary, ": ", notes_.files()[0].path,
            " and the other notes have none of its sampled functions", advice);
     }
-    if (estimates_.empty()) Fail(binary, ": too few samples to count any arc; record a longer run");
-    const Count all = SaturatingAdd(reached_, missing_);
-    diagnostics.Note(Percent(reached_, all), " of the samples with debug info reached a graph, in ",
-                     Plural(estimates_.size(), "function"));
-    if (static_cast<double>(reached_) < kSmallShareReached * static_cast<double>(all)) {
+    if (result_.functions.empty()) {
+      Fail(binary, ": too few samples to count any arc; record a longer run");
+    }
+    const auto reached =
+        static_cast<Count>(share_balanced * static_cast<double>(result_.conserved));
+    diagnostics.Note(Percent(reached, result_.executed),
+                     " of the samples with debug info reached a graph, in ",
+                     Plural(result_.functions.size(), "function"));
+    const auto is_large = [&](Count lost) {
+      return static_cast<double>(lost) > kLargeShareLost * static_cast<double>(result_.executed);
+    };
+    if (is_large(without_notes_.sum)) {
       diagnostics.Warn(binary, ": many samples are in functions that have no notes", advice);
+    }
+    if (is_large(unmatched_.sum + result_.conserved - reached)) {
+      diagnostics.Warn(
+          binary, ": many samples found no place in the notes of their functions, such as ",
+          Quote(unmatched_.name), "; record the build that wrote the notes, or use create_gcov");
     }
   }
 
   const NotesIndex& notes_;
   int jobs_;
-  std::map<NotesFunctionId, FunctionEstimate> estimates_;
+  Estimates result_;
   std::set<uint32_t> releases_;
-  Count reached_ = 0;
-  Count missing_ = 0;
-  std::pair<Count, std::string> busiest_missing_;
+  WorstLoss without_notes_;
+  WorstLoss unmatched_;
 };
 
-void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator& estimator) {
+void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator& estimator,
+                Diagnostics& diagnostics) {
   const std::vector<SampledFunction>& functions = sampled.code.functions();
-  const OwnNotes own = FindOwnNotes(functions, notes);
+  const OwnNotes own =
+      FindOwnNotes(*sampled.binary, sampled.symbols, functions, notes, diagnostics);
   const CountedCode counted(sampled.binary->elf(), sampled.symbols, sampled.code, sampled.samples,
                             sampled.counts);
   const auto id_at = [&](ElfAddress address) -> std::optional<uint32_t> {
+    const Function* symbol = sampled.symbols.Find(address);
+    if (symbol == nullptr || symbol->entry != address) return std::nullopt;
+    // A thunk may have no debug info.
     const SampledFunction* function = sampled.code.Find(address);
-    if (function == nullptr || function->function.entry != address) return std::nullopt;
-    const std::vector<NotesFunctionId>& copies = own[sampled.code.IndexOf(*function)];
-    return copies.empty() ? std::nullopt : std::optional(notes[copies[0]].id);
+    const std::optional<NotesChoice> choice = function != nullptr
+                                                  ? own.of_function[sampled.code.IndexOf(*function)]
+                                                  : notes.Choose(notes.Find(symbol->name, {}), {});
+    return choice ? std::optional(notes[choice->id].id) : std::nullopt;
   };
   std::vector<Count> weights;
   weights.reserve(sampled.counts.functions.size());
@@ -145,11 +230,12 @@ void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator
     weights.push_back(std::accumulate(counts.instructions.begin(), counts.instructions.end(),
                                       Count{0}, SaturatingAdd));
   }
-  estimator.Add(functions, own, weights, [&](size_t i, const Frames& frames) {
+  const auto match = [&](size_t i, const Frames& frames) {
     return MatchFunction(
         {functions[i], counted.Balanced(functions[i]), sampled.counts.functions[i].branches, id_at},
         notes, frames);
-  });
+  };
+  estimator.Add(functions, own, weights, match, sampled.counts.functions);
 }
 
 // A profile has one entry for a function and its clones.
@@ -184,7 +270,7 @@ bool AddLineCounts(const Binary& binary, const SourceProfile& profile, const Not
     const FunctionProfile* counts = ProfileOf(one.function, profile);
     weights.push_back(counts->total / clones[counts]);
   }
-  estimator.Add(functions, FindOwnNotes(functions, notes), weights,
+  estimator.Add(functions, FindOwnNotes(binary, symbols, functions, notes, diagnostics), weights,
                 [&](size_t i, const Frames& frames) {
                   const FunctionProfile* counts = ProfileOf(functions[i].function, profile);
                   const double share = 1 / static_cast<double>(clones.at(counts));
@@ -213,6 +299,13 @@ std::optional<SourceProfile> ReadProfiles(const std::vector<std::string>& paths)
 
 }  // namespace
 
+Estimates EstimateCounts(const SampledBinary& sampled, const NotesIndex& notes, int jobs,
+                         Diagnostics& diagnostics) {
+  Estimator estimator(notes, jobs);
+  AddSamples(sampled, notes, estimator, diagnostics);
+  return estimator.estimates();
+}
+
 ProgramCounters CreateCounters(std::span<const Binary> binaries, const ReadOptions& read,
                                const NotesIndex& notes, Diagnostics& diagnostics) {
   Estimator estimator(notes, read.jobs);
@@ -232,7 +325,7 @@ ProgramCounters CreateCounters(std::span<const Binary> binaries, const ReadOptio
     };
     for (const SampledBinary& sampled : SymbolizeSamples(
              binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics, with_columns)) {
-      AddSamples(sampled, notes, estimator);
+      AddSamples(sampled, notes, estimator, diagnostics);
     }
   }
   return estimator.Finish(binaries[0].path(), diagnostics);

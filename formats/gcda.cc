@@ -14,6 +14,7 @@ constexpr uint32_t kCountersMagic = 0x67636461;
 constexpr uint32_t kCountersSummaryTag = 0xa1000000;
 constexpr uint32_t kCountersFunctionTag = 0x01000000;
 constexpr uint32_t kArcCountersTag = 0x01a10000;
+constexpr uint32_t kPowerOfTwoCountersTag = 0x01a50000;
 constexpr uint32_t kCommonValueCountersTag = 0x01a70000;
 constexpr uint32_t kIndirectCallCountersTag = 0x01a90000;
 constexpr size_t kMostTargets = 32;  // GCC's own limit.
@@ -90,6 +91,10 @@ std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> 
                {function.id, function.line_checksum, function.graph_checksum});
     out.Counters(kArcCountersTag, ArcCounters(function, functions[i].arcs));
     if (!functions[i].indirect_calls.empty()) {
+      // GCC takes no counts for a tie, and a tie for a power of two. So each divisor was none once.
+      std::vector<Count> powers(2 * size_t{function.remainders});
+      for (size_t at = 0; at < powers.size(); at += 2) powers[at] = 1;
+      if (!powers.empty()) out.Counters(kPowerOfTwoCountersTag, powers);
       // With any value counters, GCC crashes unless it also has those of divisors and sizes. It
       // takes as many as it needs, and two zeros say that a statement saw no value.
       out.Counters(kCommonValueCountersTag, std::vector<Count>(2 * functions[i].statements));

@@ -58,7 +58,7 @@ class NotesReader {
   void CheckLastFunction() const {
     if (notes_.functions.empty()) return;
     const NotesFunction& function = notes_.functions.back();
-    if (function.blocks < 2 || blocks_with_arcs_ != function.blocks - 1) {
+    if (function.blocks <= 2 || blocks_with_arcs_ != function.blocks - 1) {
       in_.FailDamaged("a function's graph is incomplete");
     }
   }
@@ -108,7 +108,22 @@ class NotesReader {
   uint32_t blocks_with_arcs_ = 0;
 };
 
+// CRC-32 with the high bit first, over the text and its closing zero.
+uint32_t GccChecksum(uint32_t sum, std::string_view text) {
+  for (size_t i = 0; i <= text.size(); ++i) {
+    if (i < text.size()) sum ^= uint32_t{static_cast<uint8_t>(text[i])} << 24;
+    for (int bit = 0; bit < 8; ++bit) sum = sum << 1 ^ (sum >> 31) * 0x04c11db7;
+  }
+  return sum;
+}
+
 }  // namespace
+
+uint32_t LineChecksum(uint32_t line, std::string_view file, std::string_view name) {
+  return GccChecksum(GccChecksum(line, file), name);
+}
+
+uint32_t ExternalId(std::string_view name) { return GccChecksum(0, name) & 0x7fffffff; }
 
 Notes ReadNotes(std::string_view bytes, std::string_view path) {
   if (bytes.starts_with("oncg")) return NotesReader(bytes, path, std::endian::little).Read();

@@ -37,6 +37,10 @@ struct NotesFunction {
   uint32_t column = 0;
   uint32_t blocks = 0;
   std::vector<NotesArc> arcs;  // Sorted by `from`.
+  uint32_t remainders = 0;     // Its `%` that have counters for powers of two. From the dump.
+
+  // Only GCC's dump lists these. They have one arc, no source and checksums of 0.
+  bool is_thunk() const { return blocks == 2; }
 };
 
 // What a file of counters must repeat from its notes.
@@ -58,6 +62,12 @@ struct Notes {
 
 // Takes the notes of GCC 11 and later.
 Notes ReadNotes(std::string_view bytes, std::string_view path);
+
+// NotesFunction::line_checksum, with the file's path as the compiler was given it.
+uint32_t LineChecksum(uint32_t line, std::string_view file, std::string_view name);
+
+// NotesFunction::id of a function with external linkage.
+uint32_t ExternalId(std::string_view name);
 
 }  // namespace fdo
 

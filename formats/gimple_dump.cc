@@ -26,6 +26,12 @@ bool SkipPrefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+std::string_view TakeDumpLine(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
 void SkipIndent(std::string_view& text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
 }
@@ -58,6 +64,26 @@ bool TakeDumpLocation(std::string_view& text, GimpleStatement& statement) {
   return false;
 }
 
+// Operands have locations of their own.
+std::string WithoutLocations(std::string_view text) {
+  std::string result;
+  GimpleStatement unused;
+  for (size_t open = 0; (open = text.find('[')) != kNotFound;) {
+    result += text.substr(0, open);
+    text.remove_prefix(open);
+    // The bracket of an index, as in `a[i_1]`, must not begin the name of a later file.
+    const size_t close = text.find(']');
+    std::string_view location = text.substr(0, close == kNotFound ? 0 : close + 2);
+    if (TakeDumpLocation(location, unused)) {
+      text.remove_prefix(close + 2);
+    } else {
+      result += '[';
+      text.remove_prefix(1);
+    }
+  }
+  return result += text;
+}
+
 // "name_12" or "_12", as GCC writes a value that is assigned once.
 bool LooksLikeValue(std::string_view name) {
   const size_t stem = name.find_last_not_of("0123456789");
@@ -72,8 +98,7 @@ class BlockReader {
     // Blocks that GCC removed are printed before the body.
     text.remove_prefix(std::min(FindText(text, "\n{\n"), text.size()));
     while (!text.empty()) {
-      std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(line.size() + 1, text.size()));
+      std::string_view line = TakeDumpLine(text);
       if (line == "}" && blocks_.size() > 2) return Finish();
       if (!SkipPrefix(line, ";;")) {
         if (blocks_.size() > 2) ReadStatement(line);
@@ -114,6 +139,8 @@ class BlockReader {
       edge.probability = (static_cast<float>(std::min(percent, 99U)) + 0.5F) / 100;
     }
     edge.is_abnormal = FindText(line, "ABNORMAL") != kNotFound;
+    if (FindText(line, "TRUE_VALUE") != kNotFound) edge.way = GimpleEdge::Way::kTrue;
+    if (FindText(line, "FALSE_VALUE") != kNotFound) edge.way = GimpleEdge::Way::kFalse;
     blocks_.back().successors.push_back(edge);
   }
 
@@ -134,7 +161,8 @@ class BlockReader {
     } else {
       ReadAssignmentOrCall(line, statement);
     }
-    blocks_.back().statements.push_back(statement);
+    if (statement.kind != Kind::kMarker) statement.text = WithoutLocations(line);
+    blocks_.back().statements.push_back(std::move(statement));
   }
 
   // A call is "[RESULT = ]CALLEE (ARGUMENTS);".
@@ -180,20 +208,66 @@ class BlockReader {
   bool in_successors_ = false;
 };
 
+// Each symbol has a line "NAME/NUMBER (...)", and then indented ones. The functions follow again.
+void ReadSymbolTable(std::string_view text, GimpleDump& dump) {
+  std::string_view name;
+  uint32_t id = 0;
+  bool is_external = false;
+  for (std::string_view line; !text.empty() && (line = TakeDumpLine(text)) != "{";) {
+    if (!line.starts_with(' ')) {
+      name = line.substr(0, line.find('/'));
+    } else if (line.starts_with("  Visibility:")) {
+      is_external = FindText(line, " external ") != kNotFound;
+    } else if (SkipPrefix(line, "  Profile id: ") && TakeDumpNumber(line, id)) {
+      if (is_external && !dump.functions.contains(name)) dump.external_bodies.push_back(name);
+    } else if (line.starts_with("  Thunk")) {
+      dump.thunks.emplace_back(name, id);
+    }
+  }
+}
+
 }  // namespace
 
 // ";; Function NAME (ASSEMBLY-NAME, funcdef_no=..."
-std::unordered_map<std::string_view, std::string_view> SplitGimpleDump(std::string_view dump) {
+GimpleDump SplitGimpleDump(std::string_view dump) {
   constexpr std::string_view kHeading = "\n;; Function ";
-  std::unordered_map<std::string_view, std::string_view> functions;
-  for (size_t at = FindText(dump, kHeading); at != kNotFound;) {
-    dump.remove_prefix(at + kHeading.size());
-    at = FindText(dump, kHeading);
-    std::string_view heading = dump.substr(0, dump.find('\n'));
+  const size_t table = std::min(FindText(dump, "\nSymbol table:\n"), dump.size());
+  GimpleDump result{.is_whole = table < dump.size()};
+  std::string_view rest = dump.substr(0, table);
+  for (size_t at = FindText(rest, kHeading); at != kNotFound;) {
+    rest.remove_prefix(at + kHeading.size());
+    at = FindText(rest, kHeading);
+    std::string_view heading = rest.substr(0, rest.find('\n'));
     heading = heading.substr(0, heading.rfind(", funcdef_no="));
-    functions.emplace(heading.substr(heading.rfind('(') + 1), dump.substr(0, at));
+    result.functions.emplace(heading.substr(heading.rfind('(') + 1), rest.substr(0, at));
   }
-  return functions;
+  ReadSymbolTable(dump.substr(table), result);
+  return result;
+}
+
+// A line "Stmt ..." stands for each kind of value counter, and such a remainder has three.
+uint32_t CountRemainders(std::string_view text) {
+  text.remove_prefix(std::min(FindText(text, "\nStmt "), text.size()));
+  std::unordered_map<std::string_view, int> kinds;
+  uint32_t remainders = 0;
+  while (!text.empty()) {
+    const std::string_view line = TakeDumpLine(text);
+    if (!line.starts_with("Stmt ")) continue;
+    if (FindText(line.substr(0, line.find('"')), " % ") != kNotFound && ++kinds[line] == 3) {
+      ++remainders;
+    }
+  }
+  return remainders;
+}
+
+std::string_view FindSourcePath(std::string_view dump, std::string_view base_name) {
+  for (const char before : {'/', '['}) {
+    const size_t at = FindText(dump, StrCat(before, base_name, ':'));
+    if (at == kNotFound) continue;
+    const size_t begin = dump.rfind('[', at) + 1;
+    return dump.substr(begin, at + 1 + base_name.size() - begin);
+  }
+  return {};
 }
 
 std::vector<GimpleBlock> ReadGimpleBlocks(std::string_view text) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -26,14 +27,18 @@ struct GimpleStatement {
   uint32_t line = 0;  // 0 if it has no location.
   uint32_t column = 0;
   std::string_view callee = {};  // Of a direct call, as in assembly.
+  std::string text = {};         // As in the dump, without any location. Empty for a marker.
 
   bool is_indirect_call() const { return kind == Kind::kCall && callee.empty(); }
 };
 
 struct GimpleEdge {
+  enum class Way : uint8_t { kOther, kTrue, kFalse };
+
   uint32_t to = 0;
   float probability = 0;
   bool is_abnormal = false;  // Of a computed goto or a longjmp. The notes have no such arc.
+  Way way = Way::kOther;     // Out of an `if`.
 };
 
 struct GimpleBlock {
@@ -46,8 +51,22 @@ struct GimpleBlock {
   }
 };
 
-// The text of each function of the dump, by its name in assembly.
-std::unordered_map<std::string_view, std::string_view> SplitGimpleDump(std::string_view dump);
+struct GimpleDump {
+  // The text of each function of the notes. All names are as in assembly.
+  std::unordered_map<std::string_view, std::string_view> functions;
+  // GCC wants counters for these too, but leaves them out of the notes.
+  std::vector<std::pair<std::string_view, uint32_t>> thunks;  // With their ids.
+  std::vector<std::string_view> external_bodies;              // C99 `inline`, `extern template`.
+  bool is_whole = false;
+};
+
+GimpleDump SplitGimpleDump(std::string_view dump);
+
+// NotesFunction::remainders, from one function's text. It takes -fprofile-values.
+uint32_t CountRemainders(std::string_view text);
+
+// The path by which the dump knows a file with the name `base_name`. Empty if it shows none.
+std::string_view FindSourcePath(std::string_view dump, std::string_view base_name);
 
 // The blocks in one function's text, numbered as in the notes. Empty if it shows no such graph.
 std::vector<GimpleBlock> ReadGimpleBlocks(std::string_view text);

@@ -6,6 +6,7 @@
 #include "base/output_file.h"
 #include "convert/to_gcda.h"
 #include "gcc/counters/compiler_flags.h"
+#include "gcc/counters/notes_files.h"
 #include "optimize/method.h"
 
 namespace fdo {
@@ -41,7 +42,7 @@ void ConvertToCounters(const Conversion& job) {
   fs::remove_all(folder);
   fs::create_directory(folder);
   for (size_t i = 0; i < notes.files().size(); ++i) {
-    const NotesFile& file = notes.files()[i];
+    const ObjectGraphs& file = notes.files()[i];
     WriteOutput(StrCat(folder, '/', NameInFolder(file.path, job.notes)),
                 SerializeGcda(file.notes, counters.files[i], counters.largest_count));
   }

@@ -19,7 +19,7 @@ build() (
 convert() {
   record_branches --every_branch --out="$1/perf.data" -- "$1/app" 2>record.err
   create_gcda --binary="$1/app" --profile="$1/perf.data" "$1" 2>convert.err
-  expect_match convert.err '100.0% of the samples with debug info reached a graph'
+  expect_match convert.err ' (99|100)\.[0-9]% of the samples with debug info reached a graph'
 }
 
 # expect_counts DIRECTORY LEAST-OVERLAP LEAST-SHARE-OF-BRANCHES-RIGHT

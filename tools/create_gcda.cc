@@ -4,6 +4,7 @@
 #include "base/output_file.h"
 #include "convert/gcda_files.h"
 #include "gcc/counters/compiler_flags.h"
+#include "gcc/counters/notes_files.h"
 #include "tools/recording_flags.h"
 
 DEFINE_string(print_flags, "",

@@ -12,6 +12,8 @@ inline constexpr std::string_view kTrainingFlags =
     // The notes and their dump, with no instrumentation. Earlier counters may be missing or stale.
     "-g -ftest-coverage -fbranch-probabilities -fprofile-correction -Wno-missing-profile "
     "-Wno-coverage-mismatch -fdump-ipa-profile-details-blocks-lineno-asmname "
+    // The dump then lists the statements that have value counters.
+    "-fprofile-values "
     // Generated code may end a function at an earlier line, which is an error by default.
     "-Wno-coverage-invalid-line-number "
     // These would merge the code of different statements, or split that of one function.

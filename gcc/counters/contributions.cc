@@ -5,14 +5,14 @@
 namespace fdo {
 
 FunctionEstimate& ContributionBuilder::EstimateOf(FrameId frame) {
-  const std::vector<NotesFunctionId>& functions = frames_.frames[frame].functions;
-  FunctionEstimate& estimate = result_[functions];
-  estimate.arcs.resize(index_[functions[0]].arcs.size());
+  const NotesChoice function = frames_.frames[frame].function;
+  FunctionEstimate& estimate = result_[function];
+  estimate.arcs.resize(index_[function.id].arcs.size());
   return estimate;
 }
 
 void ContributionBuilder::AddArc(FrameId frame, const NotesArc& wanted, double count) {
-  const std::vector<NotesArc>& arcs = index_[frames_.frames[frame].functions[0]].arcs;
+  const std::vector<NotesArc>& arcs = index_[frames_.frames[frame].function.id].arcs;
   for (const NotesArc& arc : std::ranges::equal_range(arcs, wanted.from, {}, &NotesArc::from)) {
     // A label that the entry falls into has no fake arc of its own.
     if (arc.to == wanted.to && (arc.is_fake == wanted.is_fake || arc.from == kEntryBlock)) {

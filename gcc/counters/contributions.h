@@ -11,8 +11,7 @@
 
 namespace fdo {
 
-// By the functions that are to get it.
-using Contributions = std::map<std::vector<NotesFunctionId>, FunctionEstimate>;
+using Contributions = std::map<NotesChoice, FunctionEstimate>;
 
 class ContributionBuilder {
  public:

@@ -79,6 +79,19 @@ void EnterLoops(const NotesFunction& function, Count run, std::vector<Count>& co
   }
 }
 
+// Each indirect call's block, and its place among the calls there.
+std::vector<std::pair<size_t, size_t>> PlacesOfIndirectCalls(
+    const std::vector<GimpleBlock>& blocks) {
+  std::vector<std::pair<size_t, size_t>> places;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    for (size_t calls = 0; const GimpleStatement& statement : blocks[i].statements) {
+      if (statement.is_indirect_call()) places.emplace_back(i, calls);
+      if (statement.kind == GimpleStatement::Kind::kCall) ++calls;
+    }
+  }
+  return places;
+}
+
 std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estimate,
                                                    const NotesFunction& function,
                                                    const std::vector<GimpleBlock>& blocks,
@@ -86,10 +99,8 @@ std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estim
   std::vector<Count> block_counts(blocks.size());
   for (size_t i = 0; i < arcs.size(); ++i) block_counts[function.arcs[i].to] += arcs[i];
   std::vector<IndirectCallCounts> calls;
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    for (const GimpleStatement& statement : blocks[i].statements) {
-      if (statement.is_indirect_call()) calls.push_back({block_counts[i]});
-    }
+  for (const auto& [block, place] : PlacesOfIndirectCalls(blocks)) {
+    calls.push_back({block_counts[block]});
   }
   std::vector<double> sums(calls.size());
   for (const auto& [key, count] : estimate.targets) sums[key.first] += count;
@@ -104,6 +115,19 @@ std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estim
 }
 
 }  // namespace
+
+FunctionEstimate ForCopy(const FunctionEstimate& estimate, const std::vector<GimpleBlock>& from,
+                         const std::vector<GimpleBlock>& to) {
+  if (estimate.targets.empty()) return estimate;
+  const auto old_places = PlacesOfIndirectCalls(from);
+  const auto places = PlacesOfIndirectCalls(to);
+  FunctionEstimate copy{estimate.arcs};
+  for (const auto& [key, count] : estimate.targets) {
+    const auto same = std::ranges::equal_range(places, old_places[key.first]);
+    if (!same.empty()) copy.targets[{same.begin() - places.begin(), key.second}] = count;
+  }
+  return copy;
+}
 
 void FunctionEstimate::Add(const FunctionEstimate& other) {
   arcs.resize(other.arcs.size());

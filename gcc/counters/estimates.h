@@ -19,6 +19,11 @@ struct FunctionEstimate {
   void Add(const FunctionEstimate& other);
 };
 
+// The estimate of a function with the blocks `from`, for a copy with the same graph. A call may be
+// indirect in one and direct in the other.
+FunctionEstimate ForCopy(const FunctionEstimate& estimate, const std::vector<GimpleBlock>& from,
+                         const std::vector<GimpleBlock>& to);
+
 // The counts times `scale`, as whole numbers that balance at every block. What has a count can be
 // reached from the entry by arcs that have one.
 FunctionCounters ToCounters(const FunctionEstimate& estimate, const NotesFunction& function,

@@ -12,8 +12,8 @@ class FrameFinder {
  public:
   FrameFinder(const NotesIndex& index, const SourceMap& source) : index_(index), source_(source) {}
 
-  Frames Run(std::vector<NotesFunctionId> functions) {
-    result_.of_scope.push_back(Add({std::move(functions)}));
+  Frames Run(NotesChoice function) {
+    result_.of_scope.push_back(Add({function}));
     for (const Scope& scope : std::span(source_.scopes).subspan(1)) {
       const FrameId parent = result_.of_scope[scope.parent];
       result_.of_scope.push_back(parent == kNoFrame ? kNoFrame : FrameOf(scope, parent));
@@ -25,7 +25,7 @@ class FrameFinder {
   using ByLine = std::multimap<uint32_t, const GimpleStatement*>;
 
   FrameId Add(Frame frame) {
-    frame.blocks = &index_.BlocksOf(frame.functions[0]);
+    frame.blocks = &index_.BlocksOf(frame.function.id);
     result_.frames.push_back(std::move(frame));
     return result_.frames.size() - 1;
   }
@@ -44,20 +44,19 @@ class FrameFinder {
   }
 
   // The notes of the function that `scope` is a copy of, if `call` can be a call of it.
-  std::vector<NotesFunctionId> CalleeOf(const GimpleStatement& call, const Scope& scope,
-                                        FrameId parent) {
+  std::optional<NotesChoice> CalleeOf(const GimpleStatement& call, const Scope& scope,
+                                      FrameId parent) {
     const Declaration& callee = *scope.declaration;
-    std::vector<NotesFunctionId> found;
-    if (!call.is_indirect_call()) {
-      // The debug info has no linkage name for a static C++ function, and the dump does.
-      found = index_.Find(call.callee, callee);
-      std::erase_if(found, [&](NotesFunctionId id) {
-        return index_[id].line != callee.line && index_[id].name != callee.name;
-      });
-    } else if (!CallsAndMarkersOf(parent).contains(callee.line)) {
-      found = index_.Find(callee.name, callee);
+    const NotesChoice home = result_.frames[parent].function;
+    if (call.is_indirect_call()) {
+      if (CallsAndMarkersOf(parent).contains(callee.line)) return std::nullopt;
+      return index_.Choose(index_.Find(callee.name, callee), home);
     }
-    return ChooseCopies(index_, std::move(found), result_.frames[parent].functions[0].file);
+    // The debug info has no linkage name for a static C++ function, and the dump does.
+    const auto found = index_.Choose(index_.Find(call.callee, callee), home);
+    const bool fits =
+        found && (index_[found->id].line == callee.line || index_[found->id].name == callee.name);
+    return fits ? found : std::nullopt;
   }
 
   FrameId FrameOf(const Scope& scope, FrameId parent) {
@@ -73,9 +72,10 @@ class FrameFinder {
       const GimpleStatement& call = *it->second;
       if (call.kind != Kind::kCall) continue;
       if (call.column != scope.call_column && (has_column || seems_early)) continue;
-      std::vector<NotesFunctionId> callee = CalleeOf(call, scope, parent);
-      if (frame.functions.empty()) frame.functions = callee;
-      if (!callee.empty() && callee[0] == frame.functions[0]) frame.calls.push_back(&call);
+      const std::optional<NotesChoice> callee = CalleeOf(call, scope, parent);
+      if (!callee) continue;
+      if (frame.calls.empty()) frame.function = *callee;
+      if (callee == frame.function) frame.calls.push_back(&call);
     }
     if (!frame.calls.empty()) return Add(std::move(frame));
     // A call that is still there was inlined late, so its callee must be one that has no notes.
@@ -91,24 +91,8 @@ class FrameFinder {
 
 }  // namespace
 
-std::vector<NotesFunctionId> ChooseCopies(const NotesIndex& index,
-                                          std::vector<NotesFunctionId> candidates, uint32_t home) {
-  if (candidates.empty()) return {};
-  const auto at_home = std::ranges::find(candidates, home, &NotesFunctionId::file);
-  const bool is_at_home = at_home != candidates.end();
-  if (is_at_home) std::iter_swap(candidates.begin(), at_home);
-  const NotesFunction& chosen = index[candidates[0]];
-  std::erase_if(candidates, [&](NotesFunctionId id) {
-    const NotesFunction& other = index[id];
-    return other.graph_checksum != chosen.graph_checksum || other.arcs != chosen.arcs ||
-           (is_at_home && other.id != chosen.id);
-  });
-  return candidates;
-}
-
-Frames FindFrames(const NotesIndex& index, std::vector<NotesFunctionId> functions,
-                  const SourceMap& source) {
-  return FrameFinder(index, source).Run(std::move(functions));
+Frames FindFrames(const NotesIndex& index, NotesChoice function, const SourceMap& source) {
+  return FrameFinder(index, source).Run(function);
 }
 
 }  // namespace fdo

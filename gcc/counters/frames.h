@@ -18,8 +18,7 @@ using FrameId = uint32_t;
 inline constexpr FrameId kNoFrame = ~FrameId{0};
 
 struct Frame {
-  // Whom the counts go to. The first has the graph, and the others have the same one.
-  std::vector<NotesFunctionId> functions;
+  NotesChoice function;
   const std::vector<GimpleBlock>* blocks = nullptr;
   FrameId parent = kNoFrame;
   // The parent's calls that it may stand for. Early inlining copies a call with its location.
@@ -31,14 +30,8 @@ struct Frames {
   std::vector<FrameId> of_scope;  // kNoFrame for the code of a function that has no notes.
 };
 
-// Narrows `candidates` to those with one graph. They are the copies of one function with external
-// linkage, if one of them is in the notes file `home`; else there is no telling them apart.
-std::vector<NotesFunctionId> ChooseCopies(const NotesIndex& index,
-                                          std::vector<NotesFunctionId> candidates, uint32_t home);
-
-// `functions` are the notes of the function that `source` describes, from ChooseCopies.
-Frames FindFrames(const NotesIndex& index, std::vector<NotesFunctionId> functions,
-                  const SourceMap& source);
+// `function` is the one that `source` describes.
+Frames FindFrames(const NotesIndex& index, NotesChoice function, const SourceMap& source);
 
 }  // namespace fdo
 

@@ -46,7 +46,7 @@ Contributions MatchFunction(const MachineFunction& machine, const NotesIndex& in
       builder.AddEdge(from.frame, from.block, *edge.successor, flow.edges[i]);
     } else if (edge.inlined != nullptr && edge.inlined->is_indirect_call()) {
       const Frame& callee = frames.frames[graph.nodes[edge.to].frame];
-      builder.AddTarget(from.frame, *edge.inlined, index[callee.functions[0]].id, flow.edges[i]);
+      builder.AddTarget(from.frame, *edge.inlined, index[callee.function.id].id, flow.edges[i]);
     }
   }
   for (const auto& [call, count] : flow.indirect_calls) {

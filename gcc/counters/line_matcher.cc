@@ -87,10 +87,9 @@ class LineMatcher {
 
   void AddListedTargets(FrameId frame, const GimpleStatement& call, const LocationCounts& counts) {
     for (const auto& [name, count] : counts.call_targets) {
-      const std::vector<NotesFunctionId> found =
-          ChooseCopies(index_, index_.Find(name, {}), frames_.frames[frame].functions[0].file);
-      if (found.empty() || count == 0) continue;
-      builder_.AddTarget(frame, call, index_[found[0]].id, static_cast<double>(count) * share_);
+      const auto found = index_.Choose(index_.Find(name, {}), frames_.frames[frame].function);
+      if (!found || count == 0) continue;
+      builder_.AddTarget(frame, call, index_[found->id].id, static_cast<double>(count) * share_);
     }
   }
 

@@ -6,23 +6,16 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "base/mapped_file.h"
-#include "formats/gcno.h"
-#include "formats/gimple_dump.h"
+#include "gcc/counters/object_graphs.h"
 #include "symbolize/source_map.h"
 
 namespace fdo {
-
-struct NotesFile {
-  std::string path;
-  std::string dump_path;  // Empty if there is none.
-  Notes notes;
-};
 
 struct NotesFunctionId {
   uint32_t file = 0;
@@ -31,48 +24,58 @@ struct NotesFunctionId {
   friend auto operator<=>(const NotesFunctionId&, const NotesFunctionId&) = default;
 };
 
-// Reads the .gcno files that `paths` name or, at any depth, hold. Fails if a path has none.
-std::vector<NotesFile> FindNotes(const std::vector<std::string>& paths, int jobs);
+// One of the objects' copies of a function.
+struct NotesChoice {
+  NotesFunctionId id;
+  bool is_certain = false;  // Otherwise the code may as well be from another object.
 
-// Safe to share between threads.
+  friend auto operator<=>(const NotesChoice&, const NotesChoice&) = default;
+};
+
+// Safe to share between threads. No query takes longer for a function that many objects define.
 class NotesIndex {
  public:
-  explicit NotesIndex(std::vector<NotesFile> files);
+  using Functions = std::span<const NotesFunctionId>;
 
-  const std::vector<NotesFile>& files() const { return files_; }
+  explicit NotesIndex(std::vector<ObjectGraphs> files);
+
+  const std::vector<ObjectGraphs>& files() const { return files_; }
   const NotesFunction& operator[](NotesFunctionId id) const {
     return files_[id.file].notes.functions[id.function];
   }
 
   // The functions that go by `symbol`, or that it is a clone of, and whose source file can be that
   // of `declaration`. There are several if several objects define the function.
-  std::vector<NotesFunctionId> Find(std::string_view symbol, const Declaration& declaration) const;
+  Functions Find(std::string_view symbol, const Declaration& declaration) const;
 
-  // The function's blocks, from the dump. Fails if that is missing or does not fit the notes.
+  // Of what Find gave, the function in the object of `home`, or else the first.
+  std::optional<NotesChoice> Choose(Functions found, NotesChoice home) const;
+
+  // Whom the counts of `choice` go to: the functions of its name, source and graph. Static
+  // functions stay apart if it is certain.
+  Functions CopiesOf(NotesChoice choice) const;
+
+  // The function's blocks, which are read when they are first asked for.
   const std::vector<GimpleBlock>& BlocksOf(NotesFunctionId id) const;
 
  private:
-  struct LazyBlocks {
-    std::once_flag once;
+  struct Entry {
+    std::string_view reversed_path;  // Paths with a common ending sort together.
+    std::mutex mutex;
     std::vector<GimpleBlock> blocks;
   };
-  struct LazyDump {
-    std::mutex mutex;
-    std::optional<MappedFile> file;
-    std::unordered_map<std::string_view, std::string_view> texts;
-    std::unordered_map<uint32_t, LazyBlocks> functions;
-  };
 
-  std::span<const NotesFunctionId> Named(std::string_view symbol) const;
-  size_t FitOfFile(NotesFunctionId id, const Declaration& declaration) const;
+  Entry& EntryOf(NotesFunctionId id) const { return entries_[first_entry_[id.file] + id.function]; }
+  Functions Named(std::string_view symbol) const;
 
-  std::vector<NotesFile> files_;
-  std::unordered_map<std::string_view, std::vector<NotesFunctionId>> by_name_;
-  mutable std::deque<LazyDump> dumps_;
+  std::vector<ObjectGraphs> files_;
+  std::set<std::string> reversed_paths_;
+  mutable std::deque<Entry> entries_;
+  std::vector<size_t> first_entry_;
+  std::vector<NotesFunctionId> sorted_;  // By name, path, graph and id.
+  std::unordered_map<std::string_view, Functions> by_name_;
+  std::vector<std::vector<const NotesFunctionId*>> by_file_;  // Into `sorted_`, in its order.
 };
-
-// Fails with the advice for notes that do not belong to the binary.
-[[noreturn]] void FailOtherBuild(const NotesFile& file, std::string_view evidence);
 
 }  // namespace fdo
 

@@ -1,47 +1,155 @@
 #include "gcc/counters/own_notes.h"
 
 #include <algorithm>
-#include <set>
+#include <filesystem>
+#include <map>
 
 #include "base/text.h"
+#include "gcc/counters/linked_object.h"
 
 namespace fdo {
 namespace {
 
-using Copies = std::vector<NotesFunctionId>;
+using Verdict = LinkedObject::Verdict;
 
-Copies CandidatesFor(const SampledFunction& function, const NotesIndex& index) {
+// A source is compiled a few times at most. More copies than this are those of a header.
+constexpr size_t kMostObjectsToCompare = 16;
+
+NotesIndex::Functions CandidatesFor(const SampledFunction& function, const NotesIndex& index) {
   if (function.source.unit->compiler.family != Compiler::Family::kGcc) return {};
   std::vector<std::string_view> names = {function.function.name,
                                          function.source.declaration().name};
   names.insert(names.end(), function.function.aliases.begin(), function.function.aliases.end());
-  Copies best;
+  NotesIndex::Functions best;
   for (const std::string_view name : names) {
-    Copies found = index.Find(name, function.source.declaration());
+    const NotesIndex::Functions found = index.Find(name, function.source.declaration());
     if (found.empty()) continue;
     // Folded code has the names of several functions, and the debug info of one.
     if (index[found[0]].line == function.source.declaration().line) return found;
-    if (best.empty()) best = std::move(found);
+    if (best.empty()) best = found;
   }
   return best;
 }
 
+// Finds the notes of the functions of one compilation unit. The objects that it is known to be
+// made of are its homes. Only LTO gives a unit several.
+class UnitFinder {
+ public:
+  UnitFinder(const Binary& binary, const SymbolMap& symbols, const NotesIndex& index,
+             std::set<uint32_t>& unlinked, std::map<uint32_t, std::string>& doubts)
+      : binary_(binary), symbols_(symbols), index_(index), unlinked_(unlinked), doubts_(doubts) {}
+
+  // Functions with fewer candidates must come first.
+  std::optional<NotesChoice> Find(const Function& function, NotesIndex::Functions candidates) {
+    std::optional<NotesChoice> choice = AtHome(candidates);
+    const bool is_at_home = choice.has_value();
+    if (!is_at_home || Compare(function, choice->id) >= Verdict::kOtherCopy) {
+      const std::optional<NotesChoice> by_code = ByCode(function, candidates);
+      choice = by_code ? by_code : choice.value_or(NotesChoice{candidates[0]});
+    }
+    const Verdict verdict = Compare(function, choice->id);
+    if (verdict == Verdict::kOtherCopy && !is_at_home) return choice;
+    if (verdict >= Verdict::kOtherCopy &&
+        (is_at_home || candidates.size() <= kMostObjectsToCompare)) {
+      FailOtherBuild(index_.files()[choice->id.file].path,
+                     StrCat("their object has other code for ", Quote(function.name), " than ",
+                            binary_.path()));
+    }
+    if (verdict == Verdict::kUnknown) NoteDoubt(*choice, candidates);
+    if (choice->is_certain) homes_.insert(choice->id.file);
+    return choice;
+  }
+
+ private:
+  Verdict Compare(const Function& function, NotesFunctionId id) {
+    const LinkedObject& object =
+        objects_.try_emplace(id.file, index_.files()[id.file].path).first->second;
+    return object.Compare(function, binary_.elf(), symbols_);
+  }
+
+  std::optional<NotesChoice> AtHome(NotesIndex::Functions candidates) const {
+    std::optional<NotesChoice> first;
+    if (candidates.size() == 1 && !homes_.contains(candidates[0].file)) return first;
+    for (const uint32_t home : homes_) {
+      const std::optional<NotesChoice> choice = index_.Choose(candidates, {{home}, true});
+      if (!choice || choice->id.file != home) continue;
+      if (first) return NotesChoice{first->id};
+      first = choice;
+    }
+    return first;
+  }
+
+  // The candidate whose object has the function's code, or else may have it.
+  std::optional<NotesChoice> ByCode(const Function& function, NotesIndex::Functions candidates) {
+    if (candidates.size() > kMostObjectsToCompare) return std::nullopt;
+    std::multimap<Verdict, NotesFunctionId> possible;
+    for (const NotesFunctionId id : candidates) {
+      const Verdict verdict = Compare(function, id);
+      if (verdict <= Verdict::kUnknown) possible.emplace(verdict, id);
+      if (verdict == Verdict::kDifferent && index_[id].id == ExternalId(index_[id].name)) {
+        unlinked_.insert(id.file);
+      }
+    }
+    if (possible.empty()) return std::nullopt;
+    return NotesChoice{possible.begin()->second, possible.count(possible.begin()->first) == 1};
+  }
+
+  void NoteDoubt(NotesChoice choice, NotesIndex::Functions candidates) {
+    const ObjectGraphs& file = index_.files()[choice.id.file];
+    const NotesFunction& function = index_[choice.id];
+    if (!file.path.ends_with(".gcno") || doubts_.contains(choice.id.file)) return;
+    const auto is_newer = [&](const std::filesystem::path& path) {
+      std::error_code error;
+      return last_write_time(path, error) > std::filesystem::last_write_time(binary_.path(), error);
+    };
+    if (is_newer(file.path) &&
+        is_newer(std::filesystem::path(file.notes.directory) / function.file)) {
+      doubts_[choice.id.file] =
+          StrCat("they and ", function.file, " are newer than ", binary_.path());
+    } else if (!choice.is_certain && !function.name.starts_with("_Z") &&
+               function.id == ExternalId(function.name) &&
+               index_.CopiesOf(choice).size() < candidates.size()) {
+      doubts_[choice.id.file] = StrCat("other notes have another graph for ", Quote(function.name));
+    }
+  }
+
+  const Binary& binary_;
+  const SymbolMap& symbols_;
+  const NotesIndex& index_;
+  std::set<uint32_t>& unlinked_;
+  std::map<uint32_t, std::string>& doubts_;
+  std::set<uint32_t> homes_;
+  std::map<uint32_t, LinkedObject> objects_;
+};
+
 }  // namespace
 
-// Where several objects define a function, its unit's other functions say which object is meant.
-std::vector<Copies> FindOwnNotes(std::span<const SampledFunction> functions,
-                                 const NotesIndex& index) {
-  std::vector<Copies> own;
-  std::set<std::pair<const SourceUnit*, uint32_t>> homes;
-  for (const SampledFunction& function : functions) {
-    own.push_back(CandidatesFor(function, index));
-    if (own.back().size() == 1) homes.emplace(function.source.unit.get(), own.back()[0].file);
+OwnNotes FindOwnNotes(const Binary& binary, const SymbolMap& symbols,
+                      std::span<const SampledFunction> functions, const NotesIndex& index,
+                      Diagnostics& diagnostics) {
+  std::vector<NotesIndex::Functions> candidates;
+  std::map<const SourceUnit*, size_t> numbers;
+  std::map<size_t, std::set<std::pair<size_t, size_t>>> units;
+  for (size_t i = 0; i < functions.size(); ++i) {
+    candidates.push_back(CandidatesFor(functions[i], index));
+    const size_t unit = numbers.try_emplace(functions[i].source.unit.get(), i).first->second;
+    if (!candidates[i].empty()) units[unit].emplace(candidates[i].size(), i);
   }
-  for (size_t i = 0; i < own.size(); ++i) {
-    const auto at_home = std::ranges::find_if(own[i], [&](NotesFunctionId id) {
-      return homes.contains({functions[i].source.unit.get(), id.file});
-    });
-    own[i] = ChooseCopies(index, own[i], at_home == own[i].end() ? UINT32_MAX : at_home->file);
+  OwnNotes own{std::vector<std::optional<NotesChoice>>(functions.size())};
+  std::map<uint32_t, std::string> doubts;
+  for (const auto& [unit, members] : units) {
+    UnitFinder finder(binary, symbols, index, own.unlinked, doubts);
+    for (const auto& [size, i] : members) {
+      own.of_function[i] = finder.Find(functions[i].function, candidates[i]);
+    }
+  }
+  for (const std::optional<NotesChoice>& choice : own.of_function) {
+    if (choice) own.unlinked.erase(choice->id.file);
+  }
+  if (!doubts.empty()) {
+    diagnostics.Warn(index.files()[doubts.begin()->first].path,
+                     ": these notes may be from another build: ", doubts.begin()->second,
+                     "; name only the directories of the build that was recorded");
   }
   return own;
 }
@@ -57,7 +165,7 @@ void CheckSameSource(const NotesIndex& index, const Frames& frames, const Source
     }
   }
   std::ranges::sort(places);
-  const NotesFunctionId id = frames.frames[0].functions[0];
+  const NotesFunctionId id = frames.frames[0].function.id;
   const NotesFunction& notes = index[id];
   const uint32_t line = source.declaration().line;
   size_t markers = 0;
@@ -75,7 +183,7 @@ void CheckSameSource(const NotesIndex& index, const Frames& frames, const Source
     }
     if (line != notes.line && !fits(marker.line) && fits(marker.line - line + notes.line)) ++moved;
   }
-  const NotesFile& file = index.files()[id.file];
+  const std::string& file = index.files()[id.file].path;
   if (3 * moved > markers) {
     FailOtherBuild(file, StrCat(Quote(notes.name), " is at line ", notes.line,
                                 " in them and at line ", line, " in the binary"));

@@ -3,17 +3,27 @@
 #ifndef FDO_GCC_COUNTERS_OWN_NOTES_H_
 #define FDO_GCC_COUNTERS_OWN_NOTES_H_
 
+#include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
+#include "base/diagnostics.h"
 #include "code/sampled_code.h"
 #include "gcc/counters/frames.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 
-// For each function, what FindFrames takes. Empty for one that has no notes.
-std::vector<std::vector<NotesFunctionId>> FindOwnNotes(std::span<const SampledFunction> functions,
-                                                       const NotesIndex& index);
+struct OwnNotes {
+  std::vector<std::optional<NotesChoice>> of_function;  // Nothing for one that has no notes.
+  std::set<uint32_t> unlinked;  // Files of notes whose objects are known not to be in the binary.
+};
+
+// Fails if a function's only notes are from other code.
+OwnNotes FindOwnNotes(const Binary& binary, const SymbolMap& symbols,
+                      std::span<const SampledFunction> functions, const NotesIndex& index,
+                      Diagnostics& diagnostics);
 
 // Fails if the notes of `frames` are from other source than the code that `source` describes.
 void CheckSameSource(const NotesIndex& index, const Frames& frames, const SourceMap& source);
