@@ -53,6 +53,7 @@ libfdo_a_SOURCES = \
   base/output_file.cc base/output_file.h \
   base/output_lock.cc base/output_lock.h \
   base/parallel.cc base/parallel.h \
+  base/shell_quote.h \
   base/sorted_map.h \
   base/text.cc base/text.h \
   bolt/address_translation.cc bolt/address_translation.h \

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "base/shell_quote.h"
 #include "base/text.h"
 
 namespace fdo {
@@ -37,20 +38,10 @@ std::vector<std::string> SectionsOf(const ListedFunction& function, const std::s
   return sections;
 }
 
-std::string ShellWord(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return IsWordByte(c) || std::string_view("/-+=,:@").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
 // -Wl would split a path at its commas.
 std::string LinkerFlag(const std::string& flag) {
-  return flag.find(',') == std::string::npos ? ShellWord("-Wl," + flag)
-                                             : "-Xlinker " + ShellWord(flag);
+  return flag.find(',') == std::string::npos ? ShellQuote("-Wl," + flag)
+                                             : "-Xlinker " + ShellQuote(flag);
 }
 
 }  // namespace
@@ -128,7 +119,7 @@ std::string LinkFlags(Linker linker, const std::string& path) {
 }
 
 std::string PropellerFlags(const std::string& clusters, const std::string& order) {
-  return StrCat(ShellWord("-fbasic-block-sections=list=" + clusters),
+  return StrCat(ShellQuote("-fbasic-block-sections=list=" + clusters),
                 order.empty() ? "" : " " + LinkFlags(Linker::kLld, order), "; with LTO, link with ",
                 LinkerFlag("--lto-basic-block-sections=" + clusters),
                 " in place of the first flag");

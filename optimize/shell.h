@@ -7,10 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace fdo {
+#include "base/shell_quote.h"
 
-// `text` as one word of a shell command.
-std::string ShellQuote(std::string_view text);
+namespace fdo {
 
 // The first of `names` that is on PATH, or empty.
 std::string FindProgram(const std::vector<std::string>& names);

@@ -3,24 +3,10 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
-
 #include "base/file_descriptor.h"
+#include "base/shell_quote.h"
 
 namespace fdo {
-namespace {
-
-std::string ShellWord(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("+,-./:=@_").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : Printable(word)) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + '\'';
-}
-
-}  // namespace
 
 bool HasBranchHardware() {
   perf_event_attr event{};
@@ -37,14 +23,14 @@ bool HasBranchHardware() {
 std::string PerfCommand(const RecordOptions& options) {
   std::string command =
       StrCat("perf record ", HasBranchHardware() ? "-b -e cycles:u" : "-e cpu-clock:u",
-             options.call_graph ? " -g" : "", " -o ", ShellWord(options.output));
-  if (!options.cgroup.empty()) return StrCat(command, " -a -G ", ShellWord(options.cgroup));
+             options.call_graph ? " -g" : "", " -o ", ShellQuote(options.output));
+  if (!options.cgroup.empty()) return StrCat(command, " -a -G ", ShellQuote(options.cgroup));
   for (size_t i = 0; i < options.pids.size(); ++i) {
     StrAppend(command, i == 0 ? " -p " : ",", options.pids[i]);
   }
   if (!options.command.empty()) command += " --";
-  for (const std::string& word : options.command) StrAppend(command, ' ', ShellWord(word));
-  return command;
+  for (const std::string& word : options.command) StrAppend(command, ' ', ShellQuote(word));
+  return Printable(command);
 }
 
 }  // namespace fdo
