@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "code/blocks.h"
-#include "code/landing_pads.h"
 
 namespace fdo {
 namespace {
@@ -102,19 +101,16 @@ std::vector<FallThrough> TranslatedFallThroughs(const TranslatedFragment& fragme
 
 std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTable& table,
                                        const AddressTranslation& translation,
-                                       const std::vector<BranchCount>& branches, const ElfFile& elf,
-                                       int jobs) {
+                                       const std::vector<BranchCount>& branches, int jobs) {
   const std::vector<Fragment>& functions = code.all();
   std::vector<FunctionBlocks> blocks(functions.size());
   std::vector<std::vector<ElfAddress>> cases(functions.size());
-  const ExceptionTables exceptions(elf);
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
-    blocks[i].jump_tables = FindJumpTables(*functions[i].decoded, code.code(), code.symbols(), elf);
-    for (const JumpTable& found : blocks[i].jump_tables) {
+    for (const JumpTable& found : functions[i].decoded->jump_tables) {
       cases[i].insert(cases[i].end(), found.targets.begin(), found.targets.end());
     }
     SortDistinct(cases[i]);
-    for (const CallSite& site : exceptions.CallSitesIn(functions[i].code())) {
+    for (const CallSite& site : functions[i].decoded->call_sites) {
       blocks[i].landing_pads.push_back(site.landing_pad);
     }
     SortDistinct(blocks[i].landing_pads);

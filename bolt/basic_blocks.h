@@ -11,7 +11,6 @@
 
 #include "bolt/address_translation.h"
 #include "bolt/fragments.h"
-#include "code/jump_tables.h"
 #include "samples/sample_counts.h"
 
 namespace fdo {
@@ -34,15 +33,13 @@ struct FunctionBlocks {
   std::vector<ElfAddress> labels;
   std::vector<ElfAddress> entries;  // The labels that other functions lead to.
   std::vector<ElfAddress> landing_pads;
-  std::vector<JumpTable> jump_tables;
 };
 
 // One for each function of `code`. A function with invalid code has no fall-throughs, unless
 // `translation` lists its blocks.
 std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTable& table,
                                        const AddressTranslation& translation,
-                                       const std::vector<BranchCount>& branches, const ElfFile& elf,
-                                       int jobs);
+                                       const std::vector<BranchCount>& branches, int jobs);
 
 }  // namespace fdo
 

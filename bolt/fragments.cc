@@ -53,14 +53,15 @@ Fragments::Fragments(const Binary& binary, const FunctionTable& table,
     fragments_.push_back({function, symbols_.Find(function->code.begin)});
     functions.push_back({{.entry = function->code.begin, .ranges = {function->code}}});
   }
-  code_ = SampledCode(std::move(functions), elf, jobs, [&](std::vector<Instruction>& instructions) {
+  const auto amend = [&](std::vector<Instruction>& instructions) {
     if (elf.architecture() == Architecture::kAArch64) {
       std::erase_if(instructions,
                     [&](const Instruction& data) { return table.IsData(data.address); });
     }
     if (elf.relocatable()) ForgetUnrelocatedTargets(elf.architecture(), instructions);
     ApplyStaticKeys(static_keys, instructions);
-  });
+  };
+  code_ = SampledCode(std::move(functions), elf, symbols_, jobs, amend);
   for (size_t i = 0; i < fragments_.size(); ++i) {
     fragments_[i].decoded = &code_.functions()[i];
     fragments_[i].has_invalid_code = HasInvalidCode(fragments_[i], elf);

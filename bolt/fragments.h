@@ -42,7 +42,7 @@ class Fragments {
   Fragments(const Fragments&) = delete;
   Fragments& operator=(const Fragments&) = delete;
 
-  // In address order, and parallel to code().functions().
+  // In address order.
   const std::vector<Fragment>& all() const { return fragments_; }
   size_t IndexOf(const Fragment& fragment) const { return &fragment - fragments_.data(); }
 
@@ -50,9 +50,6 @@ class Fragments {
     const SampledFunction* found = code_.Find(address);
     return found == nullptr ? nullptr : &fragments_[code_.IndexOf(*found)];
   }
-
-  const SampledCode& code() const { return code_; }
-  const SymbolMap& symbols() const { return symbols_; }
 
   // Where the kernel resumes after a fault in code that touches user memory.
   const std::vector<ElfAddress>& fault_handlers() const { return fault_handlers_; }

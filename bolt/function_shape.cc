@@ -59,6 +59,7 @@ class Shaper {
         code_(fragment.code()),
         bytes_(elf.BytesAt(code_)),
         found_(found),
+        jump_tables_(fragment.decoded->jump_tables),
         table_(table),
         is_x86_(elf.architecture() != Architecture::kAArch64),
         disassembler_(disassembler) {}
@@ -117,15 +118,15 @@ class Shaper {
   }
 
   const JumpTable* TableOf(const Instruction& jump) const {
-    const auto found = std::ranges::find_if(found_.jump_tables, [&](const JumpTable& table) {
+    const auto found = std::ranges::find_if(jump_tables_, [&](const JumpTable& table) {
       return std::ranges::binary_search(table.jumps, jump.address);
     });
-    return found == found_.jump_tables.end() ? nullptr : &*found;
+    return found == jump_tables_.end() ? nullptr : &*found;
   }
 
   bool IsCodeOrTable(ElfAddress address) const {
     return table_.Find(address) != nullptr ||
-           std::ranges::binary_search(found_.jump_tables, address, {}, &JumpTable::address);
+           std::ranges::binary_search(jump_tables_, address, {}, &JumpTable::address);
   }
 
   // BOLT gives x86's jumps one size, and marks tail calls by other opcodes. An indirect jump is one
@@ -227,6 +228,7 @@ class Shaper {
   AddressRange code_;
   std::string_view bytes_;
   const FunctionBlocks& found_;
+  const std::vector<JumpTable>& jump_tables_;
   const FunctionTable& table_;
   bool is_x86_;
   const Disassembler& disassembler_;

@@ -36,7 +36,8 @@ Count Taken(const std::vector<BranchCount>& branches, ElfAddress from, ElfAddres
 // A kernel turns jumps into no-ops and back as it runs, and a module does not hold the targets of
 // jumps between its sections. The samples show what such an instruction was.
 SampledFunction AsItRan(const SampledFunction& function, const std::vector<BranchCount>& branches) {
-  SampledFunction ran{function.function, {}, function.instructions};
+  SampledFunction ran{
+      function.function, {}, function.instructions, function.jump_tables, function.call_sites};
   for (Instruction& instruction : ran.instructions) {
     if (instruction.flow == Flow::kJump) instruction.flow = Flow::kConditionalJump;
   }
@@ -54,14 +55,11 @@ SampledFunction AsItRan(const SampledFunction& function, const std::vector<Branc
 
 }  // namespace
 
-CountedCode::CountedCode(const ElfFile& elf, const SymbolMap& symbols, const SampledCode& code,
-                         const SampleCounts& samples, const ExecutionCounts& counts)
-    : elf_(elf),
-      symbols_(symbols),
-      code_(code),
+CountedCode::CountedCode(const SampledCode& code, const SampleCounts& samples,
+                         const ExecutionCounts& counts)
+    : code_(code),
       counts_(counts),
       has_branches_(samples.has_branches()),
-      exceptions_(elf),
       ranges_(code.functions().size()) {
   for (const RangeCount& range : samples.ranges) {
     if (const SampledFunction* function = code.Find(range.first)) {
@@ -72,16 +70,11 @@ CountedCode::CountedCode(const ElfFile& elf, const SymbolMap& symbols, const Sam
 
 CountedFunction CountedCode::CountBlocks(const SampledFunction& function,
                                          std::span<const ElfAddress> block_starts) const {
-  FlowTables tables{FindJumpTables(function, code_, symbols_, elf_), {}, block_starts};
-  for (const AddressRange range : function.function.ranges) {
-    const std::vector<CallSite> sites = exceptions_.CallSitesIn(range);
-    tables.call_sites.insert(tables.call_sites.end(), sites.begin(), sites.end());
-  }
   const FunctionCounts& counts = counts_.functions[code_.IndexOf(function)];
   CountedFunction counted{
       code_.patches_itself() && has_branches_
-          ? FlowGraph(AsItRan(function, counts.branches), counts.branches, tables)
-          : FlowGraph(function, counts.branches, tables)};
+          ? FlowGraph(AsItRan(function, counts.branches), counts.branches, block_starts)
+          : FlowGraph(function, counts.branches, block_starts)};
   for (const BasicBlock& block : counted.graph.blocks()) {
     counted.blocks.push_back(counts.instructions.empty() ? 0 : counts.instructions[block.first]);
   }

@@ -31,8 +31,7 @@ struct CountedFunction {
 class CountedCode {
  public:
   // `counts` is what CountExecutions or EstimateExecutions made of `samples` and `code`.
-  CountedCode(const ElfFile& elf, const SymbolMap& symbols, const SampledCode& code,
-              const SampleCounts& samples, const ExecutionCounts& counts);
+  CountedCode(const SampledCode& code, const SampleCounts& samples, const ExecutionCounts& counts);
 
   // As recorded, so what enters a block may differ a little from what leaves it. Plain samples say
   // nothing of edges, so for them this is Balanced. `function` must have instructions. Blocks also
@@ -53,12 +52,9 @@ class CountedCode {
   void Solve(const SampledFunction& function, CountedFunction& counted) const;
   void CountEdges(const SampledFunction& function, CountedFunction& counted) const;
 
-  const ElfFile& elf_;
-  const SymbolMap& symbols_;
   const SampledCode& code_;
   const ExecutionCounts& counts_;
   bool has_branches_;
-  ExceptionTables exceptions_;
   std::vector<std::vector<const RangeCount*>> ranges_;  // By the function in which they start.
 };
 

@@ -16,8 +16,7 @@ bool LooksLikePadding(const std::vector<Instruction>& instructions, const BasicB
 
 // Pairs of instruction indices.
 std::vector<std::pair<size_t, size_t>> FindJumps(const SampledFunction& function,
-                                                 std::span<const BranchCount> taken,
-                                                 std::span<const JumpTable> tables) {
+                                                 std::span<const BranchCount> taken) {
   std::vector<std::pair<size_t, size_t>> jumps;
   for (size_t i = 0; i < function.instructions.size(); ++i) {
     const Instruction& jump = function.instructions[i];
@@ -31,7 +30,7 @@ std::vector<std::pair<size_t, size_t>> FindJumps(const SampledFunction& function
     if (const auto to = function.InstructionAt(target)) jumps.emplace_back(*from, *to);
   };
   for (const BranchCount& branch : taken) add_indirect(branch.from, branch.to);
-  for (const JumpTable& table : tables) {
+  for (const JumpTable& table : function.jump_tables) {
     for (const ElfAddress jump : table.jumps) {
       for (const ElfAddress target : table.targets) add_indirect(jump, target);
     }
@@ -43,18 +42,17 @@ std::vector<std::pair<size_t, size_t>> FindJumps(const SampledFunction& function
 }  // namespace
 
 FlowGraph::FlowGraph(const SampledFunction& function, std::span<const BranchCount> taken,
-                     const FlowTables& tables) {
+                     std::span<const ElfAddress> block_starts) {
   const std::vector<Instruction>& instructions = function.instructions;
-  const std::vector<std::pair<size_t, size_t>> jumps =
-      FindJumps(function, taken, tables.jump_tables);
+  const std::vector<std::pair<size_t, size_t>> jumps = FindJumps(function, taken);
   const size_t entry = function.InstructionAt(function.function.entry).value_or(0);
   std::vector<ElfAddress> labels = {instructions[entry].address};
   for (const auto& [from, to] : jumps) labels.push_back(instructions[to].address);
-  for (const JumpTable& table : tables.jump_tables) {
+  for (const JumpTable& table : function.jump_tables) {
     labels.insert(labels.end(), table.targets.begin(), table.targets.end());
   }
-  for (const CallSite& site : tables.call_sites) labels.push_back(site.landing_pad);
-  labels.insert(labels.end(), tables.block_starts.begin(), tables.block_starts.end());
+  for (const CallSite& site : function.call_sites) labels.push_back(site.landing_pad);
+  labels.insert(labels.end(), block_starts.begin(), block_starts.end());
   std::ranges::sort(labels);
 
   const std::vector<BlockSpan> spans = SplitIntoBlocks(instructions, labels);
@@ -68,8 +66,8 @@ FlowGraph::FlowGraph(const SampledFunction& function, std::span<const BranchCoun
   }
   entry_ = block_of_[entry];
   for (const auto& [from, to] : jumps) Connect(block_of_[from], block_of_[to]);
-  FindThrows(function, tables.call_sites);
-  ConnectUnreachedBlocks(function, tables.jump_tables);
+  FindThrows(function);
+  ConnectUnreachedBlocks(function);
   Rank();
 }
 
@@ -79,9 +77,9 @@ void FlowGraph::Connect(BlockId from, BlockId to) {
   blocks_[to].predecessors.push_back(from);
 }
 
-void FlowGraph::FindThrows(const SampledFunction& function, std::span<const CallSite> call_sites) {
+void FlowGraph::FindThrows(const SampledFunction& function) {
   const std::vector<Instruction>& instructions = function.instructions;
-  for (const CallSite& site : call_sites) {
+  for (const CallSite& site : function.call_sites) {
     const std::optional<size_t> pad = function.InstructionAt(site.landing_pad);
     if (!pad) continue;
     blocks_[block_of_[*pad]].is_landing_pad = true;
@@ -95,10 +93,9 @@ void FlowGraph::FindThrows(const SampledFunction& function, std::span<const Call
   throws_.erase(std::ranges::unique(throws_).begin(), throws_.end());
 }
 
-void FlowGraph::ConnectUnreachedBlocks(const SampledFunction& function,
-                                       std::span<const JumpTable> tables) {
+void FlowGraph::ConnectUnreachedBlocks(const SampledFunction& function) {
   std::vector<ElfAddress> with_table;
-  for (const JumpTable& table : tables) {
+  for (const JumpTable& table : function.jump_tables) {
     with_table.insert(with_table.end(), table.jumps.begin(), table.jumps.end());
   }
   std::ranges::sort(with_table);

@@ -7,8 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "code/jump_tables.h"
-#include "code/landing_pads.h"
 #include "code/sampled_code.h"
 #include "samples/sample_counts.h"
 
@@ -27,13 +25,6 @@ struct BasicBlock {
   bool is_landing_pad = false;
 };
 
-// What a function's instructions do not say of its flow.
-struct FlowTables {
-  std::vector<JumpTable> jump_tables;
-  std::vector<CallSite> call_sites;
-  std::span<const ElfAddress> block_starts;  // More than the code shows.
-};
-
 // A call in `from` may throw to the landing pad `to`.
 struct ThrowEdge {
   BlockId from;
@@ -46,9 +37,9 @@ class FlowGraph {
  public:
   // `function` must have instructions. The `taken` branches and the tables say where indirect jumps
   // go. Code that nothing is known to reach follows the nearest indirect jump with no table before
-  // it, as a switch's cases do.
+  // it, as a switch's cases do. Blocks also start at `block_starts`.
   FlowGraph(const SampledFunction& function, std::span<const BranchCount> taken,
-            const FlowTables& tables = {});
+            std::span<const ElfAddress> block_starts = {});
 
   const std::vector<BasicBlock>& blocks() const { return blocks_; }  // In address order.
   const std::vector<BlockId>& by_rank() const { return by_rank_; }
@@ -64,8 +55,8 @@ class FlowGraph {
 
  private:
   void Connect(BlockId from, BlockId to);
-  void FindThrows(const SampledFunction& function, std::span<const CallSite> call_sites);
-  void ConnectUnreachedBlocks(const SampledFunction& function, std::span<const JumpTable> tables);
+  void FindThrows(const SampledFunction& function);
+  void ConnectUnreachedBlocks(const SampledFunction& function);
   void Rank();
 
   std::vector<BasicBlock> blocks_;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/byte_cursor.h"
+#include "code/sampled_code.h"
 
 namespace fdo {
 namespace {

@@ -8,10 +8,12 @@
 
 #include <vector>
 
-#include "code/sampled_code.h"
 #include "symbolize/symbol_map.h"
 
 namespace fdo {
+
+class SampledCode;
+struct SampledFunction;
 
 struct JumpTable {
   ElfAddress address = 0;

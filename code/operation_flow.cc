@@ -383,7 +383,7 @@ SampledCode Disassemble(const OperationCounts& operations, const Binary& binary,
   const SymbolMap symbols(binary);
   std::vector<SampledFunction> functions;
   for (const Function* function : symbols.HotFunctions(addresses)) functions.push_back({*function});
-  return {std::move(functions), binary.elf(), jobs};
+  return {std::move(functions), binary.elf(), symbols, jobs};
 }
 
 // Each function was fitted on its own, so a branch into one is made up to what that fit expects:

@@ -13,8 +13,8 @@ std::optional<size_t> SampledFunction::InstructionAt(ElfAddress address) const {
   return found - instructions.begin();
 }
 
-SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs,
-                         const Amend& amend)
+SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf,
+                         const SymbolMap& symbols, int jobs, const Amend& amend)
     : functions_(std::move(functions)), patches_itself_(elf.is_kernel_code()) {
   std::ranges::stable_sort(functions_, {},
                            [](const SampledFunction& sampled) { return sampled.function.entry; });
@@ -27,6 +27,15 @@ SampledCode::SampledCode(std::vector<SampledFunction> functions, const ElfFile& 
   ParallelFor(jobs, functions_.size(), [&](size_t i, int worker) {
     functions_[i].instructions = decoders[worker].Decode(functions_[i].function, elf);
     if (amend) amend(functions_[i].instructions);
+  });
+  // A table may lead into another part of its function, so all must have been decoded.
+  const ExceptionTables exceptions(elf);
+  ParallelFor(jobs, functions_.size(), [&](size_t i, int) {
+    SampledFunction& sampled = functions_[i];
+    sampled.jump_tables = FindJumpTables(sampled, *this, symbols, elf);
+    for (const AddressRange range : sampled.function.ranges) {
+      std::ranges::copy(exceptions.CallSitesIn(range), std::back_inserter(sampled.call_sites));
+    }
   });
 }
 

@@ -9,16 +9,21 @@
 
 #include "base/interval_map.h"
 #include "code/instruction.h"
-#include "symbolize/elf_file.h"
-#include "symbolize/function.h"
+#include "code/jump_tables.h"
+#include "code/landing_pads.h"
 #include "symbolize/source_map.h"
+#include "symbolize/symbol_map.h"
 
 namespace fdo {
 
 struct SampledFunction {
   Function function;
-  SourceMap source;                       // No scopes if debug info was not consulted.
-  std::vector<Instruction> instructions;  // Sorted. Filled by SampledCode.
+  SourceMap source;  // No scopes if debug info was not consulted.
+
+  // SampledCode fills these, so no flow graph can lack the edges that instructions do not show.
+  std::vector<Instruction> instructions;  // Sorted.
+  std::vector<JumpTable> jump_tables;     // By address.
+  std::vector<CallSite> call_sites;
 
   // The index of the instruction that starts at `address`.
   std::optional<size_t> InstructionAt(ElfAddress address) const;
@@ -31,9 +36,9 @@ class SampledCode {
   // Corrects a function's instructions by what the caller knows. It runs on several threads.
   using Amend = std::function<void(std::vector<Instruction>&)>;
 
-  // Disassembles `functions`.
-  SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, int jobs,
-              const Amend& amend = nullptr);
+  // Disassembles `functions`, and reads their jump tables and exception tables.
+  SampledCode(std::vector<SampledFunction> functions, const ElfFile& elf, const SymbolMap& symbols,
+              int jobs, const Amend& amend = nullptr);
 
   // In order of entry address.
   const std::vector<SampledFunction>& functions() const { return functions_; }

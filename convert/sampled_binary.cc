@@ -94,7 +94,7 @@ SampledBinary CountSamples(const Binary& binary, SampleCounts samples, const Rea
   sampled.code = SampledCode(find ? find(sampled)
                                   : Addr2line(binary, sampled.symbols, sampled.samples.Addresses(),
                                               {.jobs = options.jobs}, diagnostics),
-                             binary.elf(), options.jobs);
+                             binary.elf(), sampled.symbols, options.jobs);
   diagnostics.EndPhase("disassemble");
   sampled.counts = sampled.samples.has_branches()
                        ? CountExecutions(sampled.samples, sampled.code, options.jobs)

@@ -124,7 +124,7 @@ PlacedCounts PlaceCounts(const Binary& binary, const FunctionTable& table, const
     const Fragments code(binary, table, counts.Addresses(), jobs);
     diagnostics.EndPhase("disassemble");
     const std::vector<FunctionBlocks> blocks =
-        FindBlocks(code, table, translation, counts.branches, elf, jobs);
+        FindBlocks(code, table, translation, counts.branches, jobs);
     if (counts.has_branches())
       profile.edges = CountEdges(elf, code, blocks, translation, counts, places, diagnostics);
     diagnostics.EndPhase("count the edges");

@@ -212,8 +212,7 @@ void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator
   const std::vector<SampledFunction>& functions = sampled.code.functions();
   const OwnNotes own =
       FindOwnNotes(*sampled.binary, sampled.symbols, functions, notes, diagnostics);
-  const CountedCode counted(sampled.binary->elf(), sampled.symbols, sampled.code, sampled.samples,
-                            sampled.counts);
+  const CountedCode counted(sampled.code, sampled.samples, sampled.counts);
   const auto id_at = [&](ElfAddress address) -> std::optional<uint32_t> {
     const Function* symbol = sampled.symbols.Find(address);
     if (symbol == nullptr || symbol->entry != address) return std::nullopt;

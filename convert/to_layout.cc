@@ -63,8 +63,7 @@ std::vector<std::optional<BlockOrder>> OrderAllBlocks(const SampledBinary& sampl
                                                       BlockOrderOptions options, int jobs) {
   // A block with no plain sample may well have run.
   options.splits &= sampled.samples.has_branches();
-  const CountedCode counted(sampled.binary->elf(), sampled.symbols, sampled.code, sampled.samples,
-                            sampled.counts);
+  const CountedCode counted(sampled.code, sampled.samples, sampled.counts);
   const std::vector<SampledFunction>& functions = sampled.code.functions();
   // One large function can take as long as all the others, so it must not start last.
   std::vector<size_t> largest_first(functions.size());

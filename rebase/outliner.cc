@@ -98,7 +98,7 @@ class Outliner {
   void Add(const Binary& binary) {
     const SymbolMap symbols(binary);
     OutlinedBuild::Part& part = build_.parts.emplace_back();
-    part.code = SampledCode(FindFunctions(binary, symbols), binary.elf(), request_.jobs);
+    part.code = SampledCode(FindFunctions(binary, symbols), binary.elf(), symbols, request_.jobs);
     part.placed = request_.keying == Keying::kProbes
                       ? PlaceProbes(binary, part.code, part.probe_names)
                       : PlaceLines(part.code, PolicyFor(part.code), request_.jobs);

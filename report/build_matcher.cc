@@ -89,7 +89,8 @@ void MatchAddresses(const SourceProfile& profile, std::span<const Binary> binari
       const AddressRange range{symbol.address, symbol.address + symbol.size};
       functions.emplace_back().function = {symbol.name, {}, symbol.address, {range}};
     }
-    const SampledCode& code = codes.emplace_back(std::move(functions), binary.elf(), jobs);
+    const SampledCode& code =
+        codes.emplace_back(std::move(functions), binary.elf(), SymbolMap(binary), jobs);
     for (const SampledFunction& function : code.functions()) {
       candidates[function.function.name].push_back(&function);
     }

@@ -114,7 +114,7 @@ class SubjectTest : public testing::Test {
     for (const Function& function : symbols_.functions()) {
       if (function.name == "code_test_subject") found.push_back({function});
     }
-    code_ = SampledCode(std::move(found), binary_.elf(), 1);
+    code_ = SampledCode(std::move(found), binary_.elf(), symbols_, 1);
   }
 
   const Binary& binary() const { return binary_; }
@@ -124,7 +124,7 @@ class SubjectTest : public testing::Test {
   CountedFunction Measure(SampleCounts samples, bool balanced) const {
     samples.Normalize();
     const ExecutionCounts counts = CountExecutions(samples, code_, 1);
-    const CountedCode counted(binary_.elf(), symbols_, code_, samples, counts);
+    const CountedCode counted(code_, samples, counts);
     CountedFunction function = balanced ? counted.Balanced(subject()) : counted.Measured(subject());
     std::ranges::sort(function.edges, {},
                       [](const CountedEdge& edge) { return std::pair(edge.from, edge.to); });
@@ -155,6 +155,13 @@ TEST_F(SubjectTest, HasCountedBlocksWithItsJumpTableAndLandingPad) {
             {0, 1, 70}, {0, 4, 30}, {1, 2, 70}, {1, 3, 0}, {2, 3, 70}, {3, 4, 70}, {5, 4, 0}}));
     EXPECT_EQ(counted.graph.throws(), (std::vector<ThrowEdge>{{3, 5}}));
   }
+}
+
+// Plain samples, SPE, GCC's statements and the rebase all build their graphs this way.
+TEST_F(SubjectTest, HasItsJumpTableAndLandingPadWithoutSamples) {
+  const FlowGraph graph(subject(), {});
+  EXPECT_EQ(graph.blocks().at(1).successors, (std::vector<BlockId>{2, 3}));
+  EXPECT_EQ(graph.throws(), (std::vector<ThrowEdge>{{3, 5}}));
 }
 
 // Each worker numbers contexts in the order in which it meets them.
