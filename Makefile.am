@@ -303,6 +303,7 @@ libfdo_a_SOURCES = \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
   symbolize/unit_names.cc symbolize/unit_names.h \
+  tools/binary_flags.cc tools/binary_flags.h \
   tools/command_line.cc tools/command_line.h \
   tools/layout_flags.cc tools/layout_flags.h \
   tools/llvm_profile_flags.cc tools/llvm_profile_flags.h \

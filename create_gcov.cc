@@ -62,7 +62,7 @@ bool IsForBootstrap(const GcovOptions& options, std::span<const Binary> binaries
 int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const GcovOptions options = OptionsFromFlags(command);
   const ReadOptions read = ReadOptionsFromFlags(command);
-  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
+  const std::vector<Binary> binaries = OpenBinaries(command);
   CheckOutputAgainstFlags(FLAGS_gcov, command);
   if (FLAGS_outline) CheckOutlineOutput(FLAGS_gcov);
 

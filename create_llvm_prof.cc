@@ -63,7 +63,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
                           FLAGS_show_source_locations || FLAGS_show_pseudo_probe;
   const bool names_samples = command.Has("profile") || command.Has("unsymbolized_profile");
   if (FLAGS_show_disassembly_only || (shows_code && !names_samples)) {
-    ShowDisassembly(OpenBinaries(BinaryOptionsFromFlags(command)), {}, command, diagnostics);
+    ShowDisassembly(OpenBinaries(command), {}, command, diagnostics);
     return 0;
   }
   if (FLAGS_out.empty() && !shows_code) {
@@ -81,7 +81,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
                                .jobs = command.jobs};
   LlvmProfileOptions options = LlvmProfileOptionsFromFlags(command);
   options.use_call_chains &= !FLAGS_out.empty();
-  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
+  const std::vector<Binary> binaries = OpenBinaries(command);
   if (!FLAGS_out.empty()) {
     CheckOutputAgainstFlags(FLAGS_out, command);
     CheckOutput(FLAGS_out, options.unsymbolized_paths);

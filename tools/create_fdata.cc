@@ -21,15 +21,6 @@ BoltFormat FormatFromFlags() {
   Fail("--format takes fdata, yaml or preagg, not ", Quote(FLAGS_format));
 }
 
-Binary OpenBinary(const CommandLine& command) {
-  std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
-  if (binaries.size() > 1) {
-    Fail(binaries[1].path(), ": a BOLT profile is for one binary, and ", binaries[0].path(),
-         " was named too; run once for each");
-  }
-  return std::move(binaries[0]);
-}
-
 int CreateFdata(const CommandLine& given, Diagnostics& diagnostics) {
   const CommandLine command = WithArgumentsAs("binary", given);  // As perf2bolt takes it.
   const BoltFormat format = FormatFromFlags();
@@ -38,8 +29,8 @@ int CreateFdata(const CommandLine& given, Diagnostics& diagnostics) {
   ReadOptions options = ReadOptionsFromFlags(command);
   if (FLAGS_nl) options.use_branches = false;
 
-  const BoltProfileText profile =
-      CreateBoltProfile(OpenBinary(command), options, format, diagnostics);
+  const BoltProfileText profile = CreateBoltProfile(
+      OpenOneBinary(command, "a BOLT profile is for one binary"), options, format, diagnostics);
   WriteOutput(FLAGS_out, profile.text);
   diagnostics.Note("wrote ", profile.contents, " to ", FLAGS_out);
   diagnostics.EndPhase("write the profile");

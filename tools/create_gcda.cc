@@ -32,7 +32,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   if (FLAGS_out == "-") Fail("--out takes a directory, since each object has its own counters");
   const GcdaFileOptions files{.directory = FLAGS_out, .replace_instrumented = FLAGS_force};
   const ReadOptions read = ReadOptionsFromFlags(command);
-  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
+  const std::vector<Binary> binaries = OpenBinaries(command);
   const NotesIndex notes(FindNotes(command.arguments, command.jobs));
   CheckGcdaFiles(notes, files);
   diagnostics.EndPhase("read the notes");

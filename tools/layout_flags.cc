@@ -70,9 +70,8 @@ void WritePropellerLayout(const std::string& out, const CommandLine& command,
     CheckOutputAgainstFlags(symbols, command);
     if (Resolved(out) == Resolved(symbols)) Fail(out, ": is named for both orders; name two files");
   }
-  const std::vector<ListedFunction> functions =
-      CreatePropellerLayout(OpenBinaries(BinaryOptionsFromFlags(command)),
-                            ReadOptionsFromFlags(command), options, diagnostics);
+  const std::vector<ListedFunction> functions = CreatePropellerLayout(
+      OpenBinaries(command), ReadOptionsFromFlags(command), options, diagnostics);
 
   // The two belong together, so neither replaces an earlier one until both are written.
   OutputFile clusters(out);
@@ -97,14 +96,10 @@ void WriteFunctionOrder(const std::string& out, const CommandLine& command,
          FLAGS_linker == "mold" ? "; mold takes no order, so link with lld" : "");
   }
   CheckOutputAgainstFlags(out, command);
-  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
-  if (binaries.size() > 1) {
-    Fail(binaries[1].path(), ": an order is for one link, and ", binaries[0].path(),
-         " was named too; run once for each");
-  }
-  const Linker linker = chosen.value_or(LinkerOf(binaries[0]));
+  const Binary binary = OpenOneBinary(command, "an order is for one link");
+  const Linker linker = chosen.value_or(LinkerOf(binary));
   const std::vector<ListedFunction> functions =
-      CreateFunctionOrder(binaries[0], ReadOptionsFromFlags(command), diagnostics);
+      CreateFunctionOrder(binary, ReadOptionsFromFlags(command), diagnostics);
   WriteOutput(out, SerializeFunctionOrder(functions, linker));
   diagnostics.Note("wrote the order of ", Plural(functions.size(), "function"), " to ", out,
                    " for ", NameOf(linker));

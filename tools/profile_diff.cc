@@ -8,7 +8,7 @@
 #include "report/build_matcher.h"
 #include "report/comparison_report.h"
 #include "report/profile_html.h"
-#include "tools/command_line.h"
+#include "tools/binary_flags.h"
 
 DEFINE_bool(compare_function, false,
             "First list the functions that moved most, with their share in each profile");
@@ -49,7 +49,7 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   ProfileView second = read(paths[1]);
   std::optional<BuildMatch> match;
   if (!FLAGS_binary.empty()) {
-    match = MatchBuild(second, Binary({.paths = {FLAGS_binary}}, 0), command.jobs, diagnostics);
+    match = MatchBuild(second, OpenBinaries(command), {.jobs = command.jobs}, diagnostics);
   }
   const Comparison comparison =
       CompareProfiles(std::move(first), std::move(second), FLAGS_flatten, diagnostics);
@@ -96,7 +96,7 @@ int main(int argc, char** argv) {
           "Prints how much two profiles overlap. The result is 1 if every function has the same\n"
           "share in both, and 0 if they have none in common. The formats may differ.",
       .flags = {"compare_function", "top", "locations", "flatten", "demangle", "json", "html",
-                "binary", "source_dir", "out"},
+                "binary", "source_dir", "debug_binary", "debug_dir", "dwp", "out"},
       .takes_arguments = true};
   fdo::RunTool(tool, argc, argv, fdo::Diff);
 }

@@ -11,7 +11,7 @@
 #include "rebase/outliner.h"
 #include "rebase/rebase.h"
 #include "report/rebase_report.h"
-#include "tools/command_line.h"
+#include "tools/binary_flags.h"
 
 DEFINE_string(from, "",
               "The build that was profiled (repeatable), or its outline. PROFILE.outline if not "
@@ -24,8 +24,6 @@ DEFINE_double(min_kept, 50, "Refuse if less than this percentage of the counts c
 DEFINE_string(gcc_version, "",
               "The release that will read the profile, if not the one that made the new build");
 DEFINE_string(report, "", "Write JSON to this file, with every renamed and dropped function");
-DEFINE_string(debug_binary, "", "The debug info of a binary of either build, if it is not found");
-DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
 
 namespace fdo {
 namespace {
@@ -34,21 +32,18 @@ bool IsOutline(const std::string& path) { return LooksLikeOutline(MappedFile(pat
 
 // A debug file may be of either build, so each binary is opened as one of them all.
 std::vector<Binary> OpenBuild(const std::string& flag, const CommandLine& command) {
-  BinaryOptions options{.paths = command.Values("from"),
-                        .debug_binaries = command.Values("debug_binary"),
-                        .debug_directories = command.Values("debug_dir")};
-  options.debug_directories.push_back(BinaryOptions().debug_directories[0]);
+  BinaryOptions options = BinaryOptionsFromFlags(command, "from");
   if (options.paths.size() == 1 && IsOutline(options.paths[0])) options.paths.clear();
   const size_t first = flag == "to" ? options.paths.size() : 0;
-  for (const std::string& path : command.Values("to")) options.paths.push_back(path);
+  for (const std::string& path : PathsOf(command, "to")) options.paths.push_back(path);
   std::vector<Binary> binaries;
-  for (size_t i = 0; i < command.Values(flag).size(); ++i)
+  for (size_t i = 0; i < PathsOf(command, flag).size(); ++i)
     binaries.emplace_back(options, first + i);
   return binaries;
 }
 
 std::vector<std::string> OldPaths(const CommandLine& command) {
-  if (command.Has("from")) return command.Values("from");
+  if (command.Has("from")) return PathsOf(command, "from");
   const std::string beside = OutlinePathOf(command.arguments[0]);
   if (IsRegularFile(beside)) return {beside};
   Fail(beside, ": does not exist; name the build that was profiled with --from");
@@ -88,7 +83,7 @@ RebaseOptions OptionsFromFlags(const CommandLine& command) {
 
 void CheckOutputs(const CommandLine& command) {
   std::vector<std::string> inputs = OldPaths(command);
-  for (const std::string& path : command.Values("to")) inputs.push_back(path);
+  for (const std::string& path : PathsOf(command, "to")) inputs.push_back(path);
   for (const std::string& path : command.Values("debug_binary")) inputs.push_back(path);
   inputs.push_back(command.arguments[0]);
   CheckOutput(FLAGS_out, inputs);

@@ -8,7 +8,7 @@
 #include "report/build_matcher.h"
 #include "report/profile_html.h"
 #include "report/recording_report.h"
-#include "tools/command_line.h"
+#include "tools/binary_flags.h"
 
 DEFINE_string(function, "",
               "Show the counts of the functions whose mangled or demangled name has a match for "
@@ -21,21 +21,9 @@ DEFINE_string(out, "-", "Where to write the text or JSON");
 DEFINE_string(binary, "", "Say how much of the profile matches this build. Repeatable");
 DEFINE_double(fail_under, 0, "Exit with status 2 if less than this percentage matches the build");
 DEFINE_string(source_dir, "", "Where the sources are, if they have moved. Repeatable");
-DEFINE_string(debug_binary, "", "The file with the binary's debug info, if it is not found");
-DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
-DEFINE_string(dwp, "", "The split DWARF package, if it is not BINARY.dwp");
 
 namespace fdo {
 namespace {
-
-std::vector<Binary> OpenBuild(const CommandLine& command) {
-  BinaryOptions options{.paths = command.Values("binary"),
-                        .debug_binaries = command.Values("debug_binary"),
-                        .debug_directories = command.Values("debug_dir"),
-                        .dwp = FLAGS_dwp};
-  options.debug_directories.push_back(BinaryOptions().debug_directories[0]);
-  return OpenBinaries(options);
-}
 
 void ShowRecording(MappedFile file, const CommandLine& command, Diagnostics& diagnostics) {
   for (const char* flag : {"function", "html", "binary"}) {
@@ -83,7 +71,7 @@ int ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics&
   }
   if (!FLAGS_binary.empty()) {
     const std::optional<Outline> outline = FindOutlineBeside(file, diagnostics);
-    report.match = MatchBuild(view, OpenBuild(command),
+    report.match = MatchBuild(view, OpenBinaries(command),
                               {outline ? &*outline : nullptr, command.jobs}, diagnostics);
   }
   if (!FLAGS_html.empty()) WritePage(report, command, diagnostics);
@@ -113,7 +101,7 @@ int Show(const CommandLine& command, Diagnostics& diagnostics) {
   const bool is_percentage = FLAGS_fail_under >= 0 && FLAGS_fail_under <= 100;
   if (!is_percentage) Fail("--fail_under takes a percentage from 0 to 100");
   std::vector<std::string> inputs = command.Values("binary");
-  inputs.insert(inputs.end(), {path, FLAGS_debug_binary});
+  inputs.push_back(path);
   for (const std::string& output : {FLAGS_out, FLAGS_html}) {
     if (output.empty()) continue;
     CheckOutput(output, inputs);

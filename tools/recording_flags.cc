@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/line_reader.h"
 #include "base/output_file.h"
 #include "perf/open_recording.h"
 
@@ -19,47 +18,9 @@ DEFINE_string(event, "", "The event to use, when a recording has several");
 DEFINE_string(pid, "", "Use only these processes, separated by commas");
 DEFINE_string(profiled_binary_name, "", "The name that the binary had when it was recorded");
 DEFINE_bool(ignore_build_id, false, "Match the binary by name, even if its build id differs");
-DEFINE_string(debug_binary, "", "The file with the binary's debug info, if it is not found");
-DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
-DEFINE_string(dwp, "", "The split DWARF package, if it is not BINARY.dwp");
 
 namespace fdo {
 namespace {
-
-// A path on each line.
-void AppendListed(const std::string& list, std::vector<std::string>& paths) {
-  const MappedFile file(list);
-  const size_t before = paths.size();
-  LineReader lines(file.bytes(), file.path());
-  while (const auto line = lines.Next()) {
-    if (line->find('\0') != std::string_view::npos) lines.FailHere("is no text; leave out the @");
-    paths.emplace_back(Trim(*line));
-  }
-  if (paths.size() == before) Fail(list, ": lists no files; put a path on each line");
-}
-
-// Unless the whole value names a file, commas or semicolons separate paths, and @FILE lists them.
-std::vector<std::string> PathsOf(const CommandLine& command, const std::string& flag) {
-  std::vector<std::string> paths;
-  for (const std::string& value : command.Values(flag)) {
-    std::error_code ignored;
-    if (std::filesystem::exists(value, ignored)) {
-      paths.push_back(value);
-      continue;
-    }
-    if (value.starts_with('@')) {
-      AppendListed(value.substr(1), paths);
-      continue;
-    }
-    for (const std::string_view group : Split(value, ',')) {
-      const bool is_whole = std::filesystem::exists(Trim(group), ignored);
-      for (const std::string_view piece : is_whole ? std::vector{group} : Split(group, ';')) {
-        if (!Trim(piece).empty()) paths.emplace_back(Trim(piece));
-      }
-    }
-  }
-  return paths;
-}
 
 std::vector<uint32_t> PidsOf(const CommandLine& command) {
   std::vector<uint32_t> pids;
@@ -74,10 +35,10 @@ std::vector<uint32_t> PidsOf(const CommandLine& command) {
 }
 
 // The user never gave the name that is missing, so it would explain nothing on its own.
-void CheckDefaultsExist(const CommandLine& command, std::initializer_list<const char*> flags) {
+void CheckDefaultsExist(const CommandLine& command) {
   std::vector<std::string> missing;
   std::vector<std::string> defaults;
-  for (const char* flag : flags) {
+  for (const char* flag : {"binary", "profile"}) {
     std::error_code ignored;
     if (command.Has(flag) || std::filesystem::exists(command.Values(flag)[0], ignored)) continue;
     missing.push_back(StrCat("--", flag, "=FILE"));
@@ -112,22 +73,9 @@ CommandLine WithArgumentsAs(const std::string& flag, CommandLine command) {
   return command;
 }
 
-BinaryOptions BinaryOptionsFromFlags(const CommandLine& command) {
-  CheckDefaultsExist(command, {"binary"});
-  BinaryOptions options;
-  options.paths = PathsOf(command, "binary");
-  options.debug_binaries = PathsOf(command, "debug_binary");
-  const std::vector<std::string> first = PathsOf(command, "debug_dir");
-  options.debug_directories.insert(options.debug_directories.begin(), first.begin(), first.end());
-  options.dwp = FLAGS_dwp;
-  return options;
-}
-
 ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
   CheckProfiler();
-  std::string unsymbolized;
-  gflags::GetCommandLineOption("unsymbolized_profile", &unsymbolized);
-  if (unsymbolized.empty()) CheckDefaultsExist(command, {"binary", "profile"});
+  if (!command.given.contains("unsymbolized_profile")) CheckDefaultsExist(command);
   ReadOptions options;
   options.paths = PathsOf(command, "profile");
   if (command.Has("use_lbr")) options.use_branches = FLAGS_use_lbr;

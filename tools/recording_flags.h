@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "samples/read_options.h"
-#include "symbolize/binary.h"
-#include "tools/command_line.h"
+#include "tools/binary_flags.h"
 
 namespace fdo {
 
@@ -18,7 +17,6 @@ std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own)
 // The command line as if each plain argument were a value of `flag`.
 CommandLine WithArgumentsAs(const std::string& flag, CommandLine command);
 
-BinaryOptions BinaryOptionsFromFlags(const CommandLine& command);
 ReadOptions ReadOptionsFromFlags(const CommandLine& command);
 
 // Fails at once if `output` cannot be written or is one of the binaries or recordings.

@@ -27,11 +27,10 @@ int MergeSamples(const CommandLine& given, Diagnostics& diagnostics) {
   const CommandLine command = WithArgumentsAs("profile", given);
   ReadOptions options = ReadOptionsFromFlags(command);
   options.each_recording_once = FLAGS_once;
-  const std::vector<Binary> binaries = OpenBinaries(BinaryOptionsFromFlags(command));
-  if (binaries.size() > 1) Fail("a sample file is for one binary; run once for each --binary");
+  const Binary binary = OpenOneBinary(command, "a sample file is for one binary");
   CheckOutput(FLAGS_output_file, options.paths);
 
-  SampleReader reader(binaries, options, diagnostics);
+  SampleReader reader({&binary, 1}, options, diagnostics);
   const OutputLock other_jobs(FLAGS_output_file);
   const bool adds = HoldsEarlierSamples(FLAGS_output_file);
   if (adds) {
@@ -42,7 +41,7 @@ int MergeSamples(const CommandLine& given, Diagnostics& diagnostics) {
     if (!adds || !IsSameFile(path, FLAGS_output_file)) reader.Read(path);
   }
   const SampleCounts counts = std::move(reader.Finish()[0]);
-  WriteOutput(FLAGS_output_file, SerializeTextSamples(counts, reader.sources(), binaries[0].elf()));
+  WriteOutput(FLAGS_output_file, SerializeTextSamples(counts, reader.sources(), binary.elf()));
   diagnostics.Note("wrote ", Plural(counts.ranges.size(), "range"), ", ", counts.branches.size(),
                    " branches and ", counts.hits.size(), " sampled addresses to ",
                    FLAGS_output_file);
