@@ -40,10 +40,10 @@ expect_refusal 'different builds cannot mix' \
   sample_merger --binary=other --profile=other.data --output_file=added.txt
 cmp added.txt before.txt
 
-# The stand-in for ssh runs the command here. Its first connection breaks off halfway.
+# The stand-in for ssh runs the command here. Its first transfer breaks off halfway.
 cat >fake-ssh <<'SCRIPT'
 #!/bin/bash
-if mkdir broke 2>/dev/null; then bash -c "$3" | head -n 9; exit 255; fi
+if [[ $3 == *sample_merger* ]] && echo >>reductions && mkdir broke 2>/dev/null; then bash -c "$3" | head -n 9; exit 255; fi
 exec bash -c "$3"
 SCRIPT
 chmod +x fake-ssh
@@ -63,6 +63,22 @@ done
 create_gcov --binary=app --profile='the runs' --gcov=direct.afdo
 create_gcov --binary=app --profile=fleet.txt --gcov=fleet.afdo
 cmp direct.afdo fleet.afdo
+
+# A path that was recorded to again is reduced again, here or there, and no other is. The new
+# recordings join the sum even though a group of two could pair them with old ones.
+: >reductions
+record app
+mv app.data 'the runs/1.data'
+record app
+cat app.data >'the runs/4.data'
+rm 'the runs/5.data'
+"$source_dir/scripts/fleet.sh" deployed fleet.txt work <list
+expect_equal "$(wc -l <reductions)" 1 'reductions on other machines'
+convert --binary=app --profile=fleet.txt
+expect_known_counts out.prof 7
+record app
+mv app.data 'the runs/5.data'
+expect_refusal 'some recordings failed' "$source_dir/scripts/fleet.sh" other no.txt work <<<copy.data
 
 # Names are text, settings of parallel change nothing, and files of the user's stay.
 odd="{} {= mkdir q(ran) =} it's & \$(mkdir ran)"
