@@ -35,6 +35,7 @@ sample_merger_SOURCES = tools/sample_merger.cc
 libfdo_a_SOURCES = \
   addr2line.cc addr2line.h \
   profile.cc profile.h \
+  profile_reader.cc profile_reader.h \
   profile_writer.cc profile_writer.h \
   sample_reader.cc sample_reader.h \
   symbol_map.cc \
@@ -130,8 +131,7 @@ libfdo_a_SOURCES = \
   formats/llvm_sample_writer.cc formats/llvm_sample_writer.h \
   formats/llvm_text_reader.cc formats/llvm_text_reader.h \
   formats/llvm_text_writer.cc formats/llvm_text_writer.h \
-  formats/profile_format.h \
-  formats/profile_reader.cc formats/profile_reader.h \
+  formats/profile_format.cc formats/profile_format.h \
   gcc/bootstrap.cc gcc/bootstrap.h \
   gcc/counters/combined_tests.cc gcc/counters/combined_tests.h \
   gcc/counters/compiler_flags.h \
@@ -151,13 +151,12 @@ libfdo_a_SOURCES = \
   gcc/counters/routes.cc gcc/counters/routes.h \
   gcc/counters/statement_graph.cc gcc/counters/statement_graph.h \
   gcc/dialect.cc gcc/dialect.h \
+  gcc/fit.cc gcc/fit.h \
   gcc/inlining.cc gcc/inlining.h \
   gcc/lines.cc gcc/lines.h \
   gcc/modules.cc gcc/modules.h \
-  gcc/names.cc gcc/names.h \
   gcc/source_files.cc gcc/source_files.h \
   gcc/statement_counts.cc gcc/statement_counts.h \
-  gcc/totals.cc gcc/totals.h \
   layout/block_map.cc layout/block_map.h \
   layout/block_order.cc layout/block_order.h \
   layout/function_order.cc layout/function_order.h \
@@ -165,7 +164,6 @@ libfdo_a_SOURCES = \
   layout/order_checks.cc layout/order_checks.h \
   merge/merge_options.h \
   merge/merge_profiles.cc merge/merge_profiles.h \
-  merge/profile_sum.cc merge/profile_sum.h \
   merge/shape.cc merge/shape.h \
   merge/weighted_input.cc merge/weighted_input.h \
   model/block_profile.cc model/block_profile.h \
@@ -233,10 +231,12 @@ libfdo_a_SOURCES = \
   perf/recording_counter.cc perf/recording_counter.h \
   perf/sample_translator.cc perf/sample_translator.h \
   rebase/alignment.cc rebase/alignment.h \
+  rebase/build_match.cc rebase/build_match.h \
   rebase/copy_flow.cc rebase/copy_flow.h \
   rebase/correspondence.cc rebase/correspondence.h \
   rebase/count_mover.cc rebase/count_mover.h \
-  rebase/gcc_release.cc rebase/gcc_release.h \
+  rebase/line_match.cc \
+  rebase/line_shift.cc rebase/line_shift.h \
   rebase/new_code.cc rebase/new_code.h \
   rebase/outline.cc rebase/outline.h \
   rebase/outline_file.cc rebase/outline_file.h \
@@ -245,7 +245,6 @@ libfdo_a_SOURCES = \
   rebase/placed_code.cc rebase/placed_code.h \
   rebase/rebase.cc rebase/rebase.h \
   rebase/respelling.cc rebase/respelling.h \
-  rebase/stored_profile.cc rebase/stored_profile.h \
   perf/spe_advice.cc perf/spe_advice.h \
   perf/spe_counter.cc perf/spe_counter.h \
   perf/spe_packets.cc perf/spe_packets.h \
@@ -253,10 +252,6 @@ libfdo_a_SOURCES = \
   perf/spe_recording.cc perf/spe_recording.h \
   record/perf_advice.cc record/perf_advice.h \
   record/recorder.h \
-  report/build_match.h \
-  report/build_match_lines.cc report/build_match_lines.h \
-  report/build_match_shift.cc report/build_match_shift.h \
-  report/build_matcher.cc report/build_matcher.h \
   report/comparison_report.cc report/comparison_report.h \
   report/disassembly.cc report/disassembly.h \
   report/json_text.h \

@@ -7,8 +7,9 @@
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
 #include "gcc/bootstrap.h"
+#include "model/merge.h"
 #include "profile_writer.h"
-#include "rebase/stored_profile.h"
+#include "rebase/outline_file.h"
 #include "samples/no_samples.h"
 #include "tools/recording_flags.h"
 
@@ -51,7 +52,9 @@ void Write(const SourceProfile& profile, const SourceEncoding& encoding, Diagnos
   SaveProfile(FLAGS_gcov, profile, encoding, diagnostics);
   if (!FLAGS_debug_dump) return;
   const std::string bytes = SerializeProfile(profile, encoding, diagnostics);
-  std::fputs(DumpGcovText(ReadGcov(bytes, FLAGS_gcov).profile).c_str(), stderr);
+  SourceProfile written = ReadGcov(bytes, FLAGS_gcov).profile;
+  DropFiles(written);
+  std::fputs(DumpGcovText(written).c_str(), stderr);
 }
 
 bool IsForBootstrap(const GcovOptions& options, std::span<const Binary> binaries) {
@@ -77,7 +80,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   }
 
   const SourceProfile& profile = result.profile;
-  Write(profile, result.Encoding(command.jobs), diagnostics);
+  Write(profile, result.encoding, diagnostics);
   diagnostics.Note(
       "wrote ", Plural(profile.functions.size(), "function"),
       profile.modules.empty() ? "" : " and " + Plural(profile.modules.size(), "module"), " to ",

@@ -6,7 +6,7 @@
 #include "base/output_file.h"
 #include "convert/to_llvm.h"
 #include "profile_writer.h"
-#include "rebase/stored_profile.h"
+#include "rebase/outline_file.h"
 #include "report/disassembly.h"
 #include "tools/layout_flags.h"
 #include "tools/llvm_profile_flags.h"

@@ -4,14 +4,15 @@
 
 #include "base/output_file.h"
 #include "formats/gcov_writer.h"
+#include "gcc/fit.h"
 #include "gcc/modules.h"
 #include "model/rename.h"
 
 namespace fdo {
 namespace {
 
-bool CutsNamesAtDots(const SourceEncoding& encoding) {
-  return encoding.gcov == GcovVersion::k1 || encoding.gcov == GcovVersion::k2;
+bool IsForGcc15OrOlder(std::optional<GcovVersion> version) {
+  return version == GcovVersion::k1 || version == GcovVersion::k2;
 }
 
 // GCC 7 to 15 read `f.part.0` as `f`, and the later of two such profiles replaces the earlier.
@@ -49,11 +50,11 @@ void WarnOfLosses(const SourceProfile& profile, const SourceEncoding& encoding,
 
 }  // namespace
 
-void ConvertProfile(SourceProfile& profile, const SourceEncoding& from, const SourceEncoding& to,
+void ConvertProfile(SourceProfile& profile, std::optional<GcovVersion> from, SourceEncoding& to,
                     Diagnostics& diagnostics) {
-  if (from.gcov == to.gcov) return;
-  if (from.gcov && to.gcov) {
-    diagnostics.Warn("converting ", Describe(from), " to ", Describe(to),
+  if (from == to.gcov) return;
+  if (from && to.gcov) {
+    diagnostics.Warn("converting ", Describe(*from), " to ", Describe(to),
                      " keeps the keys, but releases number discriminators differently, so some "
                      "counts may miss their statement; create_gcov gives an exact profile");
   } else {
@@ -62,20 +63,37 @@ void ConvertProfile(SourceProfile& profile, const SourceEncoding& from, const So
         "so some counts will miss their statement; record a build by the compiler that is to read "
         "the profile for an exact one");
   }
-  if (!from.gcov) diagnostics.Warn("gcov loses LLVM's totals; GCC adds up the counts instead");
-  if (CutsNamesAtDots(to) && !CutsNamesAtDots(from)) CutNamesAtDots(profile, diagnostics);
+  if (!from) diagnostics.Warn("gcov loses LLVM's totals; GCC adds up the counts instead");
+  if (IsForGcc15OrOlder(to.gcov) && !IsForGcc15OrOlder(from)) CutNamesAtDots(profile, diagnostics);
+  if (IsForGcc15OrOlder(from) && !IsForGcc15OrOlder(to.gcov)) {
+    RenameFunctions(profile, [](const std::string& name) { return name.substr(name[0] == '*'); });
+  }
+  if (!from || !to.gcov) return;
+  Rekey(DialectOf(*from, to.fit, profile), DialectOf(*to.gcov, to.fit, profile), to.gcov_jobs,
+        profile, to.fit);
 }
 
 std::string SerializeProfile(const SourceProfile& profile, const SourceEncoding& encoding,
-                             Diagnostics& diagnostics) {
+                             Diagnostics& diagnostics, const FittedTrim& trim) {
   if (!encoding.gcov) return SerializeLlvmProfile(profile, encoding.llvm, diagnostics);
-  return SerializeGcov(profile, *encoding.gcov, encoding.gcov_jobs, encoding.gcov_origin);
+  GcovWriteOptions options{encoding.from_plain_samples, &profile, nullptr, encoding.gcov_jobs};
+  if (!IsForGcc15OrOlder(encoding.gcov)) return SerializeGcov(profile, *encoding.gcov, options);
+  if (encoding.fit.major == 0) {
+    // It has to say that it was not fitted only if it looks as if it was.
+    SourceProfile copy = profile;
+    if (Unfit(*encoding.gcov, copy).major != 0) options.fit = &encoding.fit;
+    return SerializeGcov(profile, *encoding.gcov, options);
+  }
+  SourceProfile fitted = Fit(encoding.fit, encoding.gcov_jobs, profile);
+  if (trim) trim(fitted);
+  options.fit = &encoding.fit;
+  return SerializeGcov(fitted, *encoding.gcov, options);
 }
 
 void SaveProfile(const std::string& path, const SourceProfile& profile,
-                 const SourceEncoding& encoding, Diagnostics& diagnostics) {
+                 const SourceEncoding& encoding, Diagnostics& diagnostics, const FittedTrim& trim) {
   WarnOfLosses(profile, encoding, diagnostics);
-  const std::string bytes = SerializeProfile(profile, encoding, diagnostics);
+  const std::string bytes = SerializeProfile(profile, encoding, diagnostics, trim);
   OutputFile output(path);
   output.Append(bytes);
   // Older scripts expect the imports file beside every legacy profile, even when it is empty.
@@ -84,8 +102,9 @@ void SaveProfile(const std::string& path, const SourceProfile& profile,
 }
 
 void WriteProfile(const std::string& path, const SourceProfile& profile,
-                  const SourceEncoding& encoding, Diagnostics& diagnostics) {
-  SaveProfile(path, profile, encoding, diagnostics);
+                  const SourceEncoding& encoding, Diagnostics& diagnostics,
+                  const FittedTrim& trim) {
+  SaveProfile(path, profile, encoding, diagnostics, trim);
   diagnostics.Note(
       "wrote ",
       Plural(profile.functions.size(), profile.traits.context_sensitive ? "context" : "function"),

@@ -44,6 +44,8 @@ MappedFile::MappedFile(const std::string& path) : path_(path == "-" ? "standard 
   if (S_ISDIR(status.st_mode)) Fail(path_, ": is a directory; name a file");
   if (S_ISCHR(status.st_mode) && isatty(file.get()) == 0) return;  // /dev/zero would never end.
   if (!S_ISREG(status.st_mode)) file = CopyToTemporaryFile(file, path_);
+  // One reader may look at standard input before another reads it.
+  if (!S_ISREG(status.st_mode) && path == "-") dup2(file.get(), STDIN_FILENO);
   const off_t size = lseek(file.get(), 0, SEEK_END);
   if (size <= 0) return;
   const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);

@@ -147,4 +147,19 @@ void CheckOutput(const std::string& path, const std::vector<std::string>& inputs
   const OutputFile trial(path);
 }
 
+void CheckOutputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
+  const auto spelled = [](const std::string& path) { return path == "-" ? "/dev/stdout" : path; };
+  for (auto path = outputs.begin(); path != outputs.end(); ++path) {
+    if (path->empty()) continue;
+    CheckOutput(*path, inputs);
+    for (auto other = outputs.begin(); other != path; ++other) {
+      std::error_code ignored;
+      if (!IsSameFile(spelled(*path), spelled(*other)) ||
+          fs::is_character_file(spelled(*path), ignored))
+        continue;
+      Fail(*path, ": one output would replace the other, ", *other, "; give each its own file");
+    }
+  }
+}
+
 }  // namespace fdo

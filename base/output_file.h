@@ -52,6 +52,9 @@ bool IsSameFile(const std::string& a, const std::string& b);
 // must not replace an ELF file either, as the tools find debug files without being told of them.
 void CheckOutput(const std::string& path, const std::vector<std::string>& inputs = {});
 
+// The same for each of a run's outputs, of which none may be another. An empty name is no output.
+void CheckOutputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
+
 }  // namespace fdo
 
 #endif  // FDO_BASE_OUTPUT_FILE_H_

@@ -11,7 +11,9 @@
 #include "gcc/counters/function_matcher.h"
 #include "gcc/counters/line_matcher.h"
 #include "gcc/counters/own_notes.h"
+#include "gcc/inlining.h"
 #include "model/merge.h"
+#include "profile_reader.h"
 #include "sample_reader.h"
 
 namespace fdo {
@@ -278,22 +280,20 @@ bool AddLineCounts(const Binary& binary, const SourceProfile& profile, const Not
   return true;
 }
 
-// The sum of the gcov profiles, or nothing if `paths` are recordings.
-std::optional<SourceProfile> ReadProfiles(const std::vector<std::string>& paths) {
-  std::optional<SourceProfile> sum;
-  const std::string* recording = nullptr;
-  for (const std::string& path : paths) {
-    if (!IsRegularFile(path) || !LooksLikeGcov(MappedFile(path).bytes())) {
-      recording = &path;
-      continue;
-    }
-    AddProfile(sum ? *sum : sum.emplace(), ReadGcov(MappedFile(path).bytes(), path).profile);
-  }
-  if (sum && recording != nullptr) {
-    Fail(*recording,
+// Whether `paths` are gcov profiles, and not recordings.
+bool AreProfiles(const std::vector<std::string>& paths) {
+  const auto is_gcov = [](const std::string& file) {
+    return (file == "-" || IsRegularFile(file)) && LooksLikeGcov(MappedFile(file).bytes());
+  };
+  const auto holds_gcov = [&](const std::string& path) {
+    return std::ranges::all_of(ListProfiles({path}), is_gcov);
+  };
+  const auto other = std::ranges::find_if_not(paths, holds_gcov);
+  if (other != paths.end() && std::ranges::any_of(paths, holds_gcov)) {
+    Fail(*other,
          ": is not a gcov profile, as other inputs are; give only recordings or only profiles");
   }
-  return sum;
+  return other == paths.end() && !paths.empty();
 }
 
 }  // namespace
@@ -308,10 +308,13 @@ Estimates EstimateCounts(const SampledBinary& sampled, const NotesIndex& notes, 
 ProgramCounters CreateCounters(std::span<const Binary> binaries, const ReadOptions& read,
                                const NotesIndex& notes, Diagnostics& diagnostics) {
   Estimator estimator(notes, read.jobs);
-  if (const std::optional<SourceProfile> profile = ReadProfiles(read.paths)) {
+  if (AreProfiles(read.paths)) {
+    SourceProfile profile = ReadProfile(read.paths, diagnostics).view.profile;
+    DropFiles(profile);
+    for (auto& [context, function] : profile.functions) EstimateEntries(function);
     bool has_any = false;
     for (const Binary& binary : binaries) {
-      has_any |= AddLineCounts(binary, *profile, notes, read.jobs, estimator, diagnostics);
+      has_any |= AddLineCounts(binary, profile, notes, read.jobs, estimator, diagnostics);
     }
     if (!has_any) {
       Fail(read.paths[0], ": has no function of ", binaries[0].path(),

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "addr2line.h"
 #include "convert/shared_code.h"
+#include "gcc/fit.h"
 #include "gcc/inlining.h"
 #include "gcc/lines.h"
-#include "gcc/names.h"
 #include "gcc/source_files.h"
 #include "gcc/statement_counts.h"
-#include "gcc/totals.h"
-#include "model/walk.h"
 #include "sample_reader.h"
 
 namespace fdo {
@@ -84,26 +83,35 @@ Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourcePro
   return GroupModules(std::move(modules), profile, files, options.modules);
 }
 
-SourceProfile CreateLegacyProfile(std::span<const SampledBinary> sampled,
-                                  const CountingPolicy& policy, const GcovOptions& options,
-                                  Diagnostics& diagnostics) {
-  SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
-  profile.modules = FindModuleGroups(sampled, profile, options, diagnostics);
-  const auto all = SumOfTotals(profile);
-  DropRareFunctions(all * options.least_function_share.value_or(0), profile);
-  return profile;
+std::vector<const Declaration*> ListDeclarations(std::span<const SampledBinary> sampled) {
+  std::unordered_set<const SourceUnit*> units;
+  std::vector<const Declaration*> declarations;
+  for (const SampledBinary& one : sampled) {
+    for (const SampledFunction& function : one.code.functions()) {
+      if (!units.insert(function.source.unit.get()).second) continue;
+      for (const Declaration& each : function.source.unit->declarations)
+        declarations.push_back(&each);
+    }
+  }
+  return declarations;
 }
 
 SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const GccDialect& dialect,
-                                      CountingPolicy policy, const GcovOptions& options,
+                                      const GcovOptions& options, GccFit& fit,
                                       Diagnostics& diagnostics) {
+  CountingPolicy policy = GccCountingPolicy(dialect);
+  const double least_share = options.least_function_share.value_or(dialect.least_function_share);
+  if (dialect.version == GcovVersion::kLegacy) {
+    SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
+    profile.modules = FindModuleGroups(sampled, profile, options, diagnostics);
+    DropRareFunctions(least_share, profile, fit);
+    return profile;
+  }
   std::vector<LoopLine> loop_lines;
-  NameFacts names;
   SourceFiles files;
   for (SampledBinary& one : sampled) {
     const auto found = CountStatements(one.code, options.jobs, one.counts);
     loop_lines.insert(loop_lines.end(), found.begin(), found.end());
-    if (dialect.needs_matching_inlining) names.Learn(dialect, one.code);
     if (dialect.knows_files_and_times) files.Learn(one.code);
   }
   if (dialect.knows_files_and_times) {
@@ -111,28 +119,13 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   }
   diagnostics.EndPhase("count statements");
   SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
-  const auto all = SumOfTotals(profile);
-
-  const LineMerger lines(dialect, loop_lines);
-  ForEachFunction(profile, options.jobs, [&](const std::string& name, FunctionProfile& function) {
-    if (dialect.one_count_a_line) lines.CountEntriesOfLoops(name, function);
-    CountInlinedCalls(name, function);
-    if (dialect.one_count_a_line) lines.MergeLines(name, function);
-  });
+  CountCallsAndLines(dialect, loop_lines, options.jobs, profile);
   AddFoldedFunctions(sampled, Compiler::Family::kGcc, policy, profile);
   RejoinParts(profile);
-  if (dialect.one_instance_a_key) OutlineColderRivals(profile);
-  if (dialect.needs_matching_inlining && options.fit_inlining) {
-    AddInstancesToTopLevel(names.ambiguous, options.jobs, profile);
-    CompleteInstances(options.jobs, profile);
-  }
-  ForEachFunction(profile, options.jobs, [&](const std::string&, FunctionProfile& function) {
-    RecomputeTotals(function);
-    RaiseHead(dialect, function);
-    SpellInstances(dialect, names, function);
-  });
-  DropRareFunctions(all * options.least_function_share.value_or(dialect.least_function_share),
-                    profile);
+  fit.repeats = options.fit_inlining;
+  Rekey(dialect, dialect, options.jobs, profile, fit);
+  if (dialect.needs_fit) LearnNames(dialect, ListDeclarations(sampled), fit);
+  DropRareFunctions(least_share, profile, fit);
   if (dialect.knows_files_and_times) {
     SetTimestamps(sampled, policy, profile);
     files.Attach(profile);
@@ -167,28 +160,20 @@ std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
 
 }  // namespace
 
-SourceEncoding GccProfile::Encoding(int jobs) const {
-  const bool is_estimate =
-      dialect.version != GcovVersion::kLegacy && !sampled[0].samples.has_branches();
-  return {.gcov = dialect.version,
-          .gcov_origin = is_estimate ? GcovOrigin::kPlainSamples : GcovOrigin::kUnknown,
-          .gcov_jobs = jobs};
-}
-
 GccProfile ConvertToGcov(std::span<const Binary> binaries, const ReadOptions& read,
                          const GcovOptions& options, Diagnostics& diagnostics) {
   std::vector<SampledBinary> sampled =
       ReadSamplesForGcc(binaries, read, options.request, diagnostics);
   const GccDialect dialect = ChooseDialect(options.request, SampledCompilers(sampled),
                                            sampled[0].binary->path(), diagnostics);
-  const CountingPolicy policy = GccCountingPolicy(dialect);
   WarnOfLtoCrash(sampled, dialect, diagnostics);
+  SourceEncoding encoding{.gcov = dialect.version,
+                          .from_plain_samples = !sampled[0].samples.has_branches(),
+                          .gcov_jobs = options.jobs};
   SourceProfile profile =
-      dialect.version == GcovVersion::kLegacy
-          ? CreateLegacyProfile(sampled, policy, options, diagnostics)
-          : CreateProfileForRelease(sampled, dialect, policy, options, diagnostics);
-  diagnostics.EndPhase("fit the profile to GCC");
-  return {dialect, std::move(profile), std::move(sampled)};
+      CreateProfileForRelease(sampled, dialect, options, encoding.fit, diagnostics);
+  diagnostics.EndPhase("key the profile for GCC");
+  return {dialect, std::move(encoding), std::move(profile), std::move(sampled)};
 }
 
 }  // namespace fdo

@@ -23,10 +23,9 @@ struct GcovOptions {
 
 struct GccProfile {
   GccDialect dialect;
+  SourceEncoding encoding;
   SourceProfile profile;
   std::vector<SampledBinary> sampled;  // What it was made from.
-
-  SourceEncoding Encoding(int jobs) const;
 };
 
 // The whole conversion. Fails if no function would be left.

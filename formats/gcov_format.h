@@ -8,8 +8,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "base/count.h"
+#include "model/name.h"
 
 namespace fdo {
 
@@ -31,8 +34,18 @@ inline constexpr uint32_t kGcovWorkingSetEntries = 128;
 inline constexpr uint32_t kGcovCallTargetKind = 7;
 inline constexpr uint32_t kGcovNoFile = 0xffffffff;
 
-// Readers skip the header's third word. We note there what a merge needs to know about the counts.
-enum class GcovOrigin : uint32_t { kUnknown = 0, kPlainSamples = 0x6e696c70 };
+// GCC reads neither the header's third word nor what follows the working set, so these are ours.
+inline constexpr uint32_t kGcovPlainSamplesMark = 0x6e696c70;  // "plin"
+inline constexpr uint32_t kGcovUnfittedTag = 0x65636e6f;       // "once"
+
+// All that gcc/fit.h needs, besides a profile, to make the file for GCC 15 or older.
+struct GccFit {
+  uint32_t major = 0;                           // With 0, the file holds the profile as it is.
+  bool repeats = false;                         // Inlined functions also get a top level.
+  Count least_total = 0;                        // Unless it has no more than this.
+  std::unordered_set<Name> ambiguous = {};      // Or several functions have their name.
+  std::unordered_map<Name, Name> unified = {};  // The C4 or D4 name of each variant.
+};
 
 // A key has 16 bits for the line offset and 16 for the discriminator.
 inline constexpr uint32_t kGcovKeyFieldMask = 0xffff;

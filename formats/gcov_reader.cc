@@ -16,19 +16,30 @@ constexpr uint64_t kFreeGcovNameBytes = 64 << 20;
 
 class GcovReader {
  public:
-  GcovReader(std::string_view bytes, std::string_view path, bool with_files)
+  GcovReader(std::string_view bytes, std::string_view path)
       : in_(bytes, path),
         path_(path),
-        with_files_(with_files),
         name_budget_(kFreeGcovNameBytes + kGcovNameBytesPerByte * bytes.size()) {}
 
-  GcovFile Read() && {
+  GcovFile Read(bool unfitted) && {
     ReadHeader();
     if (file_.version == GcovVersion::k3) SkipSummary();
     ReadNames();
-    ReadFunctions();
+    EnterSection(kGcovFunctionsTag, "function");
+    const size_t functions = in_.offset();
+    for (uint32_t left = in_.U32(); left > 0; --left) {
+      SkipBody(file_.version == GcovVersion::k3 ? 16 : 8, 0);
+    }
     ReadModules();
-    SkipWorkingSet();
+    EnterSection(kGcovWorkingSetTag, "working set");
+    in_.Items(kGcovWorkingSetEntries, 4 + 8);
+    ReadOwnSections();
+    if (!unfitted || !file_.fit) {
+      file_.fit.reset();
+      file_.profile.functions.clear();
+      in_.Seek(functions);
+      ReadFunctions();
+    }
     return std::move(file_);
   }
 
@@ -45,7 +56,7 @@ class GcovReader {
     }
     if (!version) Fail(path_, ": gcov version ", word, " is not known; use a newer fdo-tools");
     file_.version = *version;
-    file_.origin = static_cast<GcovOrigin>(in_.U32());
+    file_.from_plain_samples = in_.U32() == kGcovPlainSamplesMark;
   }
 
   void ExpectTag(uint32_t tag, std::string_view section) {
@@ -90,7 +101,7 @@ class GcovReader {
     for (uint32_t names = in_.U32(); names > 0; --names) {
       names_.emplace_back(String());
       const uint32_t file = has_files ? in_.U32() : kGcovNoFile;
-      files_.push_back(with_files_ && file < files.size() ? files[file] : Name());
+      files_.push_back(file < files.size() ? files[file] : Name());
     }
   }
 
@@ -103,16 +114,35 @@ class GcovReader {
     return names_[index];
   }
 
+  uint32_t U32() { return compact_ ? in_.Uleb128() : in_.U32(); }
+  uint64_t U64() { return compact_ ? in_.Uleb128() : in_.U64(); }
+
   Location Key() {
-    const uint32_t key = in_.U32();
+    const uint32_t key = U32();
     return {key >> 16, key & kGcovKeyFieldMask};
   }
 
+  void CheckDepth(int depth) const {
+    if (depth <= kMaxInlineDepth) return;
+    in_.FailDamaged(StrCat("calls are inlined over ", kMaxInlineDepth, " deep"));
+  }
+
+  void SkipBody(size_t bytes_before, int depth) {
+    CheckDepth(depth);
+    in_.Skip(bytes_before + 4);
+    uint32_t positions = in_.U32();
+    uint32_t calls = in_.U32();
+    for (; positions > 0; --positions) {
+      in_.Skip(4);
+      in_.Skip(8 + uint64_t{in_.U32()} * (4 + 8 + 8));
+    }
+    for (; calls > 0; --calls) SkipBody(4, depth + 1);
+  }
+
   void ReadFunctions() {
-    EnterSection(kGcovFunctionsTag, "function");
-    for (uint32_t functions = in_.U32(); functions > 0; --functions) {
-      const Count head = in_.U64();
-      const uint64_t timestamp = file_.version == GcovVersion::k3 ? in_.U64() : 0;
+    for (uint32_t functions = U32(); functions > 0; --functions) {
+      const Count head = U64();
+      const uint64_t timestamp = file_.version == GcovVersion::k3 ? U64() : 0;
       const uint32_t index = in_.U32();
       const Name name = NameAt(index);
       FunctionProfile& function =
@@ -125,17 +155,18 @@ class GcovReader {
 
   // Returns what it added to the total.
   Count ReadBody(FunctionProfile& function, int depth) {
-    if (depth > kMaxInlineDepth) {
-      in_.FailDamaged(StrCat("calls are inlined over ", kMaxInlineDepth, " deep"));
-    }
-    uint32_t positions = in_.U32();
-    uint32_t calls = in_.U32();
+    CheckDepth(depth);
+    uint32_t positions = U32();
+    uint32_t calls = U32();
     Count total = 0;
     FunctionCursor cursor(function);
     for (; positions > 0; --positions) AddTo(total, ReadPosition(cursor.At(Key())));
     for (; calls > 0; --calls) {
       const Location location = Key();
-      AddTo(total, ReadBody(cursor.Inlinee(location, NameAt(in_.U32())), depth + 1));
+      const Count head = compact_ ? U64() : 0;
+      FunctionProfile& callee = cursor.Inlinee(location, NameAt(in_.U32()));
+      AddTo(callee.head, head);
+      AddTo(total, ReadBody(callee, depth + 1));
     }
     cursor.Finish();
     AddTo(function.total, total);
@@ -143,14 +174,14 @@ class GcovReader {
   }
 
   Count ReadPosition(LocationCounts& position) {
-    uint32_t targets = in_.U32();
-    const Count count = in_.U64();
+    uint32_t targets = U32();
+    const Count count = U64();
     AddTo(position.count, count);
     CallTargetFiller filler(position.call_targets);
     for (; targets > 0; --targets) {
-      in_.Skip(4);
-      Count& calls = filler[NameAt(in_.U64())];
-      AddTo(calls, in_.U64());
+      U32();
+      Count& calls = filler[NameAt(compact_ ? in_.U32() : in_.U64())];
+      AddTo(calls, U64());
     }
     filler.Finish();
     return count;
@@ -175,18 +206,36 @@ class GcovReader {
     }
   }
 
-  void SkipWorkingSet() {
-    EnterSection(kGcovWorkingSetTag, "working set");
-    in_.Items(kGcovWorkingSetEntries, 4 + 8);
-    if (in_.at_end()) return;
-    Fail(path_, ": other data follows the profile at byte ", in_.offset(),
-         "; combine profiles with profile_merger, not by joining files");
+  void ReadOwnSections() {
+    while (!in_.at_end()) {
+      const size_t start = in_.offset();
+      const uint32_t tag = in_.remaining() < 4 ? 0 : in_.U32();
+      const bool takes_fit = file_.version == GcovVersion::k1 || file_.version == GcovVersion::k2;
+      if (tag != kGcovUnfittedTag || !takes_fit || file_.fit) {
+        Fail(path_, ": other data follows the profile at byte ", start,
+             "; combine profiles with profile_merger, not by joining files");
+      }
+      ReadUnfitted(file_.fit.emplace());
+    }
+  }
+
+  void ReadUnfitted(GccFit& fit) {
+    compact_ = true;
+    fit = {.major = U32(), .repeats = U32() != 0, .least_total = U64()};
+    if (fit.major > 15) in_.FailDamaged("the release of GCC is not one that reads this version");
+    ReadFunctions();
+    for (uint32_t left = U32(); left > 0; --left) fit.ambiguous.insert(NameAt(U32()));
+    for (uint32_t left = U32(); left > 0; --left) {
+      const Name variant = NameAt(U32());
+      fit.unified[variant] = NameAt(U32());
+    }
+    compact_ = false;
   }
 
   ByteCursor in_;
   std::string_view path_;
-  bool with_files_;
   uint64_t name_budget_;
+  bool compact_ = false;  // Numbers are ULEB128, and instances have heads.
   std::vector<Name> names_;
   std::vector<Name> files_;  // For each name.
   GcovFile file_;
@@ -198,12 +247,12 @@ bool LooksLikeGcov(std::string_view bytes) {
   return bytes.size() >= 4 && Load<uint32_t>(bytes.data()) == kGcovMagic;
 }
 
-GcovFile ReadGcov(std::string_view bytes, std::string_view path, bool with_files) {
+GcovFile ReadGcov(std::string_view bytes, std::string_view path, bool unfitted) {
   if (!LooksLikeGcov(bytes)) {
     Fail(path, bytes.empty() ? ": is empty" : ": is not a gcov profile",
          "; make one with create_gcov, or print other formats with profile_show");
   }
-  return GcovReader(bytes, path, with_files).Read();
+  return GcovReader(bytes, path).Read(unfitted);
 }
 
 }  // namespace fdo

@@ -1,6 +1,9 @@
 #include "formats/gcov_writer.h"
 
+#include <llvm/Support/LEB128.h>
+
 #include <algorithm>
+#include <array>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -47,17 +50,23 @@ class HottestCounts {
 
 class FieldWriter {
  protected:
-  void U32(uint32_t value) { AppendInteger(out_, value); }
-  void U64(uint64_t value) { AppendInteger(out_, value); }
+  void U32(uint32_t value) { compact_ ? U64(value) : AppendInteger(out_, value); }
+  void U64(uint64_t value) {
+    if (!compact_) return AppendInteger(out_, value);
+    std::array<uint8_t, 10> bytes{};
+    out_.append(reinterpret_cast<char*>(bytes.data()), llvm::encodeULEB128(value, bytes.data()));
+  }
   void Counter(Count count) { U64(std::min(count, kMaxGcovCount)); }
 
   std::string out_;
+  bool compact_ = false;  // Numbers are ULEB128, and instances have heads.
 };
 
 // One top-level function, with gaps for the indices of its names.
 class FunctionWriter : FieldWriter {
  public:
-  void Write(Name name, const FunctionProfile& function, GcovVersion version) {
+  void Write(Name name, const FunctionProfile& function, GcovVersion version, bool compact) {
+    compact_ = compact;
     Counter(function.head);
     if (version == GcovVersion::k3) U64(function.timestamp);
     WriteBody(name, function);
@@ -78,7 +87,7 @@ class FunctionWriter : FieldWriter {
  private:
   void NameGap(Name name) {
     gaps_.emplace_back(out_.size(), name);
-    U32(0);
+    AppendInteger(out_, uint32_t{0});
   }
 
   void Key(Location location) {
@@ -98,6 +107,7 @@ class FunctionWriter : FieldWriter {
     for (const auto& entry : function.inlinees) {
       if (!is_named(entry)) continue;
       Key(entry.first.location);
+      if (compact_) Counter(entry.second.head);
       WriteBody(entry.first.callee, entry.second);
     }
   }
@@ -116,12 +126,12 @@ class FunctionWriter : FieldWriter {
     Key(location);
     U32(position.call_targets.size() - (position.call_targets.contains(Name()) ? 1 : 0));
     Counter(position.count);
-    counts.push_back(std::min(position.count, kMaxGcovCount));
+    if (!compact_) counts.push_back(std::min(position.count, kMaxGcovCount));
     for (const auto& [target, calls] : position.call_targets) {
       if (target.empty()) continue;
       U32(kGcovCallTargetKind);
       NameGap(target);
-      U32(0);  // Here the index has 64 bits.
+      if (!compact_) U32(0);  // Here the index has 64 bits.
       Counter(calls);
     }
   }
@@ -135,23 +145,26 @@ class GcovWriter : FieldWriter {
   GcovWriter(const SourceProfile& profile, GcovVersion version)
       : profile_(profile), version_(version) {}
 
-  std::string Write(int jobs, GcovOrigin origin) && {
+  std::string Write(const GcovWriteOptions& options) && {
     NameIndex(Name());  // GCC takes index 0 for "no name".
     if (version_ == GcovVersion::k3) IndexNamesWithFiles();
     // The sections that come first describe this one.
-    Section(kGcovFunctionsTag, [&] { WriteFunctions(jobs); });
+    Section(kGcovFunctionsTag, [&] { WriteFunctions(profile_, options.jobs); });
     const std::string functions = std::exchange(out_, "");
+    if (options.fit != nullptr) WriteUnfitted(*options.unfitted, *options.fit, options.jobs);
+    const std::string own_sections = std::exchange(out_, "");
     const HottestCounts counts(std::move(counts_));
 
     U32(kGcovMagic);
     U32(static_cast<uint32_t>(version_));
-    U32(static_cast<uint32_t>(origin));
+    // LLVM, which reads the legacy version, wants a 0.
+    U32(options.from_plain_samples && version_ != GcovVersion::kLegacy ? kGcovPlainSamplesMark : 0);
     if (version_ == GcovVersion::k3) WriteSummary(counts);
     Section(kGcovNamesTag, [&] { WriteNames(); });
     out_ += functions;
     Section(kGcovModulesTag, [&] { WriteModules(); });
     Section(kGcovWorkingSetTag, [&] { WriteWorkingSet(counts); });
-    return std::move(out_);
+    return std::move(out_ += own_sections);
   }
 
  private:
@@ -239,12 +252,12 @@ class GcovWriter : FieldWriter {
     }
   }
 
-  void WriteFunctions(int jobs) {
-    auto functions = ListEntries(profile_.functions);
+  void WriteFunctions(const SourceProfile& profile, int jobs) {
+    auto functions = ListEntries(profile.functions);
     std::erase_if(functions, [](const auto* entry) { return entry->first.function.empty(); });
     std::vector<FunctionWriter> writers(functions.size());
     ParallelFor(jobs, functions.size(), [&](size_t i, int) {
-      writers[i].Write(functions[i]->first.function, functions[i]->second, version_);
+      writers[i].Write(functions[i]->first.function, functions[i]->second, version_, compact_);
     });
     U32(functions.size());
     for (size_t i = 0; i < functions.size(); ++i) {
@@ -256,6 +269,26 @@ class GcovWriter : FieldWriter {
       out_ += writer.WithNames(own, [&](Name name) { return NameIndex(name); });
       counts_.insert(counts_.end(), writer.counts.begin(), writer.counts.end());
     }
+  }
+
+  void WriteUnfitted(const SourceProfile& profile, const GccFit& fit, int jobs) {
+    U32(kGcovUnfittedTag);
+    compact_ = true;
+    for (const uint64_t field : {Count{fit.major}, Count{fit.repeats}, fit.least_total}) U64(field);
+    WriteFunctions(profile, jobs);
+    std::vector<uint32_t> ambiguous;
+    std::vector<uint32_t> unified;
+    for (uint32_t i = 0; i < names_.size(); ++i) {
+      if (fit.ambiguous.contains(names_[i].first)) ambiguous.push_back(i);
+      const auto found = fit.unified.find(names_[i].first);
+      if (found == fit.unified.end() || !name_indices_.contains(found->second)) continue;
+      unified.insert(unified.end(), {i, name_indices_[found->second]});
+    }
+    U32(ambiguous.size());
+    for (const uint32_t index : ambiguous) U32(index);
+    U32(unified.size() / 2);
+    for (const uint32_t index : unified) U32(index);
+    compact_ = false;
   }
 
   // Any module stops the compilers that read the other versions with an internal error.
@@ -305,10 +338,10 @@ void RefuseLlvmOnlyKinds(const ProfileTraits& traits) {
 
 }  // namespace
 
-std::string SerializeGcov(const SourceProfile& profile, GcovVersion version, int jobs,
-                          GcovOrigin origin) {
+std::string SerializeGcov(const SourceProfile& profile, GcovVersion version,
+                          const GcovWriteOptions& options) {
   RefuseLlvmOnlyKinds(profile.traits);
-  return GcovWriter(profile, version).Write(jobs, origin);
+  return GcovWriter(profile, version).Write(options);
 }
 
 }  // namespace fdo

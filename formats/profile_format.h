@@ -1,4 +1,4 @@
-// The file formats that profiles come in.
+// The file formats that profiles come in, and how to tell them apart.
 
 #ifndef FDO_FORMATS_PROFILE_FORMAT_H_
 #define FDO_FORMATS_PROFILE_FORMAT_H_
@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/mapped_file.h"
 #include "formats/gcov_format.h"
 #include "formats/llvm_sample_writer.h"
 
@@ -22,6 +23,12 @@ enum class ProfileFormat : uint8_t {
   kInstrumentedText,
 };
 
+// Judges by the first bytes or lines.
+std::optional<ProfileFormat> DetectProfileFormat(std::string_view bytes);
+
+// Fails, saying what the file is instead, if it is no profile.
+ProfileFormat FormatOf(const MappedFile& file);
+
 inline bool HoldsSourceProfile(ProfileFormat format) {
   return format == ProfileFormat::kGcov || format == ProfileFormat::kLlvmSample;
 }
@@ -30,7 +37,8 @@ inline bool HoldsSourceProfile(ProfileFormat format) {
 struct SourceEncoding {
   std::optional<GcovVersion> gcov = {};
   LlvmWriteOptions llvm = {};
-  GcovOrigin gcov_origin = GcovOrigin::kUnknown;
+  GccFit fit = {};
+  bool from_plain_samples = false;  // Only gcov says so.
   int gcov_jobs = 1;
 };
 

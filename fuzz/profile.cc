@@ -4,10 +4,10 @@
 
 #include "formats/llvm_instrumented_layout.h"
 #include "formats/llvm_sample_reader.h"
-#include "formats/profile_reader.h"
 #include "fuzz/fuzz_input.h"
 #include "model/overlap.h"
 #include "model/trim.h"
+#include "profile_reader.h"
 #include "report/profile_report.h"
 
 namespace fdo {
@@ -16,15 +16,15 @@ void FuzzOne(std::string_view bytes) {
   // Of instrumented profiles we read only the layout; LLVM reads the rest.
   if (LooksLikeIndexedCounters(bytes)) return CheckIndexedCounters(bytes, "fuzz");
   const FuzzFile input(bytes);
-  const MappedFile file(input.path());
+  MappedFile file(input.path());
   const ProfileFormat format = FormatOf(file);
   if (!HoldsSourceProfile(format) && format != ProfileFormat::kFdata) return;
 
-  ProfileView view = ReadProfile(file);
+  Diagnostics diagnostics;
+  ProfileView view = ReadProfileFile(std::move(file), diagnostics).view;
   ProfileReport report = ReportProfile(view);
   report.details = FindFunctions(view.profile, [](const std::string&) { return true; });
   WriteProfileReportText(report, 0, /*demangle=*/false, [](std::string_view) {});
-  Diagnostics diagnostics;
   if (format == ProfileFormat::kLlvmSample) {
     const std::string written =
         SerializeLlvmProfile(view.profile, {LlvmFormat::kExtBinary}, diagnostics);

@@ -86,8 +86,7 @@ GccDialect DialectOfGcc(uint32_t major) {
           .hides_call_discriminators = major >= 13,
           .cuts_names_at_dot = true,
           .stars_asm_names = true,
-          .unifies_inlined_constructors = true,
-          .needs_matching_inlining = true,
+          .needs_fit = true,
           .scales_body_to_head = major == 12,
           .least_function_share = 5e-6};
 }

@@ -35,11 +35,9 @@ struct GccDialect {
   bool cuts_names_at_dot = false;
   // It knows a function that asm("name") renamed as *name.
   bool stars_asm_names = false;
-  // It knows an inlined constructor or destructor by its unified name (C4, D4).
-  bool unifies_inlined_constructors = false;
-  // It drops the counts of a call that it does not inline again, and takes a call that it newly
-  // inlines never to run.
-  bool needs_matching_inlining = false;
+  // It drops the counts of a call that it does not inline again, takes a call that it newly inlines
+  // never to run, and knows an inlined constructor or destructor by its unified name (C4, D4).
+  bool needs_fit = false;
   // Given more than one instance or list of targets for a call, it does not pick the hottest.
   bool one_instance_a_key = false;
   // It reads each function's source file, and the time when it first ran.

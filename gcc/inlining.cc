@@ -298,6 +298,18 @@ void CountInlinedCalls(const std::string& name, FunctionProfile& function) {
   CountCallsIn(FunctionOfPart(name).value_or(name), function);
 }
 
+void EstimateEntries(FunctionProfile& function) {
+  for (auto& [call, callee] : function.inlinees) {
+    if (callee.total == 0) continue;
+    EstimateEntries(callee);
+    if (callee.head > 0) continue;
+    // The first line may be that of a loop, and the call's line may have hotter code.
+    const auto* site = function.body.find(call.location);
+    const Count calls = site == function.body.end() ? 0 : site->second.count;
+    callee.head = std::min(FirstCount(callee), calls == 0 ? kMaxCount : calls);
+  }
+}
+
 void RejoinParts(SourceProfile& profile) { PartJoiner(profile).Run(); }
 
 void OutlineColderRivals(SourceProfile& profile) {
@@ -311,11 +323,11 @@ void OutlineColderRivals(SourceProfile& profile) {
   });
 }
 
-void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous, int jobs,
+void AddInstancesToTopLevel(const std::unordered_set<Name>& ambiguous, int jobs,
                             SourceProfile& profile) {
   InstancesByName by_name;
   for (const auto& [context, function] : profile.functions) FindInstancesThatRan(function, by_name);
-  std::erase_if(by_name, [&](const auto& entry) { return ambiguous.contains(entry.first.str()); });
+  std::erase_if(by_name, [&](const auto& entry) { return ambiguous.contains(entry.first); });
   const std::vector<InstancesByName::value_type> instances(by_name.begin(), by_name.end());
   std::vector<SourceProfile> sums(jobs);
   ParallelFor(jobs, instances.size(), [&](size_t i, int worker) {

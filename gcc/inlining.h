@@ -7,9 +7,8 @@
 #ifndef FDO_GCC_INLINING_H_
 #define FDO_GCC_INLINING_H_
 
-#include <functional>
-#include <set>
 #include <string>
+#include <unordered_set>
 
 #include "model/source_profile.h"
 
@@ -21,6 +20,9 @@ namespace fdo {
 // join their parents.
 void CountInlinedCalls(const std::string& name, FunctionProfile& function);
 
+// Gives the instances that ran and have no head count, as in a file, the likeliest one.
+void EstimateEntries(FunctionProfile& function);
+
 // GCC splits a function into a short header, which it inlines, and a part (f.part.0) for the rest.
 // Shares out each part's counts among the copies of its header, by their calls to it.
 void RejoinParts(SourceProfile& profile);
@@ -31,7 +33,7 @@ void OutlineColderRivals(SourceProfile& profile);
 
 // Adds the instances of each function, except the `ambiguous` ones, to its top-level profile. That
 // serves the calls that GCC leaves, and tells it what to inline into the function beforehand.
-void AddInstancesToTopLevel(const std::set<std::string, std::less<>>& ambiguous, int jobs,
+void AddInstancesToTopLevel(const std::unordered_set<Name>& ambiguous, int jobs,
                             SourceProfile& profile);
 
 // Whatever a top-level profile has inlined, GCC inlines into every copy of the function. Where a

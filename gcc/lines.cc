@@ -1,7 +1,11 @@
 #include "gcc/lines.h"
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 
+#include "gcc/inlining.h"
+#include "model/scale.h"
 #include "model/walk.h"
 
 namespace fdo {
@@ -13,48 +17,23 @@ bool BodyFollows(const FunctionProfile& function, uint32_t offset, Count count) 
   return next != function.body.end() && next->second.count >= count / 2;
 }
 
-}  // namespace
+// By line offset: from a loop line's count to how often the loop started.
+using LoopStarts = std::map<uint32_t, Scale>;
 
-LineMerger::LineMerger(const GccDialect& dialect, std::span<const LoopLine> loop_lines)
-    : infers_from_flow_(dialect.infers_from_flow) {
-  for (const LoopLine& line : loop_lines) {
-    Loops& known = loops_[GccName(dialect, *line.function)];
-    Scale& to_starts = known.try_emplace(line.offset, Scale{0, 0}).first->second;
-    AddTo(to_starts.numerator, line.starts);
-    AddTo(to_starts.denominator, line.count);
+// The first count of an instance that begins with a loop is not its head count.
+void CountEntriesOfLoop(const LoopStarts& loops, FunctionProfile& instance) {
+  auto* block =
+      std::ranges::find_if(instance.body, [](const auto& at) { return at.second.count > 0; });
+  const auto loop = block == instance.body.end() ? loops.end() : loops.find(block->first.offset);
+  if (loop == loops.end()) return;
+  Count most = 0;
+  for (; block != instance.body.lower_bound({loop->first + 1, 0}); ++block) {
+    most = std::max(most, block->second.count);
   }
+  instance.head = std::max<Count>(loop->second(most), 1);
 }
 
-const LineMerger::Loops& LineMerger::LoopsOf(Name name) const {
-  const auto found = loops_.find(name);
-  return found == loops_.end() ? none_ : found->second;
-}
-
-void LineMerger::CountEntriesOfLoops(const std::string& name, FunctionProfile& function) const {
-  ForEachInstance(name, function, [&](Name callee, FunctionProfile& instance) {
-    if (&instance == &function || instance.total == 0) return;
-    const auto first =
-        std::ranges::find_if(instance.body, [](const auto& at) { return at.second.count > 0; });
-    if (first == instance.body.end()) return;
-    const Loops& loops = LoopsOf(callee);
-    const auto loop = loops.find(first->first.offset);
-    if (loop == loops.end()) return;
-    Count most = 0;
-    for (auto block = first; block != instance.body.lower_bound({loop->first + 1, 0}); ++block) {
-      most = std::max(most, block->second.count);
-    }
-    instance.head = std::max<Count>(loop->second(most), 1);
-  });
-}
-
-void LineMerger::MergeLines(const std::string& name, FunctionProfile& function) const {
-  ForEachInstance(FunctionOfPart(name).value_or(name), function,
-                  [&](Name callee, FunctionProfile& instance) {
-                    MergeLinesOf(instance, instance.total == 0 ? none_ : LoopsOf(callee));
-                  });
-}
-
-void LineMerger::MergeLinesOf(FunctionProfile& instance, const Loops& loops) const {
+void MergeLines(const LoopStarts& loops, bool infers_from_flow, FunctionProfile& instance) {
   auto& body = instance.body;
   decltype(instance.body) lines;
   lines.reserve(body.size());
@@ -70,16 +49,45 @@ void LineMerger::MergeLinesOf(FunctionProfile& instance, const Loops& loops) con
     }
     const bool is_loop = loops.contains(offset);
     // In `if (rare) Fail();` the call would else seem to be made every time.
-    if (infers_from_flow_ && !is_loop && least < line.count / 2) line.count = least;
+    if (infers_from_flow && !is_loop && least < line.count / 2) line.count = least;
     // The count of a `for` would also go to the block before the loop, and to all that run as
     // often. The count of that block would hide the loop's last one, so GCC gets neither.
-    if (infers_from_flow_ && is_loop && line.call_targets.empty() &&
+    if (infers_from_flow && is_loop && line.call_targets.empty() &&
         BodyFollows(instance, offset, line.count)) {
       continue;
     }
     lines[{offset}] = std::move(line);
   }
   body = std::move(lines);
+}
+
+}  // namespace
+
+void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loop_lines, int jobs,
+                        SourceProfile& profile) {
+  std::unordered_map<Name, LoopStarts> loops;
+  for (const LoopLine& line : loop_lines) {
+    LoopStarts& known = loops[GccName(dialect, *line.function)];
+    Scale& to_starts = known.try_emplace(line.offset, Scale{0, 0}).first->second;
+    AddTo(to_starts.numerator, line.starts);
+    AddTo(to_starts.denominator, line.count);
+  }
+  const LoopStarts none;
+  const auto loops_of = [&](Name name, const FunctionProfile& instance) -> const LoopStarts& {
+    const auto found = instance.total == 0 ? loops.end() : loops.find(name);
+    return found == loops.end() ? none : found->second;
+  };
+  ForEachFunction(profile, jobs, [&](Name name, FunctionProfile& function) {
+    if (!dialect.one_count_a_line) return CountInlinedCalls(name, function);
+    ForEachInstance(name, function, [&](Name callee, FunctionProfile& instance) {
+      if (&instance != &function) CountEntriesOfLoop(loops_of(callee, instance), instance);
+    });
+    CountInlinedCalls(name, function);
+    ForEachInstance(FunctionOfPart(name).value_or(name), function,
+                    [&](Name callee, auto& instance) {
+                      MergeLines(loops_of(callee, instance), dialect.infers_from_flow, instance);
+                    });
+  });
 }
 
 }  // namespace fdo

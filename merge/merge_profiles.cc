@@ -6,18 +6,15 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/line_reader.h"
 #include "base/output_file.h"
 #include "base/output_lock.h"
 #include "base/parallel.h"
 #include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
-#include "formats/profile_reader.h"
 #include "gcc/bootstrap.h"
-#include "merge/profile_sum.h"
 #include "merge/shape.h"
 #include "model/merge.h"
-#include "model/versions.h"
+#include "profile_reader.h"
 #include "profile_writer.h"
 
 namespace fdo {
@@ -87,8 +84,7 @@ class InputAdder {
     std::optional<MappedFile> opened;
     const auto stream = streams_.find(path);
     const MappedFile& file = stream != streams_.end() ? stream->second : opened.emplace(path);
-    sum.Add(file, FormatOf(file), weight);
-    WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics_);
+    sum.Add(file, weight, diagnostics_);
   }
 
   // The sum of one input. It is empty if the input is skipped.
@@ -154,7 +150,7 @@ void WriteSamples(ProfileSum& sum, const std::string& output, const MergeOptions
   if (sum.source.traits.md5_names && sum.had_plain_names) {
     diagnostics.Note("some inputs have MD5 names, so all names are hashed");
   }
-  const SourceEncoding encoding = ChooseEncoding(sum, options, diagnostics);
+  SourceEncoding encoding = ChooseEncoding(sum, options, diagnostics);
   SourceProfile& profile = sum.source;
   const bool may_be_empty =
       profile.functions.empty() && options.gcov_version && !BootstrapCompilerOf(output).empty();
@@ -167,11 +163,14 @@ void WriteSamples(ProfileSum& sum, const std::string& output, const MergeOptions
     Fail("the merged profile has no functions; check the inputs, and any flag that removes some");
   }
   for (const GcovVersion version : sum.gcov_versions) {
-    ConvertProfile(profile, {.gcov = version}, encoding, diagnostics);
+    ConvertProfile(profile, version, encoding, diagnostics);
   }
-  if (!sum.llvm_formats.empty()) ConvertProfile(profile, {}, encoding, diagnostics);
+  if (sum.had_llvm_samples) ConvertProfile(profile, {}, encoding, diagnostics);
   WarnOfOverflow(ClampCounts(profile, encoding), diagnostics);
-  WriteProfile(output, profile, encoding, diagnostics);
+  WriteProfile(output, profile, encoding, diagnostics, [&](SourceProfile& fitted) {
+    Diagnostics said_before;
+    ShapeProfile(fitted, options, said_before);
+  });
 }
 
 void WriteBranches(ProfileSum& sum, const std::string& output, const MergeOptions& options,
@@ -241,12 +240,8 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
   ProfileSum sum = adder.AddAll();
   adder.Report(output);
   if (!sum.kind) Fail("the inputs have no functions; check that the program was instrumented");
-  WarnOfMismatches(sum.Finish(),
-                   HoldsSourceProfile(sum.kind->format)           ? "pseudo probe checksum"
-                   : sum.kind->format == ProfileFormat::kBoltYaml ? "hash"
-                                                                  : "counter",
-                   "of each, only the version with the most counts is kept", diagnostics);
-  if (sum.had_gcov_of_plain_samples && inputs.size() > 1) {
+  sum.Finish(diagnostics);
+  if (sum.encoding.from_plain_samples && inputs.size() > 1) {
     diagnostics.Warn(
         "some inputs hold estimates from plain samples, and their sum is not the profile of all "
         "the samples; give every recording to one create_gcov (--profile is repeatable), or add "

@@ -16,14 +16,6 @@ void EmptyInitializers(SourceProfile& profile) {
   }
 }
 
-GcovVersion ChooseGcovVersion(const ProfileSum& sum, const MergeOptions& options,
-                              Diagnostics& diagnostics) {
-  if (options.gcov_version) return *options.gcov_version;
-  if (!sum.gcov_versions.empty()) return *sum.gcov_versions.begin();
-  diagnostics.Note("each GCC reads one gcov version; choose another with --gcov_version");
-  return GcovVersion::k2;
-}
-
 }  // namespace
 
 SourceEncoding ChooseEncoding(const ProfileSum& sum, const MergeOptions& options,
@@ -32,25 +24,28 @@ SourceEncoding ChooseEncoding(const ProfileSum& sum, const MergeOptions& options
       options.use_md5 || options.compress.value_or(false) || options.split_layout.value_or(false) ||
       options.partial.value_or(false) || options.flow_sensitive.value_or(false);
   const bool follows_inputs = options.format.empty();
-  if (follows_inputs ? options.gcov_version || sum.llvm_formats.empty()
-                     : options.format == "gcov") {
+  if (follows_inputs ? options.gcov_version || !sum.had_llvm_samples : options.format == "gcov") {
     if (options.use_md5 || options.compress == true || options.split_layout == true) {
       diagnostics.Warn("gcov has no place for --compress, --use_md5 or --split_layout");
     }
-    return {.gcov = ChooseGcovVersion(sum, options, diagnostics)};
+    SourceEncoding encoding = sum.encoding;
+    encoding.gcov = options.gcov_version.value_or(encoding.gcov.value_or(GcovVersion::k2));
+    encoding.gcov_jobs = options.jobs;
+    if (!options.gcov_version && !sum.encoding.gcov) {
+      diagnostics.Note("each GCC reads one gcov version; choose another with --gcov_version");
+    }
+    return encoding;
   }
 
-  LlvmFormat format = LlvmFormat::kExtBinary;
-  if (!follows_inputs) {
-    format = ParseLlvmFormat(options.format);
-  } else if (sum.llvm_formats.size() == 1 && !needs_extbinary) {
-    format = *sum.llvm_formats.begin();
-  }
+  const LlvmWriteOptions& inputs = sum.encoding.llvm;
+  const LlvmFormat format = !follows_inputs   ? ParseLlvmFormat(options.format)
+                            : needs_extbinary ? LlvmFormat::kExtBinary
+                                              : inputs.format;
   const bool inherits = format == LlvmFormat::kExtBinary;
   return {.llvm = {.format = format,
-                   .compress = options.compress.value_or(inherits && sum.compressed),
+                   .compress = options.compress.value_or(inherits && inputs.compress),
                    .use_md5 = options.use_md5,
-                   .split_layout = options.split_layout.value_or(inherits && sum.split_layout)}};
+                   .split_layout = options.split_layout.value_or(inherits && inputs.split_layout)}};
 }
 
 void ShapeProfile(SourceProfile& profile, const MergeOptions& options, Diagnostics& diagnostics) {

@@ -5,7 +5,7 @@
 
 #include "base/diagnostics.h"
 #include "merge/merge_options.h"
-#include "merge/profile_sum.h"
+#include "profile_reader.h"
 
 namespace fdo {
 

@@ -7,6 +7,7 @@
 #include "base/line_reader.h"
 #include "base/mapped_file.h"
 #include "base/output_file.h"
+#include "profile_reader.h"
 
 namespace fdo {
 namespace {
@@ -47,17 +48,6 @@ WeightedInput ParseListLine(std::string_view line) {
   return {Unquoted(line.substr(comma + 1)), ParseWeight(weight, line)};
 }
 
-// Like find, it follows no link to a directory, which could lead in a circle.
-void AddFilesBelow(const WeightedInput& directory, std::vector<WeightedInput>& files) {
-  for (std::string& path : ListDirectory(directory.path)) {
-    if (IsRegularFile(path)) {
-      files.push_back({std::move(path), directory.weight});
-    } else if (IsDirectory(path) && !std::filesystem::is_symlink(path)) {
-      AddFilesBelow({path, directory.weight}, files);
-    }
-  }
-}
-
 }  // namespace
 
 WeightedInput ParseInputArgument(const std::string& text) {
@@ -95,23 +85,24 @@ std::vector<WeightedInput> ExpandDirectories(const std::vector<WeightedInput>& i
                                              const std::string& output, Diagnostics& diagnostics) {
   const auto is_output = [&](const WeightedInput& input) { return IsSameFile(input.path, output); };
   bool has_output = std::ranges::any_of(inputs, is_output);
+  std::set<std::string_view> named;
+  for (const WeightedInput& input : inputs) named.insert(input.path);
   std::vector<WeightedInput> files;
   for (const WeightedInput& input : inputs) {
     if (!IsDirectory(input.path)) {
-      files.push_back(input);
+      // A pattern such as runs/* also names what lies beside each profile.
+      const std::string profile = input.path.substr(0, input.path.rfind('.'));
+      if (!IsBesideProfile(input.path) || !named.contains(profile)) files.push_back(input);
       continue;
     }
-    std::vector<WeightedInput> found;
-    AddFilesBelow(input, found);
-    if (found.empty()) Fail(input.path, ": the directory has no files; check the path");
-    for (WeightedInput& file : found) {
-      if (is_output(file)) {
+    for (const std::string& path : ListProfiles({input.path})) {
+      if (IsSameFile(path, output)) {
         if (std::exchange(has_output, true)) continue;
         diagnostics.Warn(output, " lies in the input directory ", input.path,
                          ", so any profile there that it holds already counts twice; write it "
                          "elsewhere, or remove the profiles that were added");
       }
-      files.push_back(std::move(file));
+      files.push_back({path, input.weight});
     }
   }
   return files;

@@ -28,7 +28,7 @@ WeightedInput ParseWeightFirst(const std::string& text);
 // One input a line, in any of those forms.
 std::vector<WeightedInput> ParseInputList(std::string_view text, const std::string& path);
 
-// Replaces each directory by the files at any depth below it, hidden ones aside.
+// Replaces each directory by the profiles below it.
 // An earlier `output` that is found there is taken only if nothing else names it.
 std::vector<WeightedInput> ExpandDirectories(const std::vector<WeightedInput>& inputs,
                                              const std::string& output, Diagnostics& diagnostics);

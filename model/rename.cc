@@ -59,7 +59,7 @@ class Renamer {
 std::set<std::string> RenameFunctions(SourceProfile& profile, const Rename& rename) {
   Renamer renamer(rename);
   for (auto& [old, function] : std::exchange(profile.functions, {})) {
-    FunctionContext context{renamer(old.function), old.callers};
+    FunctionContext context{renamer(old.function), old.callers, old.file};
     for (CallerFrame& caller : context.callers) caller.function = renamer(caller.function);
     renamer.RenameWithin(function);
     Reinsert(profile.functions, context, function);

@@ -2,22 +2,21 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "formats/profile_reader.h"
 #include "optimize/method.h"
 #include "optimize/optimize.h"
+#include "profile_reader.h"
 
 namespace fdo {
 namespace {
 
-std::string MethodThatReads(const MappedFile& file) {
-  const ProfileFormat format = FormatOf(file);
-  if (!HoldsSourceProfile(format)) {
-    Fail(file.path(),
+std::string MethodThatReads(const ProfileFile& profile) {
+  if (!HoldsSourceProfile(profile.format)) {
+    Fail(profile.view.path,
          ": --check takes a sample profile for GCC, clang or rustc; for this one, use ",
          "profile_show --binary");
   }
-  if (format == ProfileFormat::kGcov) return "autofdo";
-  const ProfileTraits traits = ReadProfile(file).profile.traits;
+  if (profile.encoding.gcov) return "autofdo";
+  const ProfileTraits traits = profile.view.profile.traits;
   if (traits.probe_based) return "probes";
   return traits.flow_sensitive ? "discriminators" : "samples";
 }
@@ -25,8 +24,9 @@ std::string MethodThatReads(const MappedFile& file) {
 }  // namespace
 
 OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& profile) {
-  const MappedFile file(profile);
-  const std::string method = MethodThatReads(file);
+  Diagnostics unheard;
+  const ProfileFile read = ReadProfileFile(MappedFile(profile), unheard);
+  const std::string method = MethodThatReads(read);
   Workspace workspace(FindProject(options.binary, options.build_command), options.folder,
                       options.progress);
   const Toolchain toolchain = FindToolchain(workspace.BuildPlain().binary, options.compiler);
@@ -36,7 +36,7 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
   }
   const Plan plan = ChooseMethods({method}, toolchain, "")[0].plan(toolchain, "checked");
   const std::string copy = workspace.Path(plan.optimized.profiles[0]);
-  WriteOutput(copy, file.bytes());
+  WriteOutput(copy, read.file->bytes());
 
   // First the build as it is, in case it passes the profile itself.
   OptimizeReport report{options.binary, workspace.project().system, toolchain.Name(), {{profile}}};

@@ -11,7 +11,7 @@ void ConvertForAutoFdo(const Conversion& job) {
   GcovOptions options;
   options.jobs = job.read.jobs;
   const GccProfile result = ConvertToGcov(job.binaries, job.read, options, job.diagnostics);
-  SaveProfile(job.outputs[0], result.profile, result.Encoding(options.jobs), job.diagnostics);
+  SaveProfile(job.outputs[0], result.profile, result.encoding, job.diagnostics);
 }
 
 Plan PlanAutoFdo(const Toolchain& toolchain, const std::string& stem) {

@@ -5,9 +5,9 @@
 #include <set>
 #include <span>
 
-#include "formats/profile_reader.h"
+#include "model/merge.h"
 #include "model/walk.h"
-#include "report/build_matcher.h"
+#include "rebase/build_match.h"
 #include "report/names.h"
 
 namespace fdo {
@@ -76,15 +76,13 @@ std::string LikelyCause(const std::string& name, const BuildMatch& match, const 
 
 Proof ProveUse(const std::string& profile, const std::string& binary, const Remarks& remarks,
                int jobs) {
-  const MappedFile file(profile);
-  const ProfileView view = ReadProfile(file);
-  BinaryOptions options;
-  options.paths = {binary};
   Diagnostics unheard;
-  const BuildMatch match = MatchBuild(view, Binary(options, 0), jobs, unheard);
-  const Applied applied = FormatOf(file) == ProfileFormat::kGcov
-                              ? MatchLines(view.profile, match, remarks)
-                              : MatchCounts(view.profile, remarks);
+  ProfileFile file = ReadProfile({profile}, unheard);
+  DropFiles(file.view.profile);
+  const ProfileView& view = file.view;
+  const BuildMatch match = MatchBuild(file, OpenBinaries({.paths = {binary}}), jobs, unheard);
+  const Applied applied = file.encoding.gcov ? MatchLines(view.profile, match, remarks)
+                                             : MatchCounts(view.profile, remarks);
 
   struct Tally {
     double all = 0;

@@ -8,6 +8,10 @@
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
+#include "base/line_reader.h"
+#include "base/output_file.h"
+#include "formats/llvm_sample_reader.h"
+#include "rebase/outliner.h"
 
 namespace fdo {
 namespace {
@@ -163,12 +167,57 @@ class BodyReader {
   size_t function_count_ = 0;
 };
 
+// Text counts as we write it, whatever git or an editor has done to its line ends.
+uint64_t ProfileDigest(std::string_view bytes) {
+  std::string text;
+  if (DetectLlvmFormat(bytes) == LlvmFormat::kText) {
+    LineReader lines(bytes, "");
+    while (const auto line = lines.Next()) StrAppend(text, *line, '\n');
+    bytes = text;
+  }
+  return uint64_t{bytes.size()} << 32 | StableHash(bytes);
+}
+
 }  // namespace
 
 std::string OutlinePathOf(const std::string& profile_path) { return profile_path + ".outline"; }
 
-uint64_t ProfileDigest(std::string_view profile_bytes) {
-  return uint64_t{profile_bytes.size()} << 32 | StableHash(profile_bytes);
+bool IsOutlineOf(const ProfileFile& profile, const Outline& outline) {
+  return profile.file && outline.profile_digest == ProfileDigest(profile.file->bytes());
+}
+
+std::optional<Outline> FindOutlineBeside(const ProfileFile& profile, Diagnostics& diagnostics) {
+  const std::string path = OutlinePathOf(profile.view.path);
+  if (!IsRegularFile(path)) return std::nullopt;
+  Outline outline = ParseOutline(MappedFile(path).bytes(), path);
+  if (IsOutlineOf(profile, outline)) return outline;
+  diagnostics.Warn(path, ": was written for other contents than ", profile.view.path,
+                   " has now, and is not used; convert again with --outline, or remove it");
+  return std::nullopt;
+}
+
+void CheckOutlineOutput(const std::string& profile_path) {
+  if (IsWrittenInPlace(profile_path)) {
+    Fail("--outline writes a file beside the profile; name a regular file with --out");
+  }
+  CheckOutputs({profile_path, OutlinePathOf(profile_path)}, {});
+}
+
+void WriteOutlineBeside(const std::string& profile_path, Outline outline,
+                        Diagnostics& diagnostics) {
+  outline.profile_digest = ProfileDigest(MappedFile(profile_path).bytes());
+  WriteOutput(OutlinePathOf(profile_path), SerializeOutline(outline));
+  diagnostics.Note("wrote the outline of ", Plural(outline.functions.size(), "function"), " to ",
+                   OutlinePathOf(profile_path));
+  diagnostics.EndPhase("write the outline");
+}
+
+void WriteOutlineBeside(const std::string& profile_path, std::span<const Binary> binaries, int jobs,
+                        Diagnostics& diagnostics) {
+  const ProfileFile written = ReadProfile({profile_path}, diagnostics);
+  const OutlineRequest request{written.view.profile, KeyingOf(written), nullptr, jobs};
+  WriteOutlineBeside(profile_path, OutlineBuild(binaries, request, diagnostics).outline,
+                     diagnostics);
 }
 
 bool LooksLikeOutline(std::string_view bytes) { return bytes.starts_with(kMagic); }

@@ -339,11 +339,34 @@ class Outliner {
 
 }  // namespace
 
+Keying KeyingOf(const ProfileFile& profile) {
+  if (!HoldsSourceProfile(profile.format)) {
+    Fail(profile.view.path, ": is ", profile.view.format,
+         ", and only gcov and LLVM sample profiles can be rebased; profile the new build");
+  }
+  if (profile.encoding.gcov) return Keying::kGccLines;
+  return profile.view.keys == KeyKind::kProbes ? Keying::kProbes : Keying::kLlvmLines;
+}
+
 OutlinedBuild OutlineBuild(std::span<const Binary> binaries, const OutlineRequest& request,
                            Diagnostics& diagnostics) {
   Outliner outliner(request, diagnostics);
   for (const Binary& binary : binaries) outliner.Add(binary);
   return outliner.Finish();
+}
+
+bool RestoreNames(const Outline& outline, SourceProfile& profile) {
+  if (!std::exchange(profile.traits.md5_names, false)) return false;
+  const CountingPolicy policy = LlvmCountingPolicy(false);
+  std::unordered_map<std::string, std::string> names;
+  for (const OutlinedFunction& function : outline.functions) {
+    const std::string name = policy.name(function.declaration(), /*inlined=*/true);
+    names.try_emplace(Md5Name(name), name);
+  }
+  RenameFunctions(profile, [&](const std::string& name) {
+    return names.try_emplace(name, name).first->second;
+  });
+  return true;
 }
 
 }  // namespace fdo

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "profile_reader.h"
 #include "rebase/outline.h"
 #include "rebase/placed_code.h"
 #include "symbolize/binary.h"
@@ -42,10 +43,16 @@ struct OutlineRequest {
   int jobs = 1;
 };
 
+// Fails unless it is a gcov or an LLVM sample profile.
+Keying KeyingOf(const ProfileFile& profile);
+
 // Outlines the functions that the profile names, and all that is inlined in them. Fails if the
 // binaries lack the debug info or the probes for it.
 OutlinedBuild OutlineBuild(std::span<const Binary> binaries, const OutlineRequest& request,
                            Diagnostics& diagnostics);
+
+// Gives a profile of MD5 names the names that the outline knows. Returns whether it was one.
+bool RestoreNames(const Outline& outline, SourceProfile& profile);
 
 }  // namespace fdo
 

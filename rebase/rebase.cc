@@ -1,9 +1,9 @@
 #include "rebase/rebase.h"
 
 #include "base/error.h"
-#include "model/counting_policy.h"
+#include "gcc/fit.h"
+#include "model/rename.h"
 #include "rebase/correspondence.h"
-#include "rebase/gcc_release.h"
 #include "rebase/new_code.h"
 #include "rebase/outliner.h"
 
@@ -28,14 +28,29 @@ void CheckCompilers(const Outline& before, const Outline& after, const std::stri
   }
 }
 
-GccChange ChooseGccChange(const StoredProfile& input, const Outline& before, const Outline& after,
-                          const RebaseOptions& options) {
-  const GccDialect from = DialectOfProfile(*input.encoding.gcov, input.profile, before.compiler);
-  if (options.gcc_major) return {from, DialectOfGcc(*options.gcc_major)};
-  if (from.version == GcovVersion::kLegacy || after.compiler.family != Compiler::Family::kGcc) {
-    return {from, from};
+GccDialect NewDialect(const GccDialect& from, const Outline& after, const RebaseOptions& options) {
+  if (options.gcc_major) return DialectOfGcc(*options.gcc_major);
+  const bool is_by_gcc = after.compiler.family == Compiler::Family::kGcc;
+  return is_by_gcc && from.major != 0 ? DialectOfGcc(after.compiler.major) : from;
+}
+
+KeyRules GccKeyRules(const GccDialect& from, const GccDialect& to) {
+  return {.name = [to](const Declaration& declaration) { return GccName(to, declaration); },
+          .keeps_spellings = from.version == to.version,
+          .had_one_count_a_line = from.one_count_a_line,
+          .has_one_count_a_line = from.one_count_a_line && to.one_count_a_line,
+          .keeps_call_discriminators = to.keeps_call_discriminators,
+          .totals_are_sums = true,
+          .keeps_files = to.knows_files_and_times};
+}
+
+void LearnNamesOfBuild(const GccDialect& dialect, const Outline& build, GccFit& fit) {
+  std::deque<Declaration> declarations;
+  std::vector<const Declaration*> all;
+  for (const OutlinedFunction& function : build.functions) {
+    all.push_back(&declarations.emplace_back(function.declaration()));
   }
-  return {from, DialectOfGcc(after.compiler.major)};
+  LearnNames(dialect, all, fit);
 }
 
 KeyRules LlvmKeyRules() {
@@ -66,12 +81,12 @@ void CheckTally(const MoveTally& tally, const std::string& path, const std::stri
 
 }  // namespace
 
-Rebased RebaseProfile(StoredProfile input, const Outline& before, std::span<const Binary> after,
+Rebased RebaseProfile(ProfileFile input, const Outline& before, std::span<const Binary> after,
                       const RebaseOptions& options, Diagnostics& diagnostics) {
   if (options.gcc_major && !input.encoding.gcov) {
-    Fail(input.path, ": is an LLVM profile; leave out --gcc_version");
+    Fail(input.view.path, ": is an LLVM profile; leave out --gcc_version");
   }
-  SourceProfile& profile = input.profile;
+  SourceProfile& profile = input.view.profile;
   OutlinedBuild build =
       OutlineBuild(after, {profile, before.keying, &before, options.jobs}, diagnostics);
   CheckCompilers(before, build.outline, PathsOf(after));
@@ -81,27 +96,30 @@ Rebased RebaseProfile(StoredProfile input, const Outline& before, std::span<cons
   diagnostics.EndPhase("match the functions");
 
   Rebased result{.encoding = input.encoding};
-  std::optional<GccChange> gcc;
-  if (input.encoding.gcov) {
-    gcc = ChooseGccChange(input, before, build.outline, options);
-    result.encoding.gcov = gcc->to.version;
-    RemoveStubs(gcc->from, builds.before, profile);
-  }
-  const KeyRules rules = gcc ? GccKeyRules(*gcc) : LlvmKeyRules();
+  std::optional<GcovVersion>& gcov = result.encoding.gcov;
+  GccFit& fit = result.encoding.fit;
+  const GccDialect from =
+      gcov ? DialectOf(*gcov, fit, profile, before.compiler.major) : GccDialect();
+  const GccDialect to = NewDialect(from, build.outline, options);
+  const KeyRules rules = gcov ? GccKeyRules(from, to) : LlvmKeyRules();
   result.profile = MoveCounts(profile, builds, rules, result.tally);
-  CheckTally(result.tally, input.path, PathsOf(after), options, diagnostics);
+  CheckTally(result.tally, input.view.path, PathsOf(after), options, diagnostics);
   diagnostics.EndPhase("move the counts");
 
   result.new_locations = CountNewCode(build, builds, rules, result.profile);
   diagnostics.EndPhase("count the new code");
 
-  if (gcc) FitToRelease(*gcc, builds.after, options.jobs, result.profile);
-  if (gcc && gcc->from.major != gcc->to.major) {
-    diagnostics.Note("the profile was for GCC ", gcc->from.major, " and is now for GCC ",
-                     gcc->to.major);
+  if (gcov) {
+    gcov = to.version;
+    Rekey(from, to, options.jobs, result.profile, fit);
+    LearnNamesOfBuild(to, build.outline, fit);
   }
-  if (hashed) HashNames(result.profile);
-  diagnostics.EndPhase("fit the profile to the compiler");
+  if (from.major != to.major) {
+    diagnostics.Note("the profile was for GCC ", from.major, " and is now for GCC ", to.major);
+  }
+  if (hashed) RenameFunctions(result.profile, Md5Name);
+  result.profile.traits.md5_names = hashed;
+  diagnostics.EndPhase("key the profile for the compiler");
   result.outline = std::move(build.outline);
   return result;
 }

@@ -9,9 +9,9 @@
 #include <string>
 
 #include "base/diagnostics.h"
+#include "profile_reader.h"
 #include "rebase/count_mover.h"
 #include "rebase/outline.h"
-#include "rebase/stored_profile.h"
 #include "symbolize/binary.h"
 
 namespace fdo {
@@ -32,7 +32,7 @@ struct Rebased {
 };
 
 // Fails if the builds are of different compilers, or too little of the profile can be kept.
-Rebased RebaseProfile(StoredProfile input, const Outline& before, std::span<const Binary> after,
+Rebased RebaseProfile(ProfileFile input, const Outline& before, std::span<const Binary> after,
                       const RebaseOptions& options, Diagnostics& diagnostics);
 
 }  // namespace fdo

@@ -14,7 +14,7 @@
 #include "model/profile_view.h"
 #include "model/ranking.h"
 #include "model/summary.h"
-#include "report/build_match.h"
+#include "rebase/build_match.h"
 
 namespace fdo {
 

@@ -12,7 +12,7 @@
 #include "base/diagnostics.h"
 #include "base/mapped_file.h"
 #include "model/source_profile.h"
-#include "report/build_match.h"
+#include "rebase/build_match.h"
 
 namespace fdo {
 

@@ -12,7 +12,7 @@ edges=$(git grep -E '^#include ["<]' -- '*.cc' '*.h' ':!tests' ':!fuzz' ':!bench
   function complain(text) { print file ": " text >"/dev/stderr"; failed = 1 }
   BEGIN {
     floors = "base, formats perf code symbolize samples model, gcc context bolt layout, " \
-      "sample_reader symbol_map addr2line profile_writer profile, " \
+      "sample_reader symbol_map addr2line profile_reader profile_writer profile, " \
       "convert merge report rebase optimize record, " \
       "tools create_gcov create_llvm_prof profile_merger"
     top = split(floors, rows, ", ")

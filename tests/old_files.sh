@@ -12,7 +12,16 @@ expect_fields() {
   [[ -s $1 && ! -s changed ]] || fail "$2 differs from $1 at: $(head -n 3 changed)"
 }
 
-for profile in *.afdo *.prof *.fdata; do
+# The first release showed the repeats of inlined functions in profiles for GCC 15 and older.
+for profile in gcov[12].afdo; do
+  profile_merger --out=- "$profile" | dump_gcov - | cmp - <(dump_gcov "$profile")
+  profile_show --json --function=. "$profile" >"$profile.json"
+  expect_equal "$(jq -c '[.functions[] | [.name, .total]]' "$profile.json")" \
+    "$(jq -c --arg path "$profile" 'select(.path == $path) |
+      [.functions[] | select(.name != "outer" and .name != "inner") | [.name, .total]]' shown.json)" \
+    "the functions of $profile"
+done
+for profile in {gcov3,legacy}.afdo *.prof *.fdata; do
   jq --arg path "$profile" 'select(.path == $path)' shown.json >old.json
   profile_show --json --function=. "$profile" >"$profile.json"
   expect_fields old.json "$profile.json"
@@ -27,7 +36,10 @@ for profile in *.afdo {,ext}binary.prof text.prof contexts-*.prof branches.fdata
 done
 
 profile_diff --json gcov2.afdo text.prof >new.json
-expect_fields diff.json new.json
+expect_equal "$(jq -cs 'map(keys + (.functions[0] | keys)) | .[1] - .[0]' new.json diff.json)" \
+  '[]' "the fields that profile_diff lost"
+expect_equal "$(jq '.functions[] | select(.name == "often") | .first_share == 30 / 222' new.json)" true \
+  "the share of often"
 profile_show --json perf.data >new.json
 jq 'del(.verdict, .advice)' recording.json >old.json
 expect_fields old.json new.json

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/line_reader.h"
+#include "base/output_file.h"
 
 DEFINE_string(debug_binary, "", "The file with the binary's debug info, if it is not found");
 DEFINE_string(debug_dir, "", "A directory to search for debug files, before /usr/lib/debug");
@@ -73,6 +74,18 @@ Binary OpenOneBinary(const CommandLine& command, std::string_view why) {
          " was named too; run once for each");
   }
   return std::move(binaries[0]);
+}
+
+void CheckOutputs(const CommandLine& command, const std::vector<std::string>& outputs,
+                  std::vector<std::string> inputs) {
+  for (const char* flag : {"binary", "debug_binary", "dwp", "flagfile", "from", "profile", "to"}) {
+    if (!gflags::GetCommandLineOption(flag, &inputs.emplace_back())) continue;
+    std::ranges::copy(PathsOf(command, flag), std::back_inserter(inputs));
+    for (const std::string& value : command.Values(flag)) {
+      if (value.starts_with('@')) inputs.push_back(value.substr(1));
+    }
+  }
+  CheckOutputs(outputs, inputs);
 }
 
 }  // namespace fdo

@@ -23,6 +23,11 @@ std::vector<Binary> OpenBinaries(const CommandLine& command);
 // `why` explains the refusal of a second one.
 Binary OpenOneBinary(const CommandLine& command, std::string_view why);
 
+// Fails now if an output cannot be written, or would replace another, one of `inputs`, or a file
+// that a flag names as an input. An empty name is no output.
+void CheckOutputs(const CommandLine& command, const std::vector<std::string>& outputs,
+                  std::vector<std::string> inputs = {});
+
 }  // namespace fdo
 
 #endif  // FDO_TOOLS_BINARY_FLAGS_H_

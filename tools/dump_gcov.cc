@@ -5,6 +5,7 @@
 #include "base/output_file.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
+#include "model/merge.h"
 #include "tools/command_line.h"
 
 DEFINE_string(out, "-", "Where to write the text");
@@ -17,7 +18,8 @@ int DumpGcov(const CommandLine& command, Diagnostics& diagnostics) {
   if (command.arguments.size() != 1) Fail("give exactly one profile; see dump_gcov --help");
   CheckOutput(FLAGS_out, command.arguments);
   const MappedFile input(command.arguments[0]);
-  const auto [version, profile, origin] = ReadGcov(input.bytes(), input.path());
+  auto [version, profile, from_plain_samples, fit] = ReadGcov(input.bytes(), input.path());
+  DropFiles(profile);
   WriteOutput(FLAGS_out, DumpGcovText(profile));
   diagnostics.Note(input.path(), ": ", Describe(version), ", ",
                    Plural(profile.functions.size(), "function"),

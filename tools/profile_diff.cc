@@ -1,11 +1,11 @@
 #include <gflags/gflags.h>
 
 #include "base/error.h"
-#include "base/line_reader.h"
 #include "base/output_file.h"
-#include "formats/profile_reader.h"
+#include "model/merge.h"
 #include "model/versions.h"
-#include "report/build_matcher.h"
+#include "rebase/build_match.h"
+#include "rebase/outline_file.h"
 #include "report/comparison_report.h"
 #include "report/profile_html.h"
 #include "tools/binary_flags.h"
@@ -34,25 +34,21 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   if ((command.Has("html") || command.Has("binary")) && FLAGS_html.empty()) {
     Fail("name the page to write with --html=FILE");
   }
-  for (const std::string& output : {FLAGS_out, FLAGS_html}) {
-    if (!output.empty()) CheckOutput(output, {paths[0], paths[1], FLAGS_binary});
-  }
-  if (!IsWrittenInPlace(FLAGS_out) && IsSameFile(FLAGS_out, FLAGS_html)) {
-    Fail(FLAGS_out, ": --out would replace the page of --html; give each its own file");
-  }
-  const auto read = [&](const std::string& path) {
-    const MappedFile file(path);
-    WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics);
-    return ReadProfile(file);
-  };
-  ProfileView first = read(paths[0]);
-  ProfileView second = read(paths[1]);
+  // The page takes the place of the text on standard output.
+  const std::vector outputs = {FLAGS_out == "-" && IsWrittenInPlace(FLAGS_html) ? "" : FLAGS_out,
+                               FLAGS_html};
+  std::vector<std::string> inputs = ListProfiles(paths);
+  inputs.insert(inputs.end(), {OutlinePathOf(paths[0]), OutlinePathOf(paths[1])});
+  CheckOutputs(command, outputs, inputs);
+  ProfileFile first = ReadProfile({paths[0]}, diagnostics);
+  ProfileFile second = ReadProfile({paths[1]}, diagnostics);
+  for (ProfileFile* each : {&first, &second}) DropFiles(each->view.profile);
   std::optional<BuildMatch> match;
   if (!FLAGS_binary.empty()) {
-    match = MatchBuild(second, OpenBinaries(command), {.jobs = command.jobs}, diagnostics);
+    match = MatchBuild(second, OpenBinaries(command), command.jobs, diagnostics);
   }
   const Comparison comparison =
-      CompareProfiles(std::move(first), std::move(second), FLAGS_flatten, diagnostics);
+      CompareProfiles(std::move(first.view), std::move(second.view), FLAGS_flatten, diagnostics);
   const std::optional<double>& locations = comparison.location_overlap;
   if (FLAGS_locations && !locations) {
     Fail(paths[0], " and ", paths[1], " are keyed differently; leave out --locations");
@@ -62,8 +58,7 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   if (!FLAGS_html.empty()) {
     SourceExcerpts sources(command.Values("source_dir"));
     const std::string page = ComparisonHtml(comparison, match, sources);
-    for (const std::string& output : {FLAGS_out, FLAGS_html})
-      CheckOutput(output, sources.FilesRead());
+    CheckOutputs(outputs, sources.FilesRead());
     WriteOutput(FLAGS_html, page);
     sources.NoteMissing(diagnostics);
     if (FLAGS_html == "-" && FLAGS_out == "-") return 0;

@@ -49,19 +49,23 @@ std::vector<std::string> OldPaths(const CommandLine& command) {
   Fail(beside, ": does not exist; name the build that was profiled with --from");
 }
 
-Outline OutlineOldBuild(const StoredProfile& input, const std::vector<std::string>& paths,
+Outline OutlineOldBuild(const ProfileFile& input, const std::vector<std::string>& paths,
                         const CommandLine& command, Diagnostics& diagnostics) {
   const auto outline_path = std::ranges::find_if(paths, IsOutline);
   if (outline_path == paths.end()) {
     const std::vector<Binary> binaries = OpenBuild("from", command);
-    const OutlineRequest request{input.profile, input.keying(), nullptr, command.jobs};
+    const OutlineRequest request{input.view.profile, KeyingOf(input), nullptr, command.jobs};
     return OutlineBuild(binaries, request, diagnostics).outline;
   }
   if (paths.size() > 1) Fail(*outline_path, ": an outline covers a whole build; give --from once");
-  Outline outline = ReadOutlineFor(input, paths[0]);
-  if (outline.profile_digest == input.digest) return outline;
-  const std::string problem = StrCat(paths[0], ": was written for other contents than ", input.path,
-                                     " has now, so it may be of another build");
+  Outline outline = ParseOutline(MappedFile(paths[0]).bytes(), paths[0]);
+  if (outline.keying != KeyingOf(input)) {
+    Fail(paths[0], ": is the outline of another kind of profile than ", input.view.path,
+         "; use the one that was written with it");
+  }
+  if (IsOutlineOf(input, outline)) return outline;
+  const std::string problem = StrCat(paths[0], ": was written for other contents than ",
+                                     input.view.path, " has now, so it may be of another build");
   if (!command.Has("from")) Fail(problem, "; if it is of the profiled one, name it with --from");
   diagnostics.Warn(problem);
   return outline;
@@ -81,28 +85,25 @@ RebaseOptions OptionsFromFlags(const CommandLine& command) {
   return options;
 }
 
-void CheckOutputs(const CommandLine& command) {
-  std::vector<std::string> inputs = OldPaths(command);
-  for (const std::string& path : PathsOf(command, "to")) inputs.push_back(path);
-  for (const std::string& path : command.Values("debug_binary")) inputs.push_back(path);
-  inputs.push_back(command.arguments[0]);
-  CheckOutput(FLAGS_out, inputs);
+void CheckPaths(const CommandLine& command) {
+  std::vector<std::string> inputs = ListProfiles(command.arguments);
+  inputs.push_back(OutlinePathOf(command.arguments[0]));
   if (FLAGS_outline) CheckOutlineOutput(FLAGS_out);
-  if (FLAGS_report == FLAGS_out) Fail("--report and --out name the same file; change one of them");
-  if (!FLAGS_report.empty()) CheckOutput(FLAGS_report, inputs);
+  CheckOutputs(command, {FLAGS_out, FLAGS_report, FLAGS_outline ? OutlinePathOf(FLAGS_out) : ""},
+               inputs);
 }
 
 int Rebase(const CommandLine& command, Diagnostics& diagnostics) {
   const RebaseOptions options = OptionsFromFlags(command);
-  CheckOutputs(command);
+  CheckPaths(command);
   const std::vector<Binary> after = OpenBuild("to", command);
-  StoredProfile input = ReadStoredProfile(command.arguments[0]);
+  ProfileFile input = ReadProfile(command.arguments, diagnostics);
   diagnostics.EndPhase("read the profile");
   const Outline before = OutlineOldBuild(input, OldPaths(command), command, diagnostics);
   Rebased rebased = RebaseProfile(std::move(input), before, after, options, diagnostics);
 
   for (const std::string& line : RebaseSummary(rebased)) diagnostics.Note(line);
-  rebased.encoding.llvm.jobs = command.jobs;
+  rebased.encoding.llvm.jobs = rebased.encoding.gcov_jobs = command.jobs;
   WriteProfile(FLAGS_out, rebased.profile, rebased.encoding, diagnostics);
   diagnostics.EndPhase("write the profile");
   if (!FLAGS_report.empty()) WriteOutput(FLAGS_report, RebaseReportJson(rebased));

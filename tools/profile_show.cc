@@ -1,11 +1,11 @@
 #include <gflags/gflags.h>
 
 #include "base/error.h"
-#include "base/line_reader.h"
 #include "base/output_file.h"
-#include "formats/profile_reader.h"
+#include "model/merge.h"
 #include "perf/open_recording.h"
-#include "report/build_matcher.h"
+#include "rebase/build_match.h"
+#include "rebase/outline_file.h"
 #include "report/profile_html.h"
 #include "report/recording_report.h"
 #include "tools/binary_flags.h"
@@ -56,9 +56,9 @@ int Gate(const BuildMatch& match, const ProfileView& view, Diagnostics& diagnost
   return 2;
 }
 
-int ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics& diagnostics) {
-  const ProfileView view = ReadProfile(file);
-  WarnIfLastNumberIsOpen(file.bytes(), file.path(), diagnostics);
+int ShowProfile(ProfileFile profile, const CommandLine& command, Diagnostics& diagnostics) {
+  DropFiles(profile.view.profile);
+  const ProfileView& view = profile.view;
   ProfileReport report = ReportProfile(view);
   diagnostics.EndPhase("read the profile");
   if (command.Has("function")) {
@@ -70,9 +70,7 @@ int ShowProfile(const MappedFile& file, const CommandLine& command, Diagnostics&
     }
   }
   if (!FLAGS_binary.empty()) {
-    const std::optional<Outline> outline = FindOutlineBeside(file, diagnostics);
-    report.match = MatchBuild(view, OpenBinaries(command),
-                              {outline ? &*outline : nullptr, command.jobs}, diagnostics);
+    report.match = MatchBuild(profile, OpenBinaries(command), command.jobs, diagnostics);
   }
   if (!FLAGS_html.empty()) WritePage(report, command, diagnostics);
   if (FLAGS_json || FLAGS_html.empty() || report.details || command.Has("out")) {
@@ -100,22 +98,22 @@ int Show(const CommandLine& command, Diagnostics& diagnostics) {
   }
   const bool is_percentage = FLAGS_fail_under >= 0 && FLAGS_fail_under <= 100;
   if (!is_percentage) Fail("--fail_under takes a percentage from 0 to 100");
-  std::vector<std::string> inputs = command.Values("binary");
-  inputs.push_back(path);
-  for (const std::string& output : {FLAGS_out, FLAGS_html}) {
-    if (output.empty()) continue;
-    CheckOutput(output, inputs);
-    CheckOutputIsNoRecording(output, {RecordingFile(path)});
+  std::vector<std::string> inputs = ListProfiles({path});
+  inputs.push_back(OutlinePathOf(path));
+  const bool only_page = !command.Has("out") && !FLAGS_json && !command.Has("function");
+  CheckOutputs(command, {only_page ? "" : FLAGS_out, FLAGS_html}, inputs);
+  if (IsDirectory(RecordingFile(path))) {
+    return ShowProfile(ReadProfile({path}, diagnostics), command, diagnostics);
   }
-  if (!IsWrittenInPlace(FLAGS_out) && IsSameFile(FLAGS_out, FLAGS_html)) {
-    Fail(FLAGS_out, ": --out would replace the page of --html; give each its own file");
+  for (const std::string& output : {FLAGS_out, FLAGS_html}) {
+    CheckOutputIsNoRecording(output, {RecordingFile(path)});
   }
   MappedFile file(RecordingFile(path));
   if (!DetectProfileFormat(file.bytes()) && LooksLikeRecording(file.bytes())) {
     ShowRecording(std::move(file), command, diagnostics);
     return 0;
   }
-  return ShowProfile(file, command, diagnostics);
+  return ShowProfile(ReadProfileFile(std::move(file), diagnostics), command, diagnostics);
 }
 
 }  // namespace

@@ -88,13 +88,7 @@ ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
 }
 
 void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command) {
-  for (const char* flag : {"binary", "debug_binary", "profile"}) {
-    CheckOutput(output, PathsOf(command, flag));
-    for (const std::string& value : command.Values(flag)) {
-      if (value.starts_with('@')) CheckOutput(output, {value.substr(1)});
-    }
-  }
-  CheckOutput(output, command.Values("flagfile"));
+  CheckOutputs(command, {output});
   CheckOutputIsNoRecording(output, PathsOf(command, "profile"));
 }
 

@@ -58,6 +58,15 @@ class LineMatcher {
         counts[frame][{span.line, row.column}].insert(found);
       }
     }
+    // The line of an inlined call may have no code, and then only the callee says how often it ran.
+    std::map<const FunctionProfile*, LocationCounts> entries;
+    for (ScopeId id = 1; id < source_.scopes.size(); ++id) {
+      const Scope& scope = source_.scopes[id];
+      const FrameId frame = frames_.of_scope[scope.parent];
+      if (frame == kNoFrame || instances[id] == nullptr) continue;
+      auto& known = counts[frame][{scope.call_line, scope.call_column}];
+      if (known.empty()) known.insert(&(entries[instances[id]] = {instances[id]->head}));
+    }
     for (FrameId frame = 0; frame < counts.size(); ++frame) {
       if (!counts[frame].empty()) Solve(frame, counts[frame]);
     }

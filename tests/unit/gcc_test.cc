@@ -43,8 +43,9 @@ std::vector<std::string> FilesOfEachLayout() {
 
 TEST(Gcov, ReadsEachLayout) {
   for (const std::string& file : FilesOfEachLayout()) {
-    EXPECT_EQ(DumpGcovText(ReadGcov(file, "in").profile),
-              "main total:4294967305 head:7\n  3.1: 4294967305  main:5\n");
+    SourceProfile profile = ReadGcov(file, "in").profile;
+    DropFiles(profile);
+    EXPECT_EQ(DumpGcovText(profile), "main total:4294967305 head:7\n  3.1: 4294967305  main:5\n");
   }
 }
 
@@ -88,10 +89,9 @@ TEST(Gcov, Version3KeepsNamesakesInDifferentFilesApart) {
   profile.functions[{.function = "step", .file = "right.c"}] = {.head = 7, .timestamp = 60};
   profile.functions[{"anywhere"}].head = 9;
   const std::string file = SerializeGcov(profile, GcovVersion::k3);
-  EXPECT_EQ(ReadGcov(file, "in", /*with_files=*/true).profile, profile);
+  EXPECT_EQ(ReadGcov(file, "in").profile, profile);
   DropFiles(profile);
   EXPECT_EQ(profile.functions.at({"step"}), (FunctionProfile{.head = 12, .timestamp = 60}));
-  EXPECT_EQ(ReadGcov(file, "in").profile, profile);
 }
 
 TEST(Gcov, AFunctionWithNoFileJoinsItsOnlyNamesake) {

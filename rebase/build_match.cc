@@ -1,4 +1,4 @@
-#include "report/build_matcher.h"
+#include "rebase/build_match.h"
 
 #include <elf.h>
 
@@ -13,33 +13,10 @@
 #include "model/rename.h"
 #include "model/summary.h"
 #include "model/walk.h"
-#include "rebase/outline_file.h"
-#include "report/build_match_lines.h"
 #include "symbolize/pseudo_probes.h"
 
 namespace fdo {
 namespace {
-
-// What each function loses, with the first reason that was found.
-class Losses {
- public:
-  void Add(const std::string& name, Count lost, std::string_view reason) {
-    if (lost == 0) return;
-    AddTo(by_name_.try_emplace(name, StaleFunction{name, 0, reason}).first->second.lost, lost);
-  }
-
-  void MoveTo(BuildMatch& match) {
-    match.matching = match.counts;
-    for (auto& [name, function] : by_name_) {
-      match.matching -= std::min(match.matching, function.lost);
-      match.stale.push_back(std::move(function));
-    }
-    std::ranges::stable_sort(match.stale, std::greater(), &StaleFunction::lost);
-  }
-
- private:
-  std::map<std::string, StaleFunction> by_name_;
-};
 
 void MatchProbes(const ProfileView& view, std::span<const Binary> binaries, const BuildMatch& match,
                  Losses& losses) {
@@ -108,8 +85,23 @@ void MatchAddresses(const SourceProfile& profile, std::span<const Binary> binari
 
 }  // namespace
 
-BuildMatch MatchBuild(const ProfileView& view, std::span<const Binary> binaries,
-                      const MatchOptions& options, Diagnostics& diagnostics) {
+void Losses::Add(const std::string& name, Count lost, std::string_view reason) {
+  if (lost == 0) return;
+  AddTo(by_name_.try_emplace(name, StaleFunction{name, 0, reason}).first->second.lost, lost);
+}
+
+void Losses::MoveTo(BuildMatch& match) {
+  match.matching = match.counts;
+  for (auto& [name, function] : by_name_) {
+    match.matching -= std::min(match.matching, function.lost);
+    match.stale.push_back(std::move(function));
+  }
+  std::ranges::stable_sort(match.stale, std::greater(), &StaleFunction::lost);
+}
+
+BuildMatch MatchBuild(const ProfileFile& profile, std::span<const Binary> binaries, int jobs,
+                      Diagnostics& diagnostics) {
+  const ProfileView& view = profile.view;
   if (view.keyed_by_block()) {
     Fail(view.path,
          ": --binary cannot check BOLT's YAML; llvm-bolt says how many of its functions are stale");
@@ -128,11 +120,11 @@ BuildMatch MatchBuild(const ProfileView& view, std::span<const Binary> binaries,
   }
   Losses losses;
   if (view.keys == KeyKind::kLines) {
-    MatchLines(view, binaries, options, std::bind_front(&Losses::Add, &losses), match, diagnostics);
+    MatchSourceLines(profile, binaries, jobs, losses, match, diagnostics);
   } else if (view.keys == KeyKind::kProbes) {
     MatchProbes(view, binaries, match, losses);
   } else {
-    MatchAddresses(view.profile, binaries, options.jobs, losses);
+    MatchAddresses(view.profile, binaries, jobs, losses);
   }
   losses.MoveTo(match);
   for (const std::string& compiler : match.unreadable_by) {
@@ -143,21 +135,6 @@ BuildMatch MatchBuild(const ProfileView& view, std::span<const Binary> binaries,
   }
   diagnostics.EndPhase("match the build");
   return match;
-}
-
-BuildMatch MatchBuild(const ProfileView& view, const Binary& binary, int jobs,
-                      Diagnostics& diagnostics) {
-  return MatchBuild(view, std::span(&binary, 1), {.jobs = jobs}, diagnostics);
-}
-
-std::optional<Outline> FindOutlineBeside(const MappedFile& profile, Diagnostics& diagnostics) {
-  const std::string path = OutlinePathOf(profile.path());
-  if (!IsRegularFile(path)) return std::nullopt;
-  Outline outline = ParseOutline(MappedFile(path).bytes(), path);
-  if (outline.profile_digest == ProfileDigest(profile.bytes())) return outline;
-  diagnostics.Warn(path, ": was written for other contents than ", profile.path(),
-                   " has now, and is not used; convert again with --outline, or remove it");
-  return std::nullopt;
 }
 
 }  // namespace fdo

@@ -1,4 +1,4 @@
-#include "formats/profile_reader.h"
+#include "formats/profile_format.h"
 
 #include "base/line_reader.h"
 #include "formats/bolt_yaml.h"
@@ -22,6 +22,9 @@ std::string WhatItIsInstead(const MappedFile& file) {
   const std::optional<std::string_view> line = LineReader(bytes, file.path()).Next();
   if (!line) return "is empty; make it again, or leave it out";
   if (bytes.starts_with("\177ELF")) return "is a program, not a profile; name the profile instead";
+  if (bytes.starts_with("FDOOUTLN")) {
+    return "is an outline, not a profile; name the profile that it was written beside";
+  }
   if (bytes.starts_with("\x1f\x8b") || bytes.starts_with("\x28\xb5\x2f\xfd") ||
       bytes.starts_with("\3757zXZ")) {
     return "is compressed; unpack it first";
@@ -58,32 +61,6 @@ ProfileFormat FormatOf(const MappedFile& file) {
   const std::optional<ProfileFormat> format = DetectProfileFormat(file.bytes());
   if (!format) Fail(file.path(), ": ", WhatItIsInstead(file));
   return *format;
-}
-
-ProfileView ReadProfile(const MappedFile& file) {
-  const ProfileFormat format = FormatOf(file);
-  ProfileView view;
-  if (format == ProfileFormat::kGcov) {
-    GcovFile gcov = ReadGcov(file.bytes(), file.path());
-    view = {.format = Describe(gcov.version), .profile = std::move(gcov.profile)};
-  } else if (format == ProfileFormat::kLlvmSample) {
-    const LlvmFileInfo info = AddLlvmProfile(file.bytes(), file.path(), 1, view.profile);
-    view.profile.traits = info.traits;
-    view.format = Describe(SourceEncoding{.llvm = info.encoding});
-    view.keys = info.traits.probe_based ? KeyKind::kProbes : KeyKind::kLines;
-    view.totals_are_sums = false;
-  } else if (format == ProfileFormat::kFdata) {
-    view = ViewOfBranches(ParseFdata(file.bytes(), file.path()));
-  } else if (format == ProfileFormat::kBoltYaml) {
-    view = ViewOfBlocks(ParseBoltYaml(file.bytes(), file.path()));
-  } else {
-    const InstrumentedProfile counters(file.bytes(), file.path());
-    view = {.format = "LLVM instrumented, " + counters.kind(),
-            .keys = KeyKind::kCounters,
-            .profile = counters.AsSourceProfile()};
-  }
-  view.path = file.path();
-  return view;
 }
 
 }  // namespace fdo

@@ -1,21 +1,40 @@
-// The running sum of a merge. Its memory follows the merged profile, not the number of inputs.
+// The one way from paths to a profile. What a file holds only to suit GCC is left out, so that each
+// execution counts once.
 
-#ifndef FDO_MERGE_PROFILE_SUM_H_
-#define FDO_MERGE_PROFILE_SUM_H_
+#ifndef FDO_PROFILE_READER_H_
+#define FDO_PROFILE_READER_H_
 
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
+#include "base/diagnostics.h"
 #include "base/mapped_file.h"
 #include "formats/llvm_instrumented.h"
 #include "formats/profile_format.h"
-#include "model/block_profile.h"
-#include "model/branch_profile.h"
+#include "model/profile_view.h"
 #include "model/scale.h"
-#include "model/source_profile.h"
 
 namespace fdo {
+
+struct ProfileFile {
+  ProfileFormat format;
+  SourceEncoding encoding;  // Of a gcov or an LLVM sample profile. WriteProfile takes it.
+  ProfileView view;
+  std::optional<MappedFile> file = {};  // Unless there were several.
+};
+
+// Adds up files, directories and "-". Fails unless all are profiles, and of one kind.
+ProfileFile ReadProfile(const std::vector<std::string>& paths, Diagnostics& diagnostics);
+ProfileFile ReadProfileFile(MappedFile file, Diagnostics& diagnostics);
+
+// Whether it is what we write beside a profile: its outline, or its imports.
+bool IsBesideProfile(std::string_view path);
+
+// Replaces each directory by the files at any depth below it, but for hidden ones and those beside
+// a profile.
+std::vector<std::string> ListProfiles(const std::vector<std::string>& paths);
 
 // Profiles of different kinds cannot be added.
 struct ProfileKind {
@@ -25,14 +44,15 @@ struct ProfileKind {
   bool plain_lines = false;  // Such a profile can be converted to any other such kind.
 };
 
-// The sum of no, one or many files. Only the member for its kind is filled.
+// The sum of no, one or many files. Only the member for its kind is filled. Its memory follows the
+// sum, not the number of files.
 class ProfileSum {
  public:
   // `converts` lets gcov versions and LLVM's line profiles mix.
   explicit ProfileSum(bool converts) : converts_(converts) {}
 
   // Fails if the file is bad or of another kind, and may then hold a part of it.
-  void Add(const MappedFile& file, ProfileFormat format, Count weight);
+  void Add(const MappedFile& file, Count weight, Diagnostics& diagnostics);
   void Add(ProfileSum other, Count weight = 1);
 
   void ScaleBy(Scale scale);
@@ -41,8 +61,8 @@ class ProfileSum {
   Count Size() const;
 
   // Settles what was held apart while adding: functions with different checksums or numbers of
-  // counters, whose names it returns, and names that only some inputs had hashed.
-  std::set<std::string> Finish();
+  // counters, of which it warns, and names that only some inputs had hashed.
+  void Finish(Diagnostics& diagnostics);
 
   std::optional<ProfileKind> kind;
   SourceProfile source;
@@ -51,18 +71,17 @@ class ProfileSum {
   InstrumentedProfile counters;
 
   // What the inputs were, as far as the output follows from it.
+  SourceEncoding encoding;  // Where they differ, the oldest gcov version or extbinary.
   std::set<GcovVersion> gcov_versions;
-  std::set<LlvmFormat> llvm_formats;
-  bool compressed = false;
-  bool split_layout = false;
+  bool had_llvm_samples = false;
   bool had_binary_counters = false;
-  bool had_gcov_of_plain_samples = false;
   bool had_vtables = false;
   bool had_plain_names = false;
   std::set<bool> flow_sensitivities;  // Of the extbinary inputs; other formats do not say.
 
  private:
   void AddLlvmSamples(const MappedFile& file, Count weight);
+  void AddEncoding(SourceEncoding other, bool has_llvm_samples);
   void AddKind(const ProfileKind& other);
   void AddSource(SourceProfile other, Count weight);
 
@@ -71,4 +90,4 @@ class ProfileSum {
 
 }  // namespace fdo
 
-#endif  // FDO_MERGE_PROFILE_SUM_H_
+#endif  // FDO_PROFILE_READER_H_

@@ -1,19 +1,19 @@
-#include "report/build_match_lines.h"
+// Holds a profile of source lines against a build.
 
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
 
 #include "gcc/dialect.h"
-#include "gcc/names.h"
 #include "model/rename.h"
 #include "model/summary.h"
 #include "model/walk.h"
+#include "rebase/build_match.h"
 #include "rebase/copy_flow.h"
 #include "rebase/correspondence.h"
+#include "rebase/line_shift.h"
+#include "rebase/outline_file.h"
 #include "rebase/outliner.h"
-#include "rebase/stored_profile.h"
-#include "report/build_match_shift.h"
 
 namespace fdo {
 namespace {
@@ -140,11 +140,11 @@ class LineEstimate {
 
 class LineMatcher {
  public:
-  LineMatcher(const ProfileView& view, const SourceProfile& profile, const OutlinedBuild& build,
-              const MatchOptions& options, const AddLoss& lose, BuildMatch& match)
-      : view_(view), build_(build), index_(build.outline), lose_(lose), match_(match) {
-    if (options.outline != nullptr) {
-      builds_.emplace(*options.outline, build.outline, options.jobs);
+  LineMatcher(const ProfileFile& file, const SourceProfile& profile, const OutlinedBuild& build,
+              const Outline* outline, int jobs, Losses& losses, BuildMatch& match)
+      : file_(file), build_(build), index_(build.outline), losses_(losses), match_(match) {
+    if (outline != nullptr) {
+      builds_.emplace(*outline, build.outline, jobs);
     } else {
       estimate_.emplace(profile, build, index_);
     }
@@ -180,7 +180,7 @@ class LineMatcher {
   }
 
   std::string AsInFile(Name name) const {
-    return view_.profile.traits.md5_names ? Md5Name(name) : name.str();
+    return file_.view.profile.traits.md5_names ? Md5Name(name) : name.str();
   }
 
   bool is_gcov() const { return build_.outline.keying == Keying::kGccLines; }
@@ -191,7 +191,7 @@ class LineMatcher {
     const auto reads = [&](const CodeCopy& copy) {
       const auto [family, major] = copy.code->source.unit->compiler;
       if (family == Compiler::Family::kGcc) {
-        return view_.format == Describe(DialectOfGcc(major).version);
+        return file_.encoding.gcov == DialectOfGcc(major).version;
       }
       return family == Compiler::Family::kOther || !is_gcov();
     };
@@ -204,7 +204,7 @@ class LineMatcher {
 
   void LoseAll(Name name, const FunctionProfile& function, std::string_view reason) const {
     if ((function.attributes & kDuplicatedIntoBase) != 0) return;
-    lose_(AsInFile(name), SelfCount(function), reason);
+    losses_.Add(AsInFile(name), SelfCount(function), reason);
     for (const auto& [call, callee] : function.inlinees) LoseAll(name, callee, reason);
   }
 
@@ -241,22 +241,22 @@ class LineMatcher {
     };
     for (const auto& [location, counts] : function.body) {
       const std::string_view fault = counts.count == 0 ? "" : fault_at(location, true);
-      if (!fault.empty()) lose_(AsInFile(name), counts.count, fault);
+      if (!fault.empty()) losses_.Add(AsInFile(name), counts.count, fault);
     }
     for (const auto& [call, callee] : function.inlinees) {
       if ((callee.attributes & kDuplicatedIntoBase) != 0) continue;
       if (const std::string_view fault = fault_at(call.location, false); !fault.empty()) {
         LoseAll(name, callee, fault);
-      } else if (!is_gcov() || !HasShapeOfStub(callee)) {
+      } else {
         Match(call.callee, callee, index[ids[0]].PlacesOn(call.location.offset));
       }
     }
   }
 
-  const ProfileView& view_;
+  const ProfileFile& file_;
   const OutlinedBuild& build_;
   const OutlineIndex index_;
-  const AddLoss& lose_;
+  Losses& losses_;
   BuildMatch& match_;
   const CountingPolicy llvm_policy_ = LlvmCountingPolicy(false);
   std::optional<Correspondence> builds_;
@@ -265,19 +265,18 @@ class LineMatcher {
 
 }  // namespace
 
-void MatchLines(const ProfileView& view, std::span<const Binary> binaries,
-                const MatchOptions& options, const AddLoss& lose, BuildMatch& match,
-                Diagnostics& diagnostics) {
-  const Keying keying = view.format.starts_with("LLVM") ? Keying::kLlvmLines : Keying::kGccLines;
+void MatchSourceLines(const ProfileFile& file, std::span<const Binary> binaries, int jobs,
+                      Losses& losses, BuildMatch& match, Diagnostics& diagnostics) {
+  const std::optional<Outline> beside = FindOutlineBeside(file, diagnostics);
+  const Outline* outline = beside ? &*beside : nullptr;
   const OutlinedBuild build =
-      OutlineBuild(binaries, {view.profile, keying, options.outline, options.jobs}, diagnostics);
+      OutlineBuild(binaries, {file.view.profile, KeyingOf(file), outline, jobs}, diagnostics);
   std::optional<SourceProfile> unhashed;
-  if (view.profile.traits.md5_names) {
-    RestoreNames(options.outline != nullptr ? *options.outline : build.outline,
-                 unhashed.emplace(view.profile));
+  if (file.view.profile.traits.md5_names) {
+    RestoreNames(beside ? *beside : build.outline, unhashed.emplace(file.view.profile));
   }
-  const SourceProfile& profile = unhashed ? *unhashed : view.profile;
-  LineMatcher(view, profile, build, options, lose, match).Match(profile);
+  const SourceProfile& profile = unhashed ? *unhashed : file.view.profile;
+  LineMatcher(file, profile, build, outline, jobs, losses, match).Match(profile);
 }
 
 }  // namespace fdo

@@ -3,8 +3,8 @@
 // In dense code a shifted count still lands on some line. But a converter lists every line that had
 // code, so the gaps and the end of a function give a shift away, and so do counts that cannot flow.
 
-#ifndef FDO_REPORT_BUILD_MATCH_SHIFT_H_
-#define FDO_REPORT_BUILD_MATCH_SHIFT_H_
+#ifndef FDO_REBASE_LINE_SHIFT_H_
+#define FDO_REBASE_LINE_SHIFT_H_
 
 #include <cstdint>
 #include <map>
@@ -31,4 +31,4 @@ std::optional<uint32_t> FirstShiftedLine(LineEvidence evidence);
 
 }  // namespace fdo
 
-#endif  // FDO_REPORT_BUILD_MATCH_SHIFT_H_
+#endif  // FDO_REBASE_LINE_SHIFT_H_

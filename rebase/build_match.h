@@ -1,18 +1,22 @@
 // How much of a profile fits a build, which tells whether the profile is stale.
 
-#ifndef FDO_REPORT_BUILD_MATCH_H_
-#define FDO_REPORT_BUILD_MATCH_H_
+#ifndef FDO_REBASE_BUILD_MATCH_H_
+#define FDO_REBASE_BUILD_MATCH_H_
 
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/count.h"
+#include "profile_reader.h"
+#include "symbolize/binary.h"
 
 namespace fdo {
+
+inline constexpr std::string_view kNotInBuild = "is not in the build";
 
 struct StaleFunction {
   std::string name;
@@ -42,7 +46,7 @@ struct BuildMatch {
 
   // A profile with no counts would do nothing for the build.
   bool Passes(double least_percent) const {
-    return least_percent == 0 || (counts > 0 && share() * 100 >= least_percent);
+    return least_percent == 0 || (counts > 0 && matching * 100.0 >= least_percent * counts);
   }
 
   // Another optimisation of the same source drops some lines, so a few percent mean nothing.
@@ -52,6 +56,28 @@ struct BuildMatch {
   }
 };
 
+// What each function loses, with the first reason that was found.
+class Losses {
+ public:
+  void Add(const std::string& name, Count lost, std::string_view reason);
+  void MoveTo(BuildMatch& match);
+
+ private:
+  std::map<std::string, StaleFunction> by_name_;
+};
+
+// A count fits if one of the binaries has its function and
+//  - for lines: its compiler reads the profile, and the line has not moved. An outline beside the
+//    profile shows that, and without one it is estimated;
+//  - for pseudo probes: the same checksum;
+//  - for .fdata: an instruction at each of the function's offsets.
+BuildMatch MatchBuild(const ProfileFile& profile, std::span<const Binary> binaries, int jobs,
+                      Diagnostics& diagnostics);
+
+// The part of that for lines. It also fills the match's `sources` and `unreadable_by`.
+void MatchSourceLines(const ProfileFile& file, std::span<const Binary> binaries, int jobs,
+                      Losses& losses, BuildMatch& match, Diagnostics& diagnostics);
+
 }  // namespace fdo
 
-#endif  // FDO_REPORT_BUILD_MATCH_H_
+#endif  // FDO_REBASE_BUILD_MATCH_H_

@@ -1,4 +1,4 @@
-#include "report/build_match_shift.h"
+#include "rebase/line_shift.h"
 
 #include <algorithm>
 

@@ -1,12 +1,15 @@
-#include "merge/profile_sum.h"
+#include "profile_reader.h"
 
+#include <filesystem>
 #include <utility>
 
 #include "base/error.h"
+#include "base/line_reader.h"
 #include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "formats/gcov_reader.h"
 #include "formats/llvm_sample_reader.h"
+#include "gcc/fit.h"
 #include "model/merge.h"
 #include "model/rename.h"
 #include "model/versions.h"
@@ -30,16 +33,80 @@ void ForEachBranchCount(auto& branches, const auto& visit) {
   for (auto& access : branches.memory_accesses) visit(access.count);
 }
 
+// Like find, it follows no link to a directory, which could lead in a circle.
+void AddFilesBelow(const std::string& directory, std::vector<std::string>& files) {
+  for (const std::string& path : ListDirectory(directory)) {
+    if (IsRegularFile(path) && !IsBesideProfile(path)) files.push_back(path);
+    if (IsDirectory(path) && !std::filesystem::is_symlink(path)) AddFilesBelow(path, files);
+  }
+}
+
+ProfileFile ViewOfSum(ProfileSum sum, const std::string& path) {
+  const ProfileFormat format = sum.kind ? sum.kind->format : ProfileFormat::kInstrumentedBinary;
+  ProfileView view;
+  if (HoldsSourceProfile(format)) {
+    view = {.format = Describe(sum.encoding),
+            .keys = sum.source.traits.probe_based ? KeyKind::kProbes : KeyKind::kLines,
+            .totals_are_sums = format == ProfileFormat::kGcov,
+            .profile = std::move(sum.source)};
+  } else if (format == ProfileFormat::kFdata) {
+    view = ViewOfBranches(sum.branches);
+  } else if (format == ProfileFormat::kBoltYaml) {
+    view = ViewOfBlocks(sum.blocks);
+  } else {
+    view = {.format = "LLVM instrumented, " + sum.counters.kind(),
+            .keys = KeyKind::kCounters,
+            .profile = sum.counters.AsSourceProfile()};
+  }
+  view.path = path;
+  return {format, std::move(sum.encoding), std::move(view)};
+}
+
 }  // namespace
 
-void ProfileSum::Add(const MappedFile& file, ProfileFormat format, Count weight) {
+ProfileFile ReadProfileFile(MappedFile file, Diagnostics& diagnostics) {
+  ProfileSum sum(/*converts=*/false);
+  sum.Add(file, 1, diagnostics);
+  ProfileFile result = ViewOfSum(std::move(sum), file.path());
+  result.file.emplace(std::move(file));
+  return result;
+}
+
+ProfileFile ReadProfile(const std::vector<std::string>& paths, Diagnostics& diagnostics) {
+  const std::vector<std::string> files = ListProfiles(paths);
+  if (files.size() == 1) return ReadProfileFile(MappedFile(files[0]), diagnostics);
+  ProfileSum sum(/*converts=*/false);
+  for (const std::string& path : files) sum.Add(MappedFile(path), 1, diagnostics);
+  sum.Finish(diagnostics);
+  return ViewOfSum(std::move(sum), Join(paths, ", "));
+}
+
+bool IsBesideProfile(std::string_view path) {
+  return path.ends_with(".outline") || path.ends_with(".imports");
+}
+
+std::vector<std::string> ListProfiles(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    const size_t before = files.size();
+    IsDirectory(path) ? AddFilesBelow(path, files) : files.push_back(path);
+    if (files.size() == before) Fail(path, ": the directory has no files; check the path");
+  }
+  return files;
+}
+
+void ProfileSum::Add(const MappedFile& file, Count weight, Diagnostics& diagnostics) {
   const std::string& path = file.path();
-  if (format == ProfileFormat::kLlvmSample) return AddLlvmSamples(file, weight);
-  if (format == ProfileFormat::kGcov) {
-    GcovFile gcov = ReadGcov(file.bytes(), path, /*with_files=*/true);
+  const ProfileFormat format = FormatOf(file);
+  if (format == ProfileFormat::kLlvmSample) {
+    AddLlvmSamples(file, weight);
+  } else if (format == ProfileFormat::kGcov) {
+    GcovFile gcov = ReadGcov(file.bytes(), path, /*unfitted=*/true);
     AddKind({format, StrCat("a profile in ", Describe(gcov.version)), path, true});
     gcov_versions.insert(gcov.version);
-    had_gcov_of_plain_samples |= gcov.origin == GcovOrigin::kPlainSamples;
+    AddEncoding({.fit = gcov.fit ? *std::move(gcov.fit) : Unfit(gcov.version, gcov.profile),
+                 .from_plain_samples = gcov.from_plain_samples},
+                false);
     had_plain_names = true;
     AddSource(std::move(gcov.profile), weight);
   } else if (format == ProfileFormat::kFdata) {
@@ -60,6 +127,7 @@ void ProfileSum::Add(const MappedFile& file, ProfileFormat format, Count weight)
     other.ScaleBy({weight});
     counters.Add(std::move(other));
   }
+  WarnIfLastNumberIsOpen(file.bytes(), path, diagnostics);
 }
 
 // The file goes straight into the sum, unless checksums have to be compared on the way.
@@ -70,9 +138,7 @@ void ProfileSum::AddLlvmSamples(const MappedFile& file, Count weight) {
   const ProfileTraits& traits = other.traits = info.traits;
   AddKind({ProfileFormat::kLlvmSample, StrCat("an LLVM sample profile of ", DescribeKeys(traits)),
            file.path(), !traits.context_sensitive && !traits.probe_based});
-  llvm_formats.insert(info.encoding.format);
-  compressed |= info.encoding.compress;
-  split_layout |= info.encoding.split_layout;
+  AddEncoding({.llvm = info.encoding}, true);
   had_vtables |= info.had_vtables;
   had_plain_names |= !traits.md5_names;
   if (info.encoding.format == LlvmFormat::kExtBinary) {
@@ -85,12 +151,9 @@ void ProfileSum::Add(ProfileSum other, Count weight) {
   if (!other.kind) return;
   AddKind(*other.kind);
   gcov_versions.merge(other.gcov_versions);
-  llvm_formats.merge(other.llvm_formats);
+  AddEncoding(std::move(other.encoding), other.had_llvm_samples);
   flow_sensitivities.merge(other.flow_sensitivities);
-  compressed |= other.compressed;
-  split_layout |= other.split_layout;
   had_binary_counters |= other.had_binary_counters;
-  had_gcov_of_plain_samples |= other.had_gcov_of_plain_samples;
   had_vtables |= other.had_vtables;
   had_plain_names |= other.had_plain_names;
 
@@ -100,6 +163,26 @@ void ProfileSum::Add(ProfileSum other, Count weight) {
   AddProfile(blocks, std::move(other.blocks), weight);
   other.counters.ScaleBy({weight});
   counters.Add(std::move(other.counters));
+}
+
+// The result does not depend on the order of the files.
+void ProfileSum::AddEncoding(SourceEncoding other, bool has_llvm_samples) {
+  if (!gcov_versions.empty()) encoding.gcov = *gcov_versions.begin();
+  encoding.from_plain_samples |= other.from_plain_samples;
+  GccFit& fit = encoding.fit;
+  if (other.fit.repeats) {
+    fit.least_total = std::min(other.fit.least_total, fit.repeats ? fit.least_total : kMaxCount);
+  }
+  fit.major = std::max(fit.major, other.fit.major);
+  fit.repeats |= other.fit.repeats;
+  fit.ambiguous.merge(other.fit.ambiguous);
+  fit.unified.merge(other.fit.unified);
+  if (!has_llvm_samples) return;
+  LlvmWriteOptions& llvm = encoding.llvm;
+  const bool differs = std::exchange(had_llvm_samples, true) && llvm.format != other.llvm.format;
+  llvm.format = differs ? LlvmFormat::kExtBinary : other.llvm.format;
+  llvm.compress |= other.llvm.compress;
+  llvm.split_layout |= other.llvm.split_layout;
 }
 
 void ProfileSum::AddKind(const ProfileKind& other) {
@@ -143,13 +226,17 @@ Count ProfileSum::Size() const {
   return size;
 }
 
-std::set<std::string> ProfileSum::Finish() {
+void ProfileSum::Finish(Diagnostics& diagnostics) {
   std::set<std::string> mismatched = counters.KeepHeaviestVersions();
   if (source.traits.probe_based) mismatched = KeepHeaviestVersions(source);
   if (source.traits.md5_names && had_plain_names)
     mismatched.merge(RenameFunctions(source, Md5Name));
   mismatched.merge(KeepHeaviestVersions(blocks));
-  return mismatched;
+  WarnOfMismatches(mismatched,
+                   source.traits.probe_based   ? "pseudo probe checksum"
+                   : !blocks.functions.empty() ? "hash"
+                                               : "counter",
+                   "of each, only the version with the most counts is kept", diagnostics);
 }
 
 }  // namespace fdo
