@@ -277,6 +277,7 @@ libfdo_a_SOURCES = \
   samples/sample_tally.cc samples/sample_tally.h \
   samples/text_samples.cc samples/text_samples.h \
   samples/trace_counts.h \
+  samples/weighted_sum.cc samples/weighted_sum.h \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
   symbolize/debug_files.cc symbolize/debug_files.h \
@@ -334,6 +335,7 @@ libfdo_a_SOURCES += \
   record/sampling/speedometer.cc record/sampling/speedometer.h \
   record/sampling/stack_pool.cc record/sampling/stack_pool.h \
   record/sampling/visit.cc record/sampling/visit.h \
+  record/sampling/work_meter.cc record/sampling/work_meter.h \
   record/x86/anonymous_memory.h \
   record/x86/decoder.cc record/x86/decoder.h \
   record/x86/emulator.cc record/x86/emulator.h \
@@ -424,6 +426,7 @@ SCRIPT_TESTS = \
   tests/record_control.sh \
   tests/record_counts.sh \
   tests/record_unseen.sh \
+  tests/record_weights.sh \
   tests/recording_kinds.sh \
   tests/refusals.sh \
   tests/spe.sh

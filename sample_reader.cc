@@ -51,8 +51,7 @@ SampleReader::SampleReader(std::span<const Binary> binaries, ReadOptions options
     : code_(binaries),
       options_(std::move(options)),
       diagnostics_(diagnostics),
-      make_counter_(std::move(make_counter)),
-      counts_(binaries.size()) {}
+      make_counter_(std::move(make_counter)) {}
 
 void SampleReader::ReadAll() {
   for (const std::string& path : ListRecordings(options_.paths, diagnostics_)) Read(path);
@@ -105,7 +104,8 @@ CountedRecording SampleReader::CountText(const MappedFile& file, SampleSources& 
   sources = text.sources;
   if (sources.empty()) sources.insert(FingerprintOf(file.bytes()));
   CountedRecording input;
-  input.counts.resize(counts_.size());
+  input.counts.resize(code_.binaries().size());
+  input.weights = text.weights;
   const size_t binary = BinaryOfText(text, file.path(), code_.binaries(), options_.ignore_build_id);
   SampleCounts& counts = input.counts[binary];
   counts = ResolveTextSamples(text, code_.binaries()[binary].elf());
@@ -138,7 +138,6 @@ bool SampleReader::IsRepeat(const std::string& path, const SampleSources& source
 void SampleReader::Add(const std::string& path, CountedRecording input) {
   const bool has_branches = std::ranges::any_of(input.counts, &SampleCounts::has_branches) ||
                             !std::ranges::all_of(input.operations, &OperationCounts::empty);
-  for (size_t i = 0; i < input.operations.size(); ++i) operations_[i].Merge(input.operations[i]);
   if (!has_branches && options_.use_branches == true) {
     Fail(path,
          ": has no branch stacks in the binary; record with 'perf record -b' or "
@@ -156,62 +155,100 @@ void SampleReader::Add(const std::string& path, CountedRecording input) {
     std::string event = Printable(input.event.substr(0, input.event.find(':')));
     std::ranges::replace(event, ' ', '_');
     events_.insert(std::move(event));
-    weightings_.insert(input.weighted_by_period);
   }
-  for (size_t i = 0; i < counts_.size(); ++i) {
-    if (counts_[i].empty()) {
-      counts_[i] = std::move(input.counts[i]);
-    } else {
-      counts_[i].Merge(input.counts[i]);
-    }
-  }
+  std::vector<SampleCounts> hits(input.counts.size());
+  for (size_t i = 0; i < hits.size(); ++i) hits[i].hits = std::exchange(input.counts[i].hits, {});
+  branches_.Add({std::move(input.counts), input.weights.branches});
+  hits_.Add({std::move(hits), input.weights.hits});
+  operations_.Add({std::move(input.operations), input.weights.hits});
 }
 
 std::vector<SampleCounts> SampleReader::Finish() {
-  if (std::ranges::all_of(counts_, &SampleCounts::empty)) FailWithoutSamples(why_no_samples_);
+  Sums sums = TakeSums();
+  sums.branches.Rescale();
+  sums.hits.Rescale();
+  return std::move(sums).Join();
+}
+
+std::vector<SampleCounts> SampleReader::Finish(SampleWeights& weights) {
+  Sums sums = TakeSums();
+  weights = {sums.branches.weight, sums.hits.weight};
+  return std::move(sums).Join();
+}
+
+std::vector<SampleCounts> SampleReader::Sums::Join() && {
+  for (size_t i = 0; i < hits.counts.size(); ++i) {
+    branches.counts[i].hits = std::move(hits.counts[i].hits);
+  }
+  return std::move(branches.counts);
+}
+
+SampleReader::Sums SampleReader::TakeSums() {
   const bool uses_branches = !first_with_branches_.empty();
+  if (!uses_branches && first_without_branches_.empty()) FailWithoutSamples(why_no_samples_);
   if (text_files_ > 0) diagnostics_.Note("read ", Plural(text_files_, "text sample file"));
   if (tally_.read > 0) ReportTally(tally_, uses_branches, diagnostics_);
-  WarnOfWeakInput(uses_branches);
-  for (size_t i = 0; i < counts_.size(); ++i) {
-    if (code_.IsKernelCode(i)) UndoKernelPatches(code_.binaries()[i], counts_[i]);
+  std::vector<std::string> units = (uses_branches ? branches_ : hits_).units();
+  for (const std::string& unit : operations_.units()) {
+    if (std::ranges::count(units, unit) == 0) units.push_back(unit);
   }
-  for (size_t i = 0; i < counts_.size(); ++i) AddSolvedOperations(i);
-  return std::move(counts_);
+  if (units.size() > 1) {
+    diagnostics_.Warn("the inputs' periods have different units (", Join(units, ", "),
+                      "), so each kind weighs as its number of samples and not as its work; record "
+                      "all alike, or convert them apart and give profile_merger weights");
+  }
+  Sums sums{branches_.Take(), hits_.Take()};
+  Weighted<OperationCounts> operations = operations_.Take();
+  operations.Rescale();
+  WarnOfWeakInput(sums, operations);
+  for (size_t i = 0; i < code_.binaries().size(); ++i) {
+    if (!code_.IsKernelCode(i)) continue;
+    UndoKernelPatches(code_.binaries()[i], sums.branches.counts[i]);
+    UndoKernelPatches(code_.binaries()[i], sums.hits.counts[i]);
+  }
+  branches_.Add(std::move(sums.branches));
+  AddSolvedOperations(std::move(operations));
+  sums.branches = branches_.Take();
+  return sums;
 }
 
-void SampleReader::AddSolvedOperations(size_t binary) {
-  if (operations_[binary].empty()) return;
-  const OperationCounts operations = std::move(operations_[binary]);
-  const OperationFlow flow = SolveOperations(operations, code_.binaries()[binary], options_.jobs);
-  ReportOperationFit(flow, operations, code_.binaries()[binary].path(), options_.ignore_build_id,
-                     diagnostics_);
-  counts_[binary].Merge(flow.counts);
-  diagnostics_.EndPhase("solve the flow");
+void SampleReader::AddSolvedOperations(Weighted<OperationCounts> operations) {
+  std::vector<SampleCounts> solved(operations.counts.size());
+  for (size_t i = 0; i < solved.size(); ++i) {
+    const OperationCounts own = std::move(operations.counts[i]);
+    if (own.empty()) continue;
+    const Binary& binary = code_.binaries()[i];
+    const OperationFlow flow = SolveOperations(own, binary, options_.jobs);
+    ReportOperationFit(flow, own, binary.path(), options_.ignore_build_id, diagnostics_);
+    solved[i].Merge(flow.counts);
+    diagnostics_.EndPhase("solve the flow");
+  }
+  branches_.Add({std::move(solved), operations.weight});
 }
 
-void SampleReader::WarnOfWeakInput(bool uses_branches) const {
+void SampleReader::WarnOfWeakInput(const Sums& sums,
+                                   const Weighted<OperationCounts>& operations) const {
   if (!without_samples_.empty()) {
     diagnostics_.Warn("no samples of the binary in ", Join(without_samples_, ", "));
   }
-  Count branches = 0;
-  Count hits = 0;
-  for (size_t i = 0; i < counts_.size(); ++i) {
-    if (counts_[i].empty()) diagnostics_.Warn("no samples in ", code_.binaries()[i].path());
-    AddTo(branches, std::max(SumOf(counts_[i].branches), SumOf(counts_[i].ranges)));
-    AddTo(branches, operations_[i].branches);
-    AddTo(hits, SumOf(counts_[i].hits));
+  const bool uses_branches = !first_with_branches_.empty();
+  const double scale = (uses_branches ? sums.branches : sums.hits).ScaleToSeen();
+  double seen = 0;
+  for (size_t i = 0; i < code_.binaries().size(); ++i) {
+    const SampleCounts& stacks = sums.branches.counts[i];
+    const std::vector<HitCount>& hits = sums.hits.counts[i].hits;
+    if (stacks.empty() && hits.empty()) {
+      diagnostics_.Warn("no samples in ", code_.binaries()[i].path());
+    }
+    seen += scale *
+            (uses_branches ? std::max(SumOf(stacks.branches), SumOf(stacks.ranges)) : SumOf(hits));
+    seen += operations.counts[i].branches;
   }
-  if (text_files_ == 0) hits = tally_.with_hit;
-  if (uses_branches ? branches < kFewBranches : hits < kFewPlainSamples) {
-    diagnostics_.Warn("too few samples for a good profile (only ",
-                      uses_branches ? StrCat(branches, " branches") : StrCat(hits),
+  if (!uses_branches && text_files_ == 0) seen = tally_.with_hit;
+  if (seen < (uses_branches ? kFewBranches : kFewPlainSamples)) {
+    diagnostics_.Warn("too few samples for a good profile (only ", static_cast<Count>(seen),
+                      uses_branches ? " branches" : "",
                       " in the binary); record a longer run or sample more often");
-  }
-  if (!uses_branches && (events_.size() > 1 || weightings_.size() > 1)) {
-    diagnostics_.Warn(
-        "the recordings differ in their event or in using -F or -c, so their counts "
-        "have different units; convert them apart and use profile_merger --normalize");
   }
 }
 

@@ -15,11 +15,13 @@
 #include "samples/read_options.h"
 #include "samples/sample_counts.h"
 #include "samples/text_samples.h"
+#include "samples/weighted_sum.h"
 #include "symbolize/binary.h"
 
 namespace fdo {
 
-// Adds up inputs one at a time, so memory follows the code that ran and not their number.
+// Adds up inputs one at a time, so memory follows the code that ran and not their number. Each
+// weighs as the work that it recorded.
 class SampleReader {
  public:
   SampleReader(std::span<const Binary> binaries, ReadOptions options, Diagnostics& diagnostics,
@@ -35,6 +37,10 @@ class SampleReader {
   // Fails, with the reason, unless some binary has samples. Notes what was read and dropped.
   std::vector<SampleCounts> Finish();
 
+  // The same for a sum that more may be added to: nothing is rounded, and `weights` says what the
+  // counts stand for.
+  std::vector<SampleCounts> Finish(SampleWeights& weights);
+
   const SampleSources& sources() const { return sources_; }
 
   // The names of the events that were used, without modifiers.
@@ -49,23 +55,30 @@ class SampleReader {
   CountedRecording CountText(const MappedFile& file, SampleSources& sources) const;
   bool IsRepeat(const std::string& path, const SampleSources& sources) const;
   void Add(const std::string& path, CountedRecording input);
-  void AddSolvedOperations(size_t binary);
-  void WarnOfWeakInput(bool uses_branches) const;
+  struct Sums {
+    Weighted<SampleCounts> branches;
+    Weighted<SampleCounts> hits;
+
+    std::vector<SampleCounts> Join() &&;
+  };
+  Sums TakeSums();
+  void AddSolvedOperations(Weighted<OperationCounts> operations);
+  void WarnOfWeakInput(const Sums& sums, const Weighted<OperationCounts>& operations) const;
 
   CodeSpace code_;
   ReadOptions options_;
   Diagnostics& diagnostics_;
   CounterFactory make_counter_;
 
-  std::vector<SampleCounts> counts_;
-  std::vector<OperationCounts> operations_{counts_.size()};  // Solved once, when all are in.
+  WeightedSum<SampleCounts> branches_{code_.binaries().size()};  // With the ranges.
+  WeightedSum<SampleCounts> hits_{code_.binaries().size()};
+  WeightedSum<OperationCounts> operations_{code_.binaries().size()};  // Solved when all are in.
   SampleTally tally_;
   SampleSources sources_;
   size_t text_files_ = 0;
   std::string first_with_branches_;
   std::string first_without_branches_;
   std::set<std::string> events_;
-  std::set<bool> weightings_;
   std::vector<std::string> without_samples_;
   std::string why_no_samples_;
 };

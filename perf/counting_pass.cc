@@ -57,10 +57,15 @@ void CountingPass::Visit(const RawSample& raw, Worker& worker) const {
     return AddTo(tally.other_processes, raw.repeats);
   }
   if (!worker.translator.Enter(raw)) return;
+  Totals& totals = worker.totals;
+  AddTo(totals.samples, raw.repeats);
+  AddTo(totals.periods, SaturatingMultiply(raw.repeats, raw.period));
+  AddTo(totals.entries, SaturatingMultiply(raw.repeats, raw.branch_count()));
+  totals.deepest = std::max(totals.deepest, raw.branch_count());
 
   Sample sample{.time = raw.time};
   sample.ip = worker.translator.Translate(raw.ip);
-  // A branch stack is a stretch of the run whenever it was taken, so its period does not matter.
+  // A branch stack is a stretch of the run whenever it was taken, so only the mean period matters.
   sample.ip_weight = SaturatingMultiply(raw.repeats, choice_.event.frequency_mode ? raw.period : 1);
   sample.branch_weight = raw.repeats;
   if (!raw.call_chain.empty() && worker.counter->needs_call_chains()) {
@@ -74,6 +79,31 @@ void CountingPass::Visit(const RawSample& raw, Worker& worker) const {
   }
   if (IsInside(sample.ip)) AddTo(tally.with_hit, raw.repeats);
   if (worker.counter->Add(sample)) AddTo(tally.with_branches, raw.repeats);
+}
+
+SampleWeights CountingPass::Weights() const {
+  constexpr size_t kShallowestHardware = 4;
+  Totals all{.deepest = kShallowestHardware};
+  for (const Worker& worker : workers_) {
+    AddTo(all.samples, worker.totals.samples);
+    AddTo(all.periods, worker.totals.periods);
+    AddTo(all.entries, worker.totals.entries);
+    all.deepest = std::max(all.deepest, worker.totals.deepest);
+  }
+  // A period of 1 is what text without periods has, and what --every_branch writes.
+  if (all.periods <= all.samples) return {};
+  const auto share = [](Count total, Count parts) {
+    return std::max<Count>(SaturatingAdd(total, parts / 2) / std::max<Count>(parts, 1), 1);
+  };
+  // A deeper stack gives more counts for the same work. The recorder's have no fixed depth.
+  const Count entries =
+      choice_.event.bursts ? all.entries : SaturatingMultiply(all.samples, all.deepest);
+  const std::string unit = UnitOf(choice_.event);
+  const CountWeight hits{unit, choice_.event.frequency_mode ? 1 : share(all.periods, all.samples)};
+  const Count branches =
+      SaturatingMultiply(all.periods / 1000, choice_.event.branches_per_millisecond) / 1000;
+  if (branches == 0) return {{unit, share(all.periods, entries)}, hits};
+  return {{kBranchUnit, share(branches, entries), 0, branches, all.periods}, hits};
 }
 
 // Adds the workers' counts pairwise, so that many cores leave no long serial merge.

@@ -11,6 +11,7 @@
 #include "perf/sample_translator.h"
 #include "samples/read_options.h"
 #include "samples/sample_tally.h"
+#include "samples/weighted_sum.h"
 
 namespace fdo {
 
@@ -30,14 +31,24 @@ class CountingPass {
 
   Recording::Visitor visitor();
 
+  // What a count stands for, going by the samples that were visited.
+  SampleWeights Weights() const;
+
   // The counts for each binary. Adds what became of the samples to `tally`.
   std::vector<SampleCounts> Finish(SampleTally& tally);
 
  private:
+  struct Totals {
+    Count samples = 0;
+    Count periods = 0;
+    Count entries = 0;  // Of branch stacks.
+    size_t deepest = 0;
+  };
   struct alignas(64) Worker {
     SampleTranslator translator;
     std::unique_ptr<SampleCounter> counter;
     SampleTally tally;
+    Totals totals = {};
   };
 
   void Visit(const RawSample& raw, Worker& worker) const;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "samples/no_samples.h"
+#include "samples/weighted_sum.h"
 
 namespace fdo {
 namespace {
@@ -96,6 +97,18 @@ EventChoice ChooseEvent(const RecordingIndex& index, const std::string& wanted, 
   const RecordedEvent& best = *std::ranges::max(candidates, {}, merit);
   const bool one_kind_of_core_wanted = best.name == wanted && WithoutCorePmu(wanted) != wanted;
   return WithTwins(index, best, !one_kind_of_core_wanted);
+}
+
+std::string UnitOf(const RecordedEvent& event) {
+  std::string name = Printable(WithoutCorePmu(event.name));
+  name = name.substr(0, name.find_first_of(name.starts_with("event=") ? ":" : ":/,"));
+  std::ranges::replace(name, ' ', '_');
+  // Intel's and AMD's, so that a fleet may have both.
+  if ((event.type == PERF_TYPE_RAW && (event.config == 0x20c4 || event.config == 0xc4)) ||
+      name == "br_inst_retired.near_taken" || name == "ex_ret_brn_tkn" || name == "event=0xc4") {
+    return kBranchUnit;
+  }
+  return name == "task-clock" ? kTimeUnit : name == "cpu-cycles" ? "cycles" : name;
 }
 
 std::string UndecodedTraceAdvice(const RecordingIndex& index) {

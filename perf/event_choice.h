@@ -22,6 +22,9 @@ struct EventChoice {
 // kernel or of user code. Fails if there is none with samples.
 EventChoice ChooseEvent(const RecordingIndex& index, const std::string& wanted, bool for_kernel);
 
+// What the event's period counts, as one word that is the same for every spelling of the event.
+std::string UnitOf(const RecordedEvent& event);
+
 // What is wrong with a recording of a hardware trace, and the command that decodes it.
 std::string UndecodedTraceAdvice(const RecordingIndex& index);
 

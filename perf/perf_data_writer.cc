@@ -43,7 +43,8 @@ uint16_t Mode(bool in_kernel) {
   return in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 }
 
-std::string Attr(const PerfDataWriter::Options& options, std::optional<uint64_t> bursts) {
+std::string Attr(const PerfDataWriter::Options& options,
+                 std::optional<PerfDataWriter::Sampling> sampling) {
   // The bits of mmap, comm, task, sample_id_all, mmap2 and comm_exec.
   constexpr uint64_t kFlags = 1 << 8 | 1 << 9 | 1 << 13 | 1 << 18 | 1 << 23 | 1 << 24;
   uint64_t fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
@@ -51,9 +52,11 @@ std::string Attr(const PerfDataWriter::Options& options, std::optional<uint64_t>
   if (options.branch_stacks) fields |= PERF_SAMPLE_BRANCH_STACK;
   std::string attr;
   Append<uint32_t>(attr, {PERF_TYPE_SOFTWARE, kAttrSize});
-  Append<uint64_t>(attr, {PERF_COUNT_SW_CPU_CLOCK, /*period*/ 1, fields, 0, kFlags});
+  Append<uint64_t>(attr,
+                   {PERF_COUNT_SW_CPU_CLOCK, sampling ? sampling->period : 1, fields, 0, kFlags});
+  if (sampling) AppendInteger(attr, sampling->branches_per_millisecond);
   attr.resize(offsetof(perf_event_attr, config1));
-  if (bursts) Append<uint64_t>(attr, {RecordedEvent::kBurstsMark, *bursts});
+  if (sampling) Append<uint64_t>(attr, {RecordedEvent::kBurstsMark, sampling->bursts});
   attr.resize(offsetof(perf_event_attr, branch_sample_type));
   if (options.branch_stacks) AppendInteger<uint64_t>(attr, PERF_SAMPLE_BRANCH_ANY);
   attr.resize(kAttrSize);
@@ -115,8 +118,8 @@ void PerfDataWriter::AddSample(const Sample& sample) {
   AddRecord(PERF_RECORD_SAMPLE, Mode(in_kernel), body);
 }
 
-void PerfDataWriter::Finish(std::optional<uint64_t> bursts) {
-  bursts_ = bursts;
+void PerfDataWriter::Finish(std::optional<Sampling> sampling) {
+  sampling_ = sampling;
   const std::map<int, std::string> features = Features();
   uint64_t bits = 0;
   uint64_t offset = kDataOffset + data_size_ + 16 * features.size();
@@ -155,7 +158,7 @@ std::string PerfDataWriter::Header(uint64_t features) const {
   Append<uint64_t>(header, {kHeaderSize, kAttrSlotSize, kHeaderSize, kAttrSlotSize, kDataOffset,
                             data_size_, 0, 0, features});
   header.resize(kHeaderSize);
-  header += Attr(options_, bursts_);
+  header += Attr(options_, sampling_);
   header.resize(kDataOffset);  // A lone event needs no ids.
   return header;
 }
@@ -170,7 +173,7 @@ std::map<int, std::string> PerfDataWriter::Features() const {
   AppendInteger<uint32_t>(features[kCommand], options_.command_line.size());
   for (const std::string& word : options_.command_line) AppendCounted(features[kCommand], word);
   Append<uint32_t>(features[kEvents], {1, kAttrSize});
-  features[kEvents] += Attr(options_, bursts_);
+  features[kEvents] += Attr(options_, sampling_);
   AppendInteger<uint32_t>(features[kEvents], 0);
   AppendCounted(features[kEvents], "cpu-clock");
   if (options_.branch_stacks) features[kBranches] = "";

@@ -56,8 +56,15 @@ class PerfDataWriter {
   // The records that follow are stamped no earlier than this.
   void AdvanceTime(uint64_t nanoseconds) { time_ = std::max(time_, nanoseconds); }
 
-  // The file appears only now. For `bursts`, see RecordedEvent.
-  void Finish(std::optional<uint64_t> bursts = {});
+  // Of a recording whose stacks were drawn from bursts; see RecordedEvent.
+  struct Sampling {
+    uint64_t bursts;
+    uint64_t period;  // The nanoseconds of CPU time that each stack stands for.
+    uint32_t branches_per_millisecond;
+  };
+
+  // The file appears only now.
+  void Finish(std::optional<Sampling> sampling = {});
 
  private:
   void AddRecord(uint32_t type, uint16_t misc, std::string_view body);
@@ -70,7 +77,7 @@ class PerfDataWriter {
   std::string buffer_;
   uint64_t data_size_ = 0;
   uint64_t time_ = 0;
-  std::optional<uint64_t> bursts_;
+  std::optional<Sampling> sampling_;
   std::map<std::pair<std::string, std::string>, bool> is_kernel_by_path_and_id_;
 };
 

@@ -138,17 +138,23 @@ RecordedEvent RecordParser::AddEvent(std::string_view attr, std::string_view ids
   layout.sample_type = fields.U64();
   layout.read_format = fields.U64();
   const uint64_t flags = fields.U64();
+  const uint32_t wakeup_events = fields.U32();
   fields.Seek(offsetof(perf_event_attr, config1));
   event.config1 = fields.U64();
   event.config2 = fields.U64();
-  if (event.config1 == RecordedEvent::kBurstsMark) event.bursts = event.config2;
+  if (event.config1 == RecordedEvent::kBurstsMark) {
+    event.bursts = event.config2;
+    event.branches_per_millisecond = wakeup_events;
+  }
   const uint64_t branch_filter = fields.U64();
 
   const auto flag = [&](unsigned position) { return BitField(flags, position, 1, order_) != 0; };
   event.name = GuessEventName(event.type, event.config);
   event.excludes_user = flag(4);
   event.excludes_kernel = flag(5);
+  event.period = flag(10) ? 0 : layout.period;
   event.frequency_mode = flag(10) && (layout.sample_type & PERF_SAMPLE_PERIOD) != 0;
+  layout.period = std::max<uint64_t>(event.period, 1);
   event.has_call_chains = (layout.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
   event.defers_call_chains = event.has_call_chains && flag(38);
   event.has_branch_stacks = (layout.sample_type & PERF_SAMPLE_BRANCH_STACK) != 0;

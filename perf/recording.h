@@ -34,6 +34,7 @@ struct RecordedEvent {
   uint64_t config = 0;
   uint64_t config1 = 0;
   uint64_t config2 = 0;
+  uint64_t period = 0;          // Zero unless it was fixed.
   bool frequency_mode = false;  // The period then differs from sample to sample.
   bool excludes_user = false;
   bool excludes_kernel = false;
@@ -47,6 +48,8 @@ struct RecordedEvent {
   // It puts their number in the event's config2, and this mark, "fdoburst", in config1.
   static constexpr uint64_t kBurstsMark = 0x74737275626f6466;
   std::optional<uint64_t> bursts = {};
+  // If it could measure the program's speed, that is in the place of wakeup_events.
+  uint32_t branches_per_millisecond = 0;
 };
 
 // A file, or anonymous memory, that some process had mapped as code.

@@ -125,7 +125,7 @@ CountedRecording RecordingCounter::Count(const Recording& recording) {
   }
   diagnostics_.EndPhase("count samples");
 
-  CountedRecording result{{}, {}, choice.event.name, choice.event.frequency_mode};
+  CountedRecording result{{}, {}, choice.event.name, pass->Weights()};
   result.counts = pass->Finish(result.tally);
   result.tally.unreadable = index.samples - result.tally.read;
   result.tally.read = index.samples;

@@ -12,6 +12,7 @@
 #include "samples/read_options.h"
 #include "samples/sample.h"
 #include "samples/sample_tally.h"
+#include "samples/weighted_sum.h"
 
 namespace fdo {
 
@@ -19,7 +20,7 @@ struct CountedRecording {
   std::vector<SampleCounts> counts;  // For each binary, with both hits and branches.
   SampleTally tally;
   std::string event;
-  bool weighted_by_period = false;
+  SampleWeights weights = {};                    // Operations weigh as hits do.
   std::vector<OperationCounts> operations = {};  // For each binary, from Arm SPE alone.
 };
 

@@ -247,6 +247,7 @@ CountedRecording CountSpeTrace(const SpeRecording& trace, const BinaryMatches& m
     FailWithoutSamples(trace.index().path, ": ", Join(causes, "; and "));
   }
   result.event = event.name;
+  if (event.period > 1) result.weights.hits = {UnitOf(event), event.period};
   result.tally.read = tally.records - tally.not_retired - tally.of_unknown_threads - tally.unplaced;
   return result;
 }
@@ -270,7 +271,7 @@ void RecountIfDecodedSpe(const Recording& recording, const EventChoice& choice,
   counted.operations = std::move(again.operations);
   counted.tally.with_hit = again.tally.with_hit;
   counted.tally.with_branches = counted.tally.as_operations = again.tally.with_branches;
-  counted.weighted_by_period = false;
+  if (choice.event.frequency_mode) counted.weights = {};  // Each record has counted as one.
 }
 
 }  // namespace fdo

@@ -39,6 +39,24 @@ bool OnlyBranchesFollow(LineReader lines) {
   return header && *header != "0" && first && first->find("->") != std::string_view::npos;
 }
 
+// "UNIT EACH SEEN BRANCHES NANOSECONDS"
+CountWeight ParseWeight(std::string_view unit, std::string_view numbers, const std::string& path) {
+  const auto next = [&](Count least) {
+    const std::optional<uint64_t> number = ParseDecimal(TakeWord(numbers));
+    if (!number || *number < least) {
+      Fail(path, ": a weight in its trailer is damaged; make the file again");
+    }
+    return *number;
+  };
+  return {Printable(unit), next(1), next(0), next(0), next(0)};
+}
+
+std::string WeightLine(std::string_view key, const CountWeight& weight) {
+  if (weight.unit.empty()) return {};
+  return StrCat("#! ", key, ' ', weight.unit, ' ', weight.each, ' ', weight.seen, ' ',
+                weight.branches, ' ', weight.nanoseconds, '\n');
+}
+
 void ParseTrailer(std::string_view text, const std::string& path, TextSamples& samples) {
   bool started = false;
   for (std::string_view line : Split(text, '\n')) {
@@ -56,6 +74,10 @@ void ParseTrailer(std::string_view text, const std::string& path, TextSamples& s
         digit = static_cast<char>(std::tolower(static_cast<unsigned char>(digit)));
     } else if (key == "source" && source) {
       samples.sources.insert(*source);
+    } else if (key == "branch_weight") {
+      samples.weights.branches = ParseWeight(value, line, path);
+    } else if (key == "sample_weight") {
+      samples.weights.hits = ParseWeight(value, line, path);
     } else if (key == "mispredicted" && branch) {
       samples.counts.branches.push_back({branch->first, branch->second, 0, branch->count, 0});
     } else if (key == "unfollowed" && branch) {
@@ -165,7 +187,7 @@ SampleCounts ResolveTextSamples(const TextSamples& samples, const ElfFile& elf) 
 }
 
 std::string SerializeTextSamples(const SampleCounts& counts, const SampleSources& sources,
-                                 const ElfFile& elf) {
+                                 const ElfFile& elf, const SampleWeights& weights) {
   const auto offset = [&](ElfAddress address) { return Hex(elf.OffsetOf(address).value_or(0)); };
   std::string out = StrCat(counts.ranges.size(), '\n');
   for (const RangeCount& range : counts.ranges) {
@@ -177,6 +199,8 @@ std::string SerializeTextSamples(const SampleCounts& counts, const SampleSources
   std::string trailer = StrCat(kTrailerStart, '\n');
   if (!elf.build_id().empty()) StrAppend(trailer, "#! build_id ", elf.build_id(), '\n');
   for (const uint64_t source : sources) StrAppend(trailer, "#! source ", Hex(source), '\n');
+  trailer += WeightLine("branch_weight", weights.branches);
+  trailer += WeightLine("sample_weight", weights.hits);
   StrAppend(out, counts.branches.size(), '\n');
   for (const BranchCount& branch : counts.branches) {
     const std::string ends = StrCat(offset(branch.from), "->", offset(branch.to), ':');

@@ -12,6 +12,7 @@
 
 #include "base/line_reader.h"
 #include "samples/sample_counts.h"
+#include "samples/weighted_sum.h"
 #include "symbolize/elf_file.h"
 
 namespace fdo {
@@ -23,6 +24,7 @@ struct TextSamples {
   SampleCounts counts;  // As the file has them: at file offsets, with 0 for outside the binary.
   std::string build_id;
   SampleSources sources;
+  SampleWeights weights;
   // llvm-profgen's unsymbolized form has no block of plain samples, and counts its offsets from
   // the page on which the code starts.
   bool from_llvm_profgen = false;
@@ -47,7 +49,7 @@ TextSamples ParseTextSamples(std::string_view text, const std::string& path);
 SampleCounts ResolveTextSamples(const TextSamples& samples, const ElfFile& elf);
 
 std::string SerializeTextSamples(const SampleCounts& counts, const SampleSources& sources,
-                                 const ElfFile& elf);
+                                 const ElfFile& elf, const SampleWeights& weights = {});
 
 }  // namespace fdo
 

@@ -40,8 +40,10 @@ int MergeSamples(const CommandLine& given, Diagnostics& diagnostics) {
   for (const std::string& path : ListRecordings(options.paths, diagnostics)) {
     if (!adds || !IsSameFile(path, FLAGS_output_file)) reader.Read(path);
   }
-  const SampleCounts counts = std::move(reader.Finish()[0]);
-  WriteOutput(FLAGS_output_file, SerializeTextSamples(counts, reader.sources(), binary.elf()));
+  SampleWeights weights;
+  const SampleCounts counts = std::move(reader.Finish(weights)[0]);
+  WriteOutput(FLAGS_output_file,
+              SerializeTextSamples(counts, reader.sources(), binary.elf(), weights));
   diagnostics.Note("wrote ", Plural(counts.ranges.size(), "range"), ", ", counts.branches.size(),
                    " branches and ", counts.hits.size(), " sampled addresses to ",
                    FLAGS_output_file);

@@ -87,4 +87,11 @@ void BranchLog::AddStack(ThreadId thread, std::chrono::steady_clock::time_point 
   branches_ += stack.branches.size();
 }
 
+void BranchLog::Finish(uint64_t bursts, Duration work, std::optional<double> speed) {
+  const uint64_t period = work.count() / std::max<uint64_t>(stacks_, 1);
+  // A period of 1 would mean that it is unknown.
+  writer_.Finish(
+      {{bursts, std::max<uint64_t>(period, 2), static_cast<uint32_t>(speed.value_or(0) * 1e6)}});
+}
+
 }  // namespace fdo

@@ -48,8 +48,11 @@ class BranchLog {
   void AddStack(ThreadId thread, std::chrono::steady_clock::time_point time,
                 const BranchStack& stack);
 
-  // `bursts` is the number of samples that the stacks were drawn from, if they were sampled.
-  void Finish(std::optional<uint64_t> bursts = {}) { writer_.Finish(bursts); }
+  void Finish() { writer_.Finish(); }
+
+  // For stacks that were drawn from `bursts` samples of so much CPU time. `speed` is in taken
+  // branches a nanosecond.
+  void Finish(uint64_t bursts, Duration work, std::optional<double> speed);
 
  private:
   std::string path_;

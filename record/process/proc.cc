@@ -27,6 +27,26 @@ pid_t IdField(pid_t tid, std::string_view name) {
   return ParseDecimal(Field(ReadProcFile(tid, "status"), name)).value_or(0);
 }
 
+ThreadStatus ParseStatus(ThreadId thread, const std::string& text) {
+  constexpr uint64_t kForkedWithoutExec = 0x40;
+  const size_t name_end = text.rfind(") ");
+  if (name_end == std::string::npos) return {thread};
+  const std::vector<std::string_view> fields =
+      Split(std::string_view(text).substr(name_end + 2), ' ');
+  // By the numbers in proc(5).
+  const auto field = [&](size_t number) {
+    return number - 3 < fields.size() ? ParseDecimal(fields[number - 3]).value_or(0) : 0;
+  };
+  return {.id = thread,
+          .state = text[name_end + 2],
+          .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
+          .user_ticks = field(14),
+          .system_ticks = field(15),
+          .children_user_ticks = field(16),
+          .threads = field(20),
+          .start_time = field(22)};
+}
+
 }  // namespace
 
 std::string ReadKernelFile(const std::string& path) {
@@ -44,24 +64,12 @@ std::string ReadProcFile(pid_t tid, std::string_view name) {
 }
 
 ThreadStatus ReadStatus(ThreadId thread) {
-  constexpr uint64_t kForkedWithoutExec = 0x40;
-  const std::string text =
-      ReadKernelFile(StrCat("/proc/", thread.pid, "/task/", thread.tid, "/stat"));
-  const size_t name_end = text.rfind(") ");
-  if (name_end == std::string::npos) return {thread};
-  const std::vector<std::string_view> fields =
-      Split(std::string_view(text).substr(name_end + 2), ' ');
-  // By the numbers in proc(5).
-  const auto field = [&](size_t number) {
-    return number - 3 < fields.size() ? ParseDecimal(fields[number - 3]).value_or(0) : 0;
-  };
-  return {.id = thread,
-          .state = text[name_end + 2],
-          .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
-          .user_ticks = field(14),
-          .system_ticks = field(15),
-          .threads = field(20),
-          .start_time = field(22)};
+  return ParseStatus(thread,
+                     ReadKernelFile(StrCat("/proc/", thread.pid, "/task/", thread.tid, "/stat")));
+}
+
+ThreadStatus ReadProcessStatus(pid_t pid) {
+  return ParseStatus({pid, pid}, ReadKernelFile(StrCat("/proc/", pid, "/stat")));
 }
 
 SignalState ReadSignals(pid_t tid) {

@@ -29,8 +29,9 @@ struct ThreadStatus {
   bool forked_without_exec = false;
   uint64_t user_ticks = 0;  // Of 10 ms.
   uint64_t system_ticks = 0;
-  uint64_t threads = 0;     // In its process.
-  uint64_t start_time = 0;  // Tells it from a later thread with the same id.
+  uint64_t children_user_ticks = 0;  // Of those that its process has waited for.
+  uint64_t threads = 0;              // In its process.
+  uint64_t start_time = 0;           // Tells it from a later thread with the same id.
 
   bool running() const { return state == 'R'; }  // Or waiting for a processor.
   bool dead() const { return state == 'X' || state == 'Z'; }
@@ -55,6 +56,8 @@ std::string ReadKernelFile(const std::string& path);
 std::string ReadProcFile(pid_t tid, std::string_view name);
 
 ThreadStatus ReadStatus(ThreadId thread);
+// With the times of all the threads that it has had.
+ThreadStatus ReadProcessStatus(pid_t pid);
 SignalState ReadSignals(pid_t tid);
 ScheduledTime ReadScheduledTime(pid_t tid);
 

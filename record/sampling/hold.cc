@@ -87,7 +87,7 @@ bool Hold::StopByTimer(Duration run) {
   if (firing && stop_->is_interrupt()) TakeBlockedTimerSignal();
   if (!for_timer_) return false;
   stopped_at_ = std::min(stopped_at_, firing->time);
-  ran_ = run;
+  ran_ = run - std::min(tick, run / 4);  // Getting back to its code takes about as long as a tick.
   // Counting a later firing would favour the code that follows a long system call.
   return elapsed < 2 * run;
 }

@@ -1,6 +1,7 @@
 #include "record/sampling/roster.h"
 
 #include <algorithm>
+#include <set>
 
 namespace fdo {
 namespace {
@@ -32,15 +33,29 @@ void Roster::Entry::Update(const ThreadStatus& now, Clock::time_point time) {
   system_ticks = now.system_ticks;
 }
 
+Roster::Roster(Target& target, double overhead) : target_(target), overhead_(overhead) {
+  TakeWork();
+}
+
+Duration Roster::TakeWork() {
+  Renew(Clock::now());
+  return meter_.Take();
+}
+
 void Roster::Renew(Clock::time_point now) {
   const Duration start = OwnCpuTime();
   std::unordered_map<pid_t, Entry> alive;
+  std::set<pid_t> pids;
   for (const ThreadStatus& status : target_.Threads()) {
+    pids.insert(status.id.pid);
     auto known = threads_.extract(status.id.tid);
     Entry& entry = alive[status.id.tid] = known ? known.mapped() : Entry{status};
     entry.Update(status, now);
   }
   threads_ = std::move(alive);
+  std::vector<ThreadStatus> processes(pids.size());
+  std::ranges::transform(pids, processes.begin(), ReadProcessStatus);
+  meter_.Update(processes, OwnChildrenUserTime(), ReadClock(CLOCK_BOOTTIME));
   const auto pause = (OwnCpuTime() - start) / (overhead_ * kShareOfBudgetForListing);
   next_renewal_ = now + std::chrono::duration_cast<Duration>(pause);
 }

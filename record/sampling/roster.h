@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "record/process/target.h"
+#include "record/sampling/work_meter.h"
 
 namespace fdo {
 
@@ -24,7 +25,10 @@ class Roster {
     bool gets_few_signals;
   };
 
-  Roster(Target& target, double overhead) : target_(target), overhead_(overhead) {}
+  Roster(Target& target, double overhead);
+
+  // The CPU time that the target has spent in its own code since the last call, or the beginning.
+  Duration TakeWork();
 
   // One of the running threads, each as likely as any other.
   std::optional<Choice> Choose(std::mt19937_64& random);
@@ -57,6 +61,7 @@ class Roster {
   double overhead_;
   std::unordered_map<pid_t, Entry> threads_;
   Clock::time_point next_renewal_;
+  WorkMeter meter_;
 };
 
 }  // namespace fdo

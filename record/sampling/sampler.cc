@@ -65,9 +65,10 @@ bool Sampler::Record(Clock::time_point deadline, BranchLog& log, bool skip_if_em
       while (goes_on() && !tracer.traces_any()) Look(tracer, deadline, period);
     });
   }
+  const Duration work = roster_.TakeWork();
   if (target_.abandoned() || (skip_if_empty && period.samples == 0)) return false;
   period.pool.WriteTo(log);
-  log.Finish(period.samples);
+  log.Finish(period.samples, work, period.speed.value());
   budget_.Charge(TakeCost(period) - period.set_aside);
   Report(period, diagnostics);
   return true;
@@ -134,6 +135,7 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
   const double guess = visit.guessed_speed() * std::exp(guess_error_.value());
   const double speed = std::pow(visit.speed().value_or(guess), kTrustInSpeed);
   const size_t busy = std::min<size_t>(choice.running, cpus_);
+  period.speed.Add(visit.true_speed(), static_cast<double>(gap.count()) * busy);
   // Early bursts give more stacks, in case the run is short.
   const size_t stacks = std::min(std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
                                  std::max<size_t>(burst_.branches.size() / 256, 32));

@@ -12,6 +12,7 @@
 #include "record/sampling/budget.h"
 #include "record/sampling/burst.h"
 #include "record/sampling/roster.h"
+#include "record/sampling/speedometer.h"
 #include "record/sampling/visit.h"
 
 namespace fdo {
@@ -38,6 +39,7 @@ class Sampler {
   struct Period {
     BranchLog& log;
     StackPool pool;
+    MeanSpeed speed = {};
     Costs costs = {};
     Duration spent{0};
     Duration undisturbed{0};

@@ -43,6 +43,23 @@ class Speedometer {
   Run total_;
 };
 
+// The speed of a whole recording, from those of its samples.
+class MeanSpeed {
+ public:
+  // For a sample that stands for `time`, in any unit.
+  void Add(std::optional<double> speed, double time);
+
+  // Nothing unless it is known well. CPU time alone is then the better measure of work.
+  std::optional<double> value() const;
+
+ private:
+  double all_time_ = 0;
+  double time_ = 0;  // These are of the samples that have a speed.
+  double squared_times_ = 0;
+  double speeds_ = 0;
+  double squared_speeds_ = 0;
+};
+
 }  // namespace fdo
 
 #endif  // FDO_RECORD_SAMPLING_SPEEDOMETER_H_

@@ -14,10 +14,11 @@ constexpr size_t kShortestUsefulBurst = 256;
 // A thread would be past the end of a shorter burst before it could be stopped again.
 constexpr Duration kShortestTimedBurst = 100us;
 
+constexpr size_t kWorkingSet = 64;  // In pages.
+
 // A rough time for a burst, from its branches and from the pages beyond a usual working set, each
 // of which is likely to miss the caches.
 Duration GuessTime(size_t branches, size_t pages) {
-  constexpr size_t kWorkingSet = 64;
   return Duration(2 * branches + 250 * (std::max(pages, kWorkingSet) - kWorkingSet));
 }
 
@@ -43,6 +44,7 @@ void Visit::Run(bool with_callers, Burst& burst) {
                burst.branches.size() < kShortestUsefulBurst;
   const bool near_kernel = stop == Emulator::Stop::kSystemCall;
   if (burst.branches.empty()) return;
+  fits_caches_ = emulator_.pages_read() <= kWorkingSet;
   const Duration guess = GuessTime(burst.branches.size(), emulator_.pages_read());
   guessed_speed_ = static_cast<double>(burst.branches.size()) / guess.count();
   // Without a timer, a run that outlasts the prediction would be interrupted in that call.

@@ -30,6 +30,10 @@ class Visit {
   std::optional<double> speed() const { return speed_; }
   double guessed_speed() const { return guessed_speed_; }
 
+  // Other speeds are too low, by as much as the pause has cooled the caches. They compare with each
+  // other, but not with those of a recording that had other pauses.
+  std::optional<double> true_speed() const { return fits_caches_ ? speed_ : std::nullopt; }
+
  private:
   bool StartEmulator();
   Emulator::Stop SeedCallers(Burst& burst);
@@ -39,6 +43,7 @@ class Visit {
   Emulator& emulator_;
   Duration max_pause_;
   bool cut_short_ = false;
+  bool fits_caches_ = false;
   std::optional<double> speed_;
   double guessed_speed_ = 0;
 };

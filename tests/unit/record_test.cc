@@ -10,6 +10,7 @@
 #include "record/sampling/budget.h"
 #include "record/sampling/burst.h"
 #include "record/sampling/speedometer.h"
+#include "record/sampling/work_meter.h"
 #include "record/x86/decoder.h"
 #include "symbolize/elf_file.h"
 #include "tests/unit/scratch_directory.h"
@@ -103,6 +104,19 @@ TEST(Speedometer, GivesNoSpeedForAThreadThatNeverFollowedThePrediction) {
   EXPECT_EQ(meter.speed(), std::nullopt);
 }
 
+TEST(MeanSpeed, IsGivenOnlyIfMostSamplesHaveOneAndAgree) {
+  MeanSpeed steady;
+  MeanSpeed scattered;
+  for (int i = 0; i < 10; ++i) {
+    steady.Add(i % 2 == 0 ? 1.0 : 1.2, i % 2 == 0 ? 3 : 1);
+    scattered.Add(i % 2 == 0 ? 0.1 : 2, 1);
+  }
+  EXPECT_NEAR(steady.value().value_or(0), 1.05, 1e-9);
+  EXPECT_EQ(scattered.value(), std::nullopt);
+  steady.Add(std::nullopt, 21);
+  EXPECT_EQ(steady.value(), std::nullopt);
+}
+
 TEST(StackPool, WritesStacksInProportionToWhatBurstsStandFor) {
   const ScratchDirectory directory;
   const auto origin = std::make_shared<const StackOrigin>(
@@ -152,6 +166,29 @@ TEST(Budget, SavesNothingUpWhileTheProgramIsIdle) {
   budget.Earn(std::chrono::hours(1));
   budget.ChargeVisit(std::chrono::milliseconds(1));
   EXPECT_GE(budget.MeanGap(), std::chrono::milliseconds(50));
+}
+
+TEST(WorkMeter, CountsEachProcessOnceAndOnlyWithinTheWindow) {
+  using namespace std::chrono_literals;
+  const auto process = [](pid_t pid, uint64_t start, uint64_t own, uint64_t children) {
+    return ThreadStatus{
+        .id = {pid, pid}, .user_ticks = own, .children_user_ticks = children, .start_time = start};
+  };
+  WorkMeter meter;
+  const auto look = [&](Duration now, const std::vector<ThreadStatus>& alive,
+                        Duration reaped = {}) {
+    meter.Update(alive, reaped, now);
+    return meter.Take();
+  };
+  EXPECT_EQ(look(100s, {process(1, 0, 900, 50), process(2, 0, 300, 0)}), 0s);
+  // A child is born, and an old process joins.
+  EXPECT_EQ(look(101s, {process(1, 0, 910, 50), process(2, 0, 320, 0), process(3, 10050, 40, 0),
+                        process(4, 0, 5000, 0)}),
+            700ms);
+  // Two children end, five ticks after the last look at each, and are waited for later.
+  EXPECT_EQ(look(102s, {process(1, 0, 910, 50), process(4, 0, 5000, 0)}), 0s);
+  EXPECT_EQ(look(103s, {process(1, 0, 910, 50 + 325 + 45), process(4, 0, 5000, 0)}), 100ms);
+  EXPECT_EQ(look(104s, {process(4, 0, 5000, 0)}, 13330ms), 30ms);
 }
 
 TEST(Pauses, GivesTheLongestAndAPercentile) {

@@ -123,6 +123,111 @@ TEST_P(RandomRun, CutOffAnywhereGivesNoMoreThanTheWhole) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomRun, testing::Range(0, 4));
 
+// Each recording has one loop of its own, so a loop's count shows that recording's weight.
+class SeveralRecordings : public testing::Test {
+ protected:
+  struct Way {
+    size_t samples;
+    uint64_t period;
+    size_t depth = 32;
+    SyntheticEvent event = {};
+  };
+
+  std::string Record(const Way& way) {
+    const ElfFile& elf = binaries_[0].elf();
+    const ElfSegment code = *std::ranges::find_if(elf.segments(), &ElfSegment::executable);
+    const uint64_t loop = code.addresses.begin + 16 * ++files_;
+    SyntheticPerf perf;
+    perf.events = {way.event};
+    perf.Map(1, {code.addresses.begin, code.addresses.size(), code.offset, "/app", elf.build_id()});
+    for (size_t i = 0; i < way.samples; ++i) {
+      perf.Sample(1, {loop, std::vector<RawBranch>(way.depth, {loop + 8, loop, 0}), way.period});
+    }
+    perf.Write(scratch_.Path(StrCat(files_)));
+    return scratch_.Path(StrCat(files_));
+  }
+
+  ReadOptions Options(const std::vector<std::string>& paths) const {
+    return {.paths = paths, .profiled_binary_name = "app"};
+  }
+
+  // As sample_merger does.
+  std::string Reduce(const std::vector<std::string>& paths) {
+    SampleReader reader(binaries_, Options(paths), diagnostics_);
+    reader.ReadAll();
+    SampleWeights weights;
+    const SampleCounts counts = reader.Finish(weights)[0];
+    return scratch_.Write(StrCat(++files_),
+                          SerializeTextSamples(counts, {}, binaries_[0].elf(), weights));
+  }
+
+  std::vector<Count> Loops(const std::vector<std::string>& paths) {
+    const SampleCounts counts = ReadSamples(binaries_, Options(paths), diagnostics_)[0];
+    std::vector<Count> loops;
+    for (const BranchCount& branch : counts.branches) loops.push_back(branch.count);
+    for (const HitCount& hit : counts.hits) loops.push_back(hit.count);
+    return loops;
+  }
+
+  using Counts = std::vector<Count>;
+  std::vector<Binary> binaries_ = OpenBinaries({.paths = {"/proc/self/exe"}});
+  ScratchDirectory scratch_;
+  Diagnostics diagnostics_;
+  int files_ = 0;
+};
+
+TEST_F(SeveralRecordings, KeepTheirCountsAloneAndAtOnePeriod) {
+  const std::string first = Record({100, 500009});
+  EXPECT_EQ(Loops({first}), Counts{3200});
+  EXPECT_EQ(Loops({Reduce({first}), Record({7, 500009})}), (Counts{3200, 224}));
+}
+
+TEST_F(SeveralRecordings, WeighAsTheirPeriodsInAnyGrouping) {
+  const std::string a = Record({100, 64000});
+  const std::string b = Record({100, 96000});
+  const std::string c = Record({100, 160000});
+  const Counts expected = {9600 * 2 / 10, 9600 * 3 / 10, 9600 * 5 / 10};
+  EXPECT_EQ(Loops({a, b, c}), expected);
+  EXPECT_EQ(Loops({Reduce({c, a}), b}), expected);
+  EXPECT_EQ(Loops({Reduce({Reduce({b}), Reduce({Reduce({a}), c})})}), expected);
+}
+
+TEST_F(SeveralRecordings, WeighAlikeOnIntelAndAmdAtAnyDepth) {
+  const SyntheticEvent intel{"br_inst_retired.near_taken:uppp", PERF_TYPE_RAW, 0x20c4};
+  const SyntheticEvent amd{"cpu/event=0xc4/u", PERF_TYPE_RAW, 0xc4};
+  const Counts loops = Loops({Record({100, 64000, 32, intel}), Record({100, 64000, 16, amd})});
+  EXPECT_NEAR(loops.at(0), loops.at(1), 1);
+}
+
+TEST_F(SeveralRecordings, WeighPlainSamplesByPeriodOrFrequency) {
+  const std::string dense = Record({300, 1000, 0, {.fields = 0}});
+  const std::string thin = Record({100, 9000, 0, {.fields = 0}});
+  EXPECT_EQ(Loops({dense, Reduce({thin})}), (Counts{100, 300}));
+  const Counts loops = Loops({dense, Record({60, 5000, 0, {.fields = 0, .frequency_mode = true}})});
+  EXPECT_EQ(loops.at(0), loops.at(1));
+}
+
+// A running total that an earlier release began still weighs what is added to it.
+TEST_F(SeveralRecordings, OfUnknownPeriodKeepTheirCounts) {
+  const std::string total = Reduce({Record({100, 1}), Record({100, 32000})});
+  EXPECT_EQ(Loops({total}), (Counts{3200, 3200}));
+  EXPECT_EQ(Loops({total, Record({100, 4 * 32000})}), (Counts{1600, 1600, 6400}));
+}
+
+TEST(WeightedSum, TakesATimeToHoldBranchesAtTheSpeedOfTheOthers) {
+  const auto loop = [](ElfAddress address) {
+    return std::vector{SampleCounts{.branches = {{address + 8, address, 1000}}}};
+  };
+  WeightedSum<SampleCounts> sum(1);
+  sum.Add({loop(16), {kBranchUnit, 600, 0, 600'000, 300'000}});
+  sum.Add({loop(32), {kTimeUnit, 900}});
+  EXPECT_EQ(sum.units().size(), 1U);
+  Weighted<SampleCounts> result = sum.Take();
+  result.Rescale();
+  EXPECT_EQ(result.counts[0].branches.at(0).count, 500U);
+  EXPECT_EQ(result.counts[0].branches.at(1).count, 1500U);
+}
+
 class RandomMaps : public testing::TestWithParam<int> {};
 
 TEST_P(RandomMaps, KeepEveryVersionAsAPlainArrayWould) {
