@@ -81,10 +81,15 @@ TEST(NamePattern, AgreesWithTheStandardLibrary) {
 TEST(NamePattern, NeitherHangsNorOverflowsTheStack) {
   const std::string name(100'000, 'a');
   EXPECT_FALSE(PartOfNamePattern("(a*)*b", "--flag")(name));
-  EXPECT_TRUE(WholeNamePattern("((?=a*$)a|aa)+", "--flag")(name));
-  for (const std::string& pattern : std::vector<std::string>{
-           "*a", "a{", "a{2,1}", "(a", "a)", "[a", "\\", "(a)\\1", "(){99999999999}",
-           "((a{999}){999}){999}", std::string(100'000, '('), "a" + std::string(100'000, '*')}) {
+  EXPECT_FALSE(PartOfNamePattern("(\\w+\\s*)+[!?]", "--flag")(name));
+  // Each lookahead reads on by itself, so this takes the square of the name's length.
+  EXPECT_TRUE(WholeNamePattern("((?=a*$)a|aa)+", "--flag")(name.substr(0, 1000)));
+  EXPECT_TRUE(WholeNamePattern("(a?){1000}", "--flag")("a"));
+  EXPECT_TRUE(WholeNamePattern(std::string(1800, '(') + std::string(1800, ')'), "--flag")(""));
+  for (const std::string& pattern :
+       std::vector<std::string>{"*a", "a{", "a{2,1}", "(a", "a)", "a)(b", "(a?){30000}", "[a", "\\",
+                                "(a)\\1", "(){99999999999}", "((a{999}){999}){999}",
+                                std::string(100'000, '('), "a" + std::string(100'000, '*')}) {
     EXPECT_TRUE(FailsWith("--flag: ", [&] { WholeNamePattern(pattern, "--flag"); }))
         << pattern.substr(0, 20);
   }
