@@ -31,6 +31,8 @@ void AddLabel(const Fragments& code, const Fragment* source, ElfAddress target,
 // The samples show where an indirect jump goes, even if its table is of no form that we know.
 bool IsIndirectJumpWithin(const Fragment& function, const BranchCount& branch) {
   if (branch.to == function.code().begin || !function.SharesFunctionWith(branch.to)) return false;
+  // Until its symbol is bound, a PLT stub jumps to its own second half.
+  if (function.function->stub != nullptr) return false;
   const Instruction* source = function.InstructionAt(branch.from);
   return source != nullptr && source->flow == Flow::kIndirectJump;
 }

@@ -27,7 +27,9 @@ check_build() {
   local name=$1
   "${@:2}" -O2 -Wl,-q "${sources[@]}" -o "$name"
   record "$name"
-  create_fdata --binary="$name" --profile="$name.data" --out="$name.fdata"
+  create_fdata --binary="$name" --profile="$name.data" --out="$name.fdata" 2>err
+  # A PLT stub's jump is none, and the program's own tables are of known forms.
+  expect_no_match err 'jump table|cannot be decoded'
   expect_equal "$(edge_count "$name.fdata" main twin/1)" 600 "$name: calls of the first twin"
   expect_equal "$(edge_count "$name.fdata" other_file twin/2)" 300 "$name: calls of the second twin"
   expect_equal "$(edge_count "$name.fdata" main often)" 400 "$name: indirect calls of often"
