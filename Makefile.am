@@ -388,6 +388,7 @@ SCRIPT_TESTS = \
   tests/contexts.sh \
   tests/copies.sh \
   tests/disassembly.sh \
+  tests/flags.sh \
   tests/fleet.sh \
   tests/features.sh \
   tests/gate.sh \

@@ -79,6 +79,12 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
     ExitWithSuccess(diagnostics);
   }
 
+  const std::string in_dialect = "in " + Describe(result.dialect);
+  const bool is_legacy = result.dialect.version == GcovVersion::kLegacy;
+  if (!is_legacy) command.WarnOf({"cutoff_percent max_ggc_memory"}, in_dialect);
+  if (is_legacy || !result.dialect.needs_fit) {
+    command.WarnOf({"fit_inlining"}, in_dialect);
+  }
   const SourceProfile& profile = result.profile;
   Write(profile, result.encoding, diagnostics);
   diagnostics.Note(

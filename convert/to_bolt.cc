@@ -185,11 +185,12 @@ BoltProfileText CreateBoltProfile(const Binary& binary, const ReadOptions& optio
     return {std::move(text), StrCat(Plural(lines, "pre-aggregated line"), " (for llvm-bolt --pa",
                                     samples.counts.has_branches() ? ")" : " --ba)")};
   }
-  PlacedCounts placed =
-      PlaceCounts(binary, table, samples, format == BoltFormat::kYaml, options.jobs, diagnostics);
-  if (format == BoltFormat::kYaml) return AsYaml(placed, binary);
+  const bool needs_yaml = format != BoltFormat::kFdata;
+  PlacedCounts placed = PlaceCounts(binary, table, samples, needs_yaml, options.jobs, diagnostics);
+  BoltProfileText yaml = needs_yaml ? AsYaml(placed, binary) : BoltProfileText();
+  if (format == BoltFormat::kYaml) return yaml;
   placed.profile.Normalize();
-  return {SerializeFdata(placed.profile), ContentsOf(placed.profile)};
+  return {SerializeFdata(placed.profile), ContentsOf(placed.profile), yaml.text};
 }
 
 }  // namespace fdo

@@ -11,11 +11,12 @@
 
 namespace fdo {
 
-enum class BoltFormat : uint8_t { kFdata, kPreaggregated, kYaml };
+enum class BoltFormat : uint8_t { kFdata, kPreaggregated, kYaml, kFdataAndYaml };
 
 struct BoltProfileText {
   std::string text;
   std::string contents;  // For the summary: "120 edges in 7 functions".
+  std::string yaml;      // Only with kFdataAndYaml.
 };
 
 BoltProfileText CreateBoltProfile(const Binary& binary, const ReadOptions& options,

@@ -34,7 +34,8 @@ for compiler in gcc clang-19; do
   diff <(canonical app.yaml) <(canonical theirs.yaml) || fail "$compiler: perf2bolt's YAML differs"
   use app app.yaml
   expect_fresh
-  create_fdata app -p app.data -o app.fdata 2>err
+  create_fdata app -p app.data -o app.fdata -w also.yaml --time-aggr 2>err
+  cmp also.yaml app.yaml
   perf2bolt app --pa -p app.preagg -o theirs.fdata
   expect_same_lines app.fdata theirs.fdata
 done

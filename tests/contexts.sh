@@ -74,12 +74,40 @@ convert "${all[@]}" --compress_recursion=1
 expect_heads 'walk leaf|(pong.*){3}ping' <<<$'main walk walk leaf 11\nmain ping pong ping pong ping pong ping 13'
 convert "${all[@]}" --infer_missing_frames=0
 expect_heads '^main (tail )?leaf' <<<'main leaf 70'
+convert "${all[@]}" --max_search_depth=0
+expect_heads '^main (tail )?leaf' <<<'main leaf 70'
+convert "${all[@]}" --csprof_max_unsymbolized_context_depth=1
+expect_heads 'inlined leaf' <<<'right inlined leaf 50'
 convert "${all[@]}" --csprof_max_context_depth=0
 expect_heads leaf <<<'leaf 252'
 convert "${all[@]}" --csprof_merge_cold_context --profile_summary_hot_count=40
 expect_heads leaf <<<$'leaf 81\nmain right inlined leaf 50\nmain tail leaf 70\ncompare leaf 51'
 convert "${all[@]}" --trim_cold_profile --profile_summary_hot_count=60
 expect_heads leaf <<<'main tail leaf 70'
+
+echo "the pre-inliner's limits"
+# inlined FLAG...: which of two calls it inlines. The second was inlined in the recorded build.
+inlined() {
+  convert --binary=probed --profile=probed.data --gen_cs_nested_profile=0 "$@"
+  heads | sed -En 's/^(main )?(left leaf|right inlined) [0-9]+$/\2/p' | paste -sd,
+}
+every='left leaf,right inlined'
+hot=(--profile_summary_cold_count=0)
+cold=(--profile_summary_cutoff_cold=10000)
+expect_equal "$(inlined "${hot[@]}")" "$every" 'hot calls'
+expect_equal "$(inlined "${cold[@]}")" '' 'cold calls'
+expect_equal "$(inlined "${cold[@]}" --sample_profile_cold_inline_threshold=100)" "$every" 'small ones'
+# Each of them has under 5 probes, but more bytes.
+expect_equal "$(inlined "${cold[@]}" --sample_profile_cold_inline_threshold=5)" '' 'sizes in bytes'
+expect_equal "$(inlined "${cold[@]}" --sample_profile_cold_inline_threshold=5 \
+  --use_context_cost_for_preinliner=0)" "$every" 'sizes in probes'
+hot+=(--sample_profile_hot_inline_threshold=0)
+expect_equal "$(inlined "${hot[@]}")" 'right inlined' 'what was inlined before'
+hot+=(--csspgo_preinliner_multiplier_for_previous_inlining=1)
+expect_equal "$(inlined "${hot[@]}")" '' 'no favour for that'
+hot=(--profile_summary_cold_count=0 --sample_profile_inline_limit_min=1)
+expect_equal "$(inlined "${hot[@]}" --sample_profile_inline_growth_limit=100)" "$every" 'room to grow'
+expect_equal "$(inlined "${hot[@]}" --sample_profile_inline_growth_limit=1)" '' 'no room'
 
 echo "two binaries in one run, and recordings with and without chains"
 convert --binary=probed --binary=probed_pie --profile=probed.data --profile=probed_pie.data \
@@ -96,6 +124,12 @@ mv out.prof flat.prof
 expect_match flat.prof '^leaf:252:252$'
 convert --binary=probed --profile=probed.data --ignore_stack_samples
 cmp out.prof flat.prof
+# `leaf` has one probe, and no function is denser.
+convert --binary=probed --profile=flat.data --show_density --profile_density_cutoff_hot=1
+expect_match out.err 'density >= 252.0 '
+expect_no_match out.err 'would be better'
+convert --binary=probed --profile=flat.data --profile_density_cutoff_hot=1 --profile_density_threshold=504
+expect_match out.err 'better with 2.0 times as many'
 
 echo "against llvm-profgen"
 script_with_addresses probed >probed.txt
@@ -115,6 +149,8 @@ done <<'FLAGS'
 --profile-summary-cold-count=20 --gen-cs-nested-profile=0
 --profile-summary-cold-count=0 --sample-profile-inline-limit-min=1 --sample-profile-inline-limit-max=1
 --csspgo-replay-preinline
+--csspgo-preinliner=0 --gen-cs-nested-profile=0 --profile-summary-cutoff-hot=500000
+--csspgo-preinliner=0 --gen-cs-nested-profile=0 --csprof-merge-cold-context=0 --update-total-samples
 FLAGS
 
 echo "clang inlines what the pre-inliner chose, and finds no mismatch"

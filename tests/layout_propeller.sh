@@ -75,6 +75,38 @@ expect_laid_out old_form
 convert plain --propeller_layout_only
 expect_no_match ld.txt cold
 
+convert plain --propeller_split_only --propeller_call_chain_clustering=false
+expect_match ld.txt cold
+diff <(blocks cc.txt) <(blocks first.txt)
+diff <(text_symbols plain | grep -xFf ld.txt | awk '!seen[$0]++') <(grep -v cold ld.txt)
+generate_propeller_profiles --binary=plain --profile=plain.data --cc_profile=cc2.txt \
+  --ld_profile=ld2.txt --profile_type=PERF_LBR \
+  --propeller_options='reorder_hot_blocks: false, call_chain_clustering: false' 2>err
+cmp cc.txt cc2.txt
+
+echo "the tuning of ExtTSP gives the same blocks in other orders"
+{
+  echo 'volatile int sink; int main(void) { for (unsigned i = 0, x = 1; i < 300; ++i) {'
+  for n in $(seq 40); do
+    echo "x = x * 69069 + 1; if (x >> 28 < $((n * 7 % 15 + 1))) { sink = $n;"
+    echo "  if (x >> 20 & 3) sink += x; else if (x >> 16 & 1) continue; } else sink ^= $n;"
+  done
+  echo '} }'
+} >branchy.c
+"${mapped[@]}" -O1 branchy.c -o branchy
+record branchy
+convert branchy
+cp cc.txt default.txt
+for flag in --propeller_forward_jump_distance=1 --propeller_backward_jump_distance=1 \
+  --propeller_chain_split_threshold=0; do
+  convert branchy $flag
+  ! cmp -s cc.txt default.txt || fail "$flag changes nothing"
+  diff <(blocks cc.txt) <(blocks default.txt)
+done
+mv cc.txt uncut.txt
+convert branchy --propeller_chain_split=false
+cmp cc.txt uncut.txt
+
 echo "plain samples"
 convert plain --use_lbr=false
 expect_match err 'warning: plain samples'

@@ -24,6 +24,13 @@ FLAGS
 llvm-profdata-19 show --sample --show-prof-sym-list out.prof >shown
 expect_match shown '^_start$'
 
+echo 'void idle(void) {}' >idle.c
+builds_right with_idle "${clang[@]}" idle.c
+expect_no_match out.prof '^idle'
+convert --binary=with_idle --profile=with_idle.data --fill_zero_for_all_funcs --update_total_samples
+expect_match out.prof '^idle:0:0$'
+expect_match out.prof '^often:300:300$'
+
 # agrees_with_profgen NAME: for the ranges and branches of NAME.data.
 agrees_with_profgen() {
   reshape_recording "$1.data" short.data
@@ -57,4 +64,10 @@ record flow
 agrees_with_profgen flow
 convert --binary=flow --profile=flow.data --format=extbinary
 llvm-profdata-19 show --sample --show-sec-info-only out.prof >shown
+expect_match shown 'fs-discriminator'
+convert --binary=flow --profile=flow.data --format=extbinary --use_fs_discriminator=false
+llvm-profdata-19 show --sample --show-sec-info-only out.prof >shown
+expect_no_match shown 'fs-discriminator'
+profile_merger --out=marked --use_fs_discriminator out.prof
+llvm-profdata-19 show --sample --show-sec-info-only marked >shown
 expect_match shown 'fs-discriminator'

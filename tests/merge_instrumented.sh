@@ -61,6 +61,20 @@ for order in 'a c' 'c a'; do
   cmp ours expected
 done
 
+echo "functions that never ran, and the names of vtables"
+printf ':ir\nidle\n10\n1\n0\n\n' >idle
+"$profdata" merge --text --sparse a idle -o expected
+profile_merger --out=- --sparse a idle | cmp - expected
+expect_no_match expected idle
+echo 'struct A { virtual void f() {} }; int main() { A a, *volatile p = &a; p->f(); }' >virtual.cc
+sources=(virtual.cc)
+run virtual -fprofile-generate -mllvm -enable-vtable-value-profiling -lstdc++
+"$profdata" merge virtual.raw -o without
+"$profdata" merge virtual.raw --keep-vtable-symbols -o with
+! cmp -s with without || fail 'the program has no vtable'
+profile_merger --out=- virtual.raw | cmp - without
+profile_merger --out=- --keep_vtable_symbols virtual.raw | cmp - with
+
 echo "refusals"
 expect_refusal 'short.raw is .*IR counters, but frontend.raw is .*front-end' \
   profile_merger --out=ours short.raw frontend.raw

@@ -45,6 +45,7 @@ create_gcov --gcc_version=12 --binary=app --profile=spe.data --gcov=spe.afdo
 dump_gcov spe.afdo >dump
 expect_match dump '^ +6(\.[0-9]+)?: 19200$'
 create_fdata --binary=app --profile=spe.data --out=spe.fdata
+create_fdata app -p spe.data -o - --spe | cmp - spe.fdata
 create_fdata --binary=app --profile=exact.txt --out=exact.fdata
 diff <(awk '$2 == "work" { print $2, $3, $5, $6, $8 / 16 }' spe.fdata) \
   <(awk '$2 == "work" { print $2, $3, $5, $6, $8 }' exact.fdata) || fail "BOLT's edges differ"

@@ -10,12 +10,16 @@ DEFINE_string(
     format, "fdata",
     "fdata; yaml, which BOLT can match to a changed binary; or preagg, its pre-aggregated form");
 DEFINE_bool(nl, false, "perf2bolt's name for --use_lbr=false");
+DEFINE_bool(spe, false, "Not needed, as a recording of Arm SPE is detected");
+DEFINE_string(w, "", "Also write the profile as YAML to this file");
 
 namespace fdo {
 namespace {
 
-BoltFormat FormatFromFlags() {
-  if (FLAGS_format == "fdata") return BoltFormat::kFdata;
+BoltFormat FormatFromFlags(const CommandLine& command) {
+  if (FLAGS_format == "fdata")
+    return command.Has("w") ? BoltFormat::kFdataAndYaml : BoltFormat::kFdata;
+  command.Refuse({"w"}, "with --format=" + FLAGS_format);
   if (FLAGS_format == "preagg") return BoltFormat::kPreaggregated;
   if (FLAGS_format == "yaml") return BoltFormat::kYaml;
   Fail("--format takes fdata, yaml or preagg, not ", Quote(FLAGS_format));
@@ -23,15 +27,27 @@ BoltFormat FormatFromFlags() {
 
 int CreateFdata(const CommandLine& given, Diagnostics& diagnostics) {
   const CommandLine command = WithArgumentsAs("binary", given);  // As perf2bolt takes it.
-  const BoltFormat format = FormatFromFlags();
+  const BoltFormat format = FormatFromFlags(command);
   if (FLAGS_out.empty()) Fail("no output was named; add --out=FILE");
   CheckOutputAgainstFlags(FLAGS_out, command);
+  if (command.Has("w")) {
+    CheckOutputAgainstFlags(FLAGS_w, command);
+    if (IsSameFile(FLAGS_w, FLAGS_out))
+      Fail(FLAGS_w, ": is named for both outputs; name two files");
+  }
+  command.WarnOf({"dwp"}, "here, as no debug info is read");
   ReadOptions options = ReadOptionsFromFlags(command);
-  if (FLAGS_nl) options.use_branches = false;
+  if (FLAGS_nl) {
+    if (options.use_branches == true) Fail("-nl and --use_lbr contradict each other; give one");
+    options.use_branches = false;
+  }
 
   const BoltProfileText profile = CreateBoltProfile(
       OpenOneBinary(command, "a BOLT profile is for one binary"), options, format, diagnostics);
-  WriteOutput(FLAGS_out, profile.text);
+  OutputFile out(FLAGS_out);
+  out.Append(profile.text);
+  if (command.Has("w")) WriteOutput(FLAGS_w, profile.yaml);
+  out.Commit();
   diagnostics.Note("wrote ", profile.contents, " to ", FLAGS_out);
   diagnostics.EndPhase("write the profile");
   return 0;
@@ -58,6 +74,7 @@ int main(int argc, char** argv) {
                   {"perfdata", "profile"},
                   {"ba", "nl"},
                   {"basic_events", "nl"}},
+      .ignored = "filter_mem_profile ignore_interrupt_lbr parse_mem_profile show_density time_aggr",
       .takes_arguments = true};
   fdo::RunTool(tool, argc, argv, fdo::CreateFdata);
 }

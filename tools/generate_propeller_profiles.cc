@@ -43,6 +43,7 @@ void ApplyOptions(std::string text, Diagnostics& diagnostics) {
 }
 
 int Generate(const CommandLine& command, Diagnostics& diagnostics) {
+  command.Refuse({"linker"}, "on Propeller's files");
   if (FLAGS_cc_profile.empty() || FLAGS_ld_profile.empty()) {
     Fail("an output was not named; add --cc_profile=FILE and --ld_profile=FILE");
   }
@@ -68,6 +69,7 @@ int main(int argc, char** argv) {
           "Turns a perf recording into an order of blocks for clang and of symbols for lld.\n"
           "The binary must be built with -fbasic-block-address-map. docs/layout.md has the steps.",
       .flags = fdo::WithRecordingFlags({"cc_profile", "ld_profile", "propeller_options"}),
-      .aliases = {{"out", "cc_profile"}, {"propeller_symorder", "ld_profile"}}};
+      .aliases = {{"out", "cc_profile"}, {"propeller_symorder", "ld_profile"}},
+      .ignored = fdo::kIgnoredPropellerFlags};
   fdo::RunTool(tool, argc, argv, fdo::Generate);
 }

@@ -22,14 +22,11 @@ DEFINE_bool(propeller_chain_split, true, "Try to cut chains of blocks while join
 DEFINE_uint32(propeller_chain_split_threshold, 128, "The most blocks of a chain to cut anywhere");
 DEFINE_uint32(propeller_forward_jump_distance, 1024, "The longest forward jump that is short");
 DEFINE_uint32(propeller_backward_jump_distance, 640, "The longest backward jump that is short");
-DEFINE_bool(propeller_inter_function_ordering, false, "Has no effect");
-DEFINE_bool(propeller_verbose_cluster_output, false, "Has no effect");
-DEFINE_string(propeller_cfg_dump_dir, "", "Has no effect");
 
 namespace fdo {
 namespace {
 
-PropellerOptions ApplyPropellerFlags(Diagnostics& diagnostics) {
+PropellerOptions ApplyPropellerFlags(const CommandLine& command) {
   if (FLAGS_propeller_split_only && FLAGS_propeller_layout_only) {
     Fail("--propeller_split_only and --propeller_layout_only leave nothing to do; give one");
   }
@@ -40,10 +37,10 @@ PropellerOptions ApplyPropellerFlags(Diagnostics& diagnostics) {
     Fail(
         "--propeller_forward_jump_distance and its backward twin take a number of bytes from 1 up");
   }
-  for (const char* flag : {"propeller_inter_function_ordering", "propeller_verbose_cluster_output",
-                           "propeller_cfg_dump_dir"}) {
-    const gflags::CommandLineFlagInfo info = gflags::GetCommandLineFlagInfoOrDie(flag);
-    if (info.current_value != info.default_value) diagnostics.Warn("--", flag, " has no effect");
+  if (FLAGS_propeller_split_only) {
+    command.WarnOf({"propeller_chain_* propeller_*_distance"}, "with --propeller_split_only");
+  } else if (!FLAGS_propeller_chain_split) {
+    command.WarnOf({"propeller_chain_split_threshold"}, "without --propeller_chain_split");
   }
   TuneExtTsp({FLAGS_propeller_forward_jump_distance, FLAGS_propeller_backward_jump_distance,
               FLAGS_propeller_chain_split ? FLAGS_propeller_chain_split_threshold : 0});
@@ -62,7 +59,7 @@ std::filesystem::path Resolved(const std::string& path) {
 void WritePropellerLayout(const std::string& out, const CommandLine& command,
                           Diagnostics& diagnostics) {
   const std::string& symbols = FLAGS_propeller_symorder;
-  const PropellerOptions options = ApplyPropellerFlags(diagnostics);
+  const PropellerOptions options = ApplyPropellerFlags(command);
   CheckOutputAgainstFlags(out, command);
   if (symbols.empty()) {
     diagnostics.Warn("the functions keep their order; add --propeller_symorder=FILE");

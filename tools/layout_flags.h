@@ -9,6 +9,10 @@
 
 namespace fdo {
 
+// For Tool::ignored.
+inline constexpr char kIgnoredPropellerFlags[] =
+    "propeller_inter_function_ordering propeller_verbose_cluster_output propeller_cfg_dump_dir=";
+
 // Each converts the binaries and recordings that the flags name, and writes `out`.
 void WritePropellerLayout(const std::string& out, const CommandLine& command,
                           Diagnostics& diagnostics);

@@ -59,7 +59,6 @@ DEFINE_double(profile_density_threshold, 50, "The mean count per location that i
 DEFINE_uint32(profile_density_cutoff_hot, fdo::kHotCutoff, "Density is of this many ppm of counts");
 
 DEFINE_bool(kernel, false, "Has no effect: a kernel is detected");
-DEFINE_bool(show_detailed_warning, false, "Has no effect: warnings are always summed up");
 
 namespace fdo {
 namespace {
@@ -122,6 +121,10 @@ std::vector<std::string> UnsymbolizedPaths(const CommandLine& command, const Rea
   return has_contexts ? read.paths : paths;
 }
 
+bool WantsDensity(const CommandLine& command) {
+  return FLAGS_show_density || command.Has("profile_density_threshold");
+}
+
 }  // namespace
 
 LlvmProfileOptions LlvmProfileOptionsFromFlags(const CommandLine& command) {
@@ -142,9 +145,31 @@ LlvmProfileOptions LlvmProfileOptionsFromFlags(const CommandLine& command) {
   return options;
 }
 
+void WarnOfIdleFlags(const CommandLine& command, const LlvmProfileOptions& options,
+                     bool has_contexts) {
+  const auto needs = [&](bool is_met, const char* what, const std::string& flags) {
+    if (!is_met) command.WarnOf({flags}, StrCat("without ", what));
+  };
+  const std::string of_pre_inliner =
+      "csspgo_re* csspgo_preinliner_* sample_profile_* use_context_*";
+  needs(!options.unsymbolized_paths.empty(), "the unsymbolized form", "use_offset use_first_*");
+  needs(WantsDensity(command), "--show_density", "profile_density_cutoff_hot");
+  if (!has_contexts) {
+    needs(options.trim_cold, "calling contexts or --trim_cold_profile", "profile_summary_*");
+    return needs(false, "calling contexts",
+                 "csprof_* csspgo_* gen_cs_* compress_recursion infer_missing_frames "
+                 "max_search_depth " +
+                     of_pre_inliner);
+  }
+  command.WarnOf({"fill_zero_for_all_funcs"}, "with calling contexts");
+  needs(options.contexts.pre_inline, "the pre-inliner", of_pre_inliner);
+  needs(options.contexts.merge_cold, "--csprof_merge_cold_context", "csprof_max_cold_*");
+  needs(FLAGS_infer_missing_frames, "--infer_missing_frames", "max_search_depth");
+}
+
 void ReportDensity(const SourceProfile& profile, const CommandLine& command,
                    Diagnostics& diagnostics) {
-  if (!FLAGS_show_density && !command.Has("profile_density_threshold")) return;
+  if (!WantsDensity(command)) return;
   const double density = ProfileDensity(profile, FLAGS_profile_density_cutoff_hot);
   diagnostics.Note("functions with density >= ", Fixed(density, 1), " account for ",
                    Fixed(FLAGS_profile_density_cutoff_hot / 1e4, 2), "% of the counts");

@@ -10,6 +10,10 @@ namespace fdo {
 
 LlvmProfileOptions LlvmProfileOptionsFromFlags(const CommandLine& command);
 
+// llvm-profgen takes its flags in any combination, so those that shape nothing only draw warnings.
+void WarnOfIdleFlags(const CommandLine& command, const LlvmProfileOptions& options,
+                     bool has_contexts);
+
 // Does nothing unless a flag asks for the density.
 void ReportDensity(const SourceProfile& profile, const CommandLine& command,
                    Diagnostics& diagnostics);

@@ -64,18 +64,18 @@ std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own)
   return flags;
 }
 
+FlagSet AllButRecordingFlagsAnd(const std::string& own) {
+  return AllBut(Join(WithRecordingFlags({"profiler", own}), " "));
+}
+
 CommandLine WithArgumentsAs(const std::string& flag, CommandLine command) {
-  // Values() has any that came from a --flagfile too.
-  if (command.Has(flag) && !command.given.contains(flag)) {
-    for (const std::string& value : command.Values(flag)) command.given.emplace(flag, value);
-  }
   for (const std::string& argument : command.arguments) command.given.emplace(flag, argument);
   return command;
 }
 
 ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
   CheckProfiler();
-  if (!command.given.contains("unsymbolized_profile")) CheckDefaultsExist(command);
+  if (!command.Has("unsymbolized_profile")) CheckDefaultsExist(command);
   ReadOptions options;
   options.paths = PathsOf(command, "profile");
   if (command.Has("use_lbr")) options.use_branches = FLAGS_use_lbr;

@@ -14,6 +14,8 @@ namespace fdo {
 // For Tool::flags: --binary and --profile, then the tool's `own`, then the rarer shared ones.
 std::vector<std::string> WithRecordingFlags(const std::vector<std::string>& own);
 
+FlagSet AllButRecordingFlagsAnd(const std::string& own);
+
 // The command line as if each plain argument were a value of `flag`.
 CommandLine WithArgumentsAs(const std::string& flag, CommandLine command);
 

@@ -25,6 +25,7 @@ bool HoldsEarlierSamples(const std::string& path) {
 
 int MergeSamples(const CommandLine& given, Diagnostics& diagnostics) {
   const CommandLine command = WithArgumentsAs("profile", given);
+  command.WarnOf({"dwp"}, "here, as no debug info is read");
   ReadOptions options = ReadOptionsFromFlags(command);
   options.each_recording_once = FLAGS_once;
   const Binary binary = OpenOneBinary(command, "a sample file is for one binary");
