@@ -175,12 +175,11 @@ int main(int argc, char** argv) {
           "It has calling contexts if the samples have call chains, and uses the binary's pseudo\n"
           "probes if there are any. docs/contexts.md lists more of llvm-profgen's flags.",
       .flags = fdo::WithRecordingFlags(
-          {"out format propeller_symorder linker prof_sym_list compress use_md5 outline",
-           "ignore_stack_samples use_dwarf_correlation csspgo_preinliner gen_cs_nested_profile",
+          {"out format propeller_symorder linker prof_sym_list compress use_md5 outline "
+           "ignore_stack_samples use_dwarf_correlation csspgo_preinliner gen_cs_nested_profile "
            "csprof_merge_cold_context csprof_max_context_depth compress_recursion "
-           "trim_cold_profile",
-           "show_density skip_symbolization unsymbolized_profile show_disassembly",
-           "show_source_locations show_pseudo_probe disassemble_functions"}),
+           "trim_cold_profile show_density skip_symbolization unsymbolized_profile "
+           "show_disassembly show_source_locations show_pseudo_probe disassemble_functions"}),
       .aliases = {{"gcov", "out"},
                   {"output", "out"},
                   {"o", "out"},

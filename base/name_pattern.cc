@@ -40,7 +40,7 @@ NamePattern MakePattern(const std::string& pattern, std::string_view around,
     Fail(flag, ": ", Quote(pattern), " is too large; shorten it, or use * in place of {N}");
   }
   try {
-    const std::regex alone(pattern, kSyntax);  // Our parentheses could mend "a)(b".
+    std::regex().assign(pattern, kSyntax);  // Our parentheses could mend "a)(b".
     return [regex = std::regex(StrCat(around, "(?:", pattern, ')', around), kSyntax)](
                const std::string& name) { return std::regex_match(name, regex); };
   } catch (const std::regex_error& error) {
