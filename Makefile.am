@@ -439,6 +439,8 @@ reshape_recording_SOURCES = \
 check_PROGRAMS += compare_counters
 compare_counters_SOURCES = bench/quality/compare_counters.cc
 write_recording_SOURCES = tests/write_recording.cc
+test-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
+.PHONY: test-programs
 unit_tests_LDADD = $(UNIT_TESTS_OBJECT) $(LDADD) -lgtest_main -lgtest
 if UNITY
 UNIT_TESTS_OBJECT = unity/tests.o

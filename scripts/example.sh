@@ -6,8 +6,12 @@ top=$(cd "$(dirname "$0")/.." && pwd)
 
 if [[ ${1:-} != --installed ]]; then
   "$top/scripts/install-packages.sh" example
-  # A first build is quickest with each folder as one unit.
-  [[ -e ${BUILD_DIR:-$top/build}/Makefile || -e $top/config.status ]] || options=(--enable-unity)
+  if [[ ! -e ${BUILD_DIR:-$top/build}/Makefile && ! -e $top/config.status ]]; then
+    # Slow tools will do for so small a program, and they build in less than half the time.
+    export BUILD_DIR=${BUILD_DIR:-$top/build-example}
+    echo "building the tools without optimisation in $BUILD_DIR; scripts/build.sh makes fast ones" >&2
+    [[ -e $BUILD_DIR/Makefile ]] || options=(--enable-unity CXX=clang++-19 CXXFLAGS=-O0)
+  fi
   PATH=$("$top/scripts/build.sh" "${options[@]}"):$PATH
 fi
 work=$(mktemp -d)

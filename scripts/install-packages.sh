@@ -7,14 +7,16 @@ needed=(autoconf automake g++ make llvm-19-dev libelf-dev libgflags-dev libgoogl
   libzstd-dev zlib1g-dev)
 # Not every Debian release has these. Tests that need a missing one are skipped.
 wanted=()
+lacks_cargo=false
 for job; do
   case $job in
     build) ;;
-    example) needed+=(clang-19) ;;
+    example) needed+=(clang-19 lld-19) ;;
     test)
       needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
         linux-perf parallel qemu-user time lld cmake meson ninja-build chromium nodejs)
-      wanted+=(autofdo gcc-11 g++-11 llvm-22 lld-22 bolt-22)
+      wanted+=(autofdo gcc-11 g++-11 clang-22 llvm-22 lld-22 bolt-22)
+      command -v cargo >/dev/null || lacks_cargo=true
       ;;
     lint)
       needed+=(clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev llvm-22-dev
@@ -42,6 +44,10 @@ list_missing() {
   for package in "${wanted[@]}"; do
     if ! installed "$package" && offered "$package"; then missing+=("$package"); fi
   done
+  # Debian 12's own cargo is too old, and it has a current one under another name.
+  if $lacks_cargo; then
+    if offered cargo-web; then missing+=(cargo-web); else missing+=(cargo); fi
+  fi
 }
 
 list_missing

@@ -11,4 +11,12 @@ export NODE_PATH=/usr/share/nodejs
 git ls-files '*.js' | xargs eslint --format=unix
 git ls-files '*.css' | xargs node scripts/lint-css.js
 scripts/check-includes.sh
+# No test may be left out, and no part of one, without CI noticing.
+for test in $(git grep -l '^#!/bin/bash' 'tests/*.sh'); do
+  grep -Eq "^  $test( .)?$" Makefile.am || { echo "add $test to SCRIPT_TESTS" >&2 && exit 1; }
+done
+if git grep -nE '^[^#]*((\|\||&&|then) exit 0|(if|&&|!) command -v|^ *command -v)' 'tests/*.sh' ':!tests/lib.sh'; then
+  echo "leave out a part of a test with 'have', 'need' or 'skip' from tests/lib.sh" >&2
+  exit 1
+fi
 scripts/tidy.sh "$build"

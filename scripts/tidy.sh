@@ -10,8 +10,8 @@ trap 'rm -rf "$work"' EXIT
 tidy() {
   clang-tidy-22 --quiet --config-file=.clang-tidy "$1" -- -std=c++20 -I. -I"$build" \
     -include-pch "$work/standard.h.gch" -isystem "$(llvm-config-22 --includedir)" \
-    -DGLOG_USE_GLOG_EXPORT -Wall -Wextra -Wreserved-identifier -Wno-missing-field-initializers \
-    -Wno-deprecated-declarations -Wno-unknown-attributes -Werror
+    -DGLOG_USE_GLOG_EXPORT -Wall -Wextra -Wshadow -Wreserved-identifier \
+    -Wno-missing-field-initializers -Wno-deprecated-declarations -Wno-unknown-attributes -Werror
 }
 
 # Most of the time goes to headers, so a folder's files are first checked as one. Only if that finds
@@ -22,6 +22,7 @@ tidy_together() {
     awk '/^#include/ { if (($2 in first) && first[$2] != FILENAME) next; first[$2] = FILENAME }
          { print }' "$@" >"$joined"
     tidy "$joined" &>/dev/null && return
+    echo "checking the files beside $1 one by one, which is slow" >&2
   fi
   for file; do tidy "$file" || status=1; done
   return "$status"

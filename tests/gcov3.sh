@@ -56,9 +56,11 @@ profile_merger --out=old.afdo --gcov_version=2 sum.afdo 2>err
 dump_gcov old.afdo >dump 2>err
 expect_match dump '^step total:[0-9]+ head:670$'
 
-[[ -n ${GCC16:-} ]] || exit 0
-for profile in left.afdo sum.afdo; do
-  "$compiler" -O2 -fauto-profile=$profile -fprofile-reorder-functions -fdump-ipa-afdo-details=counts -S left.c
-  expect_equal "$(grep -Eo '^(apple|zebra|step):' left.s | xargs)" 'zebra: step: apple:' "the order with $profile"
-  expect_match counts 'count [1-9][0-9]+ in stmt: sink'
-done
+# CI runs this test with and without GCC16.
+if [[ -n ${GCC16:-} ]]; then
+  for profile in left.afdo sum.afdo; do
+    "$compiler" -O2 -fauto-profile=$profile -fprofile-reorder-functions -fdump-ipa-afdo-details=counts -S left.c
+    expect_equal "$(grep -Eo '^(apple|zebra|step):' left.s | xargs)" 'zebra: step: apple:' "the order with $profile"
+    expect_match counts 'count [1-9][0-9]+ in stmt: sink'
+  done
+fi

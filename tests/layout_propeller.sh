@@ -141,7 +141,7 @@ convert user --binary=libother.so
 diff <(blocks cc.txt) <(blocks first.txt)
 
 echo "the maps of a later clang, with all that they can hold"
-if command -v clang-22 >/dev/null && command -v ld.lld-22 >/dev/null; then
+if have clang-22 ld.lld-22; then
   mapped[0]=clang-22
   build later "${mapped[@]}" -mllvm -emit-bb-hash -mllvm -pgo-analysis-map=func-entry-count,bb-freq,br-prob
   record later

@@ -12,7 +12,13 @@ scratch=$(mktemp -d "${TMPDIR:-/tmp}/fdo-$(basename "$0" .sh).XXXXXX")
 cd "$scratch"
 # make -j gives most jobs a dead pipe, which perf would read in place of perf.data.
 exec </dev/null
-trap 'if (($? == 0 || $? == 77)); then rm -rf "$scratch"; else echo "files kept in $scratch"; fi' EXIT
+skipped_a_part=false
+clean_up() {
+  local status=$?
+  if ((status == 0 || status == 77)); then rm -rf "$scratch"; else echo "files kept in $scratch"; fi
+  if ((status == 0)) && $skipped_a_part; then exit 77; fi
+}
+trap clean_up EXIT
 trap 'echo "FAIL: line $LINENO: $BASH_COMMAND" >&2' ERR
 
 fail() {
@@ -20,23 +26,34 @@ fail() {
   exit 1
 }
 
-skip() {
+# skip_part REASON: the test goes on, but ends as skipped. CI has all that tests need, so there it fails.
+skip_part() {
+  [[ -z ${CI:-} ]] || fail "$*"
   echo "SKIP: $*"
+  skipped_a_part=true
+}
+
+skip() {
+  skip_part "$@"
   exit 77
 }
 
-# need PROGRAM...: skips the test without them. CI has installed them, so there it fails.
-need() {
+# have PROGRAM...: the condition of a part that needs them.
+have() {
   local program
   for program; do
     if [[ $program == record_branches && $(uname -m) != x86_64 ]]; then
-      skip "record_branches needs x86-64"
+      skip_part "record_branches needs x86-64"
+      return 1
     fi
     command -v "$program" >/dev/null && continue
-    if [[ -n ${CI:-} ]]; then fail "$program is not installed"; fi
-    skip "$program is not installed"
+    skip_part "$program is not installed"
+    return 1
   done
 }
+
+# need PROGRAM...: skips the rest of the test without them.
+need() { have "$@" || exit 77; }
 
 # expect_equal ACTUAL EXPECTED WHAT
 expect_equal() {

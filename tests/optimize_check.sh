@@ -64,6 +64,6 @@ expect_applied
 expect_report '[.candidates[].failure // empty] | length' 0
 expect_report '[.candidates[].profile // empty] | length' 6
 expect_report '[.candidates[].name | select(test("[+](propeller|order)$"))] | length' 2
-if command -v llvm-bolt-22 >/dev/null; then
+if have llvm-bolt-22; then
   expect_report '.candidates[] | select(.name | endswith("bolt")) | .notes[-1] | test("says that [1-9]")' true
 fi

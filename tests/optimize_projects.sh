@@ -54,8 +54,7 @@ optimize out/app out/app --methods=autofdo
 expect_report .build_system autotools
 expect_applied
 
-# Debian 12's Rust is too old.
-command -v cargo >/dev/null || exit 0
+need cargo
 new_cargo_project cargo
 optimize target/release/app target/release/app --methods=samples
 expect_report .build_system Cargo

@@ -83,8 +83,7 @@ recipe Make make >Makefile
 expect_followed fdo/autofdo.afdo ./app 'work\.c' make
 expect_used fdo/autofdo.afdo app
 
-# Debian 12's Rust is too old.
-command -v cargo >/dev/null || exit 0
+need cargo
 new_cargo_project cargo
 sed -i '/own_flag/,+1d' src/main.rs
 recipe Cargo toml >>Cargo.toml
