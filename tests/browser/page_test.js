@@ -80,6 +80,14 @@ const tests = {
     }
   },
 
+  async 'inlined code in a gcov profile counts once'() {
+    await page.open('one.html');
+    equal(await heading(), 'Mix');
+    match(await text('#source-pane tr'), /% 500 sink \+= n;/);
+    await page.open('one.html', '#Round');
+    match(await text('#source-pane tr'), /% 300 sink \*= 5;/);
+  },
+
   async 'the flame view labels each function with its own name'() {
     await page.open('names.html');
     equal((await texts('#flame-boxes a')).reverse(), [
