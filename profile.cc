@@ -45,7 +45,8 @@ class FunctionSweep {
         source_(function.source),
         policy_(policy),
         out_(out),
-        instances_(source_.scopes.size(), kNoInstance) {
+        instances_(source_.scopes.size(), kNoInstance),
+        copied_calls_(source_.scopes.size()) {
     instances_[kFunctionScope] = InstanceTree::kFunction;
     tree_.reserve(source_.scopes.size());
   }
@@ -70,7 +71,7 @@ class FunctionSweep {
       const DiscriminatorFields fields = policy_.position(*source_.unit, span.discriminator);
       spans.push_back({instance,
                        {source_.LineOffset(span.scope, span.line), fields.key},
-                       fields.copy,
+                       fields.copy + (copied_calls_[span.scope] << kCopyBits),
                        SaturatingMultiply(most, fields.multiplier)});
     }
     AddToBodies(std::move(spans));
@@ -119,6 +120,7 @@ class FunctionSweep {
  private:
   using Line = std::pair<ScopeId, uint32_t>;
   static constexpr InstanceId kNoInstance = UINT32_MAX;
+  static constexpr int kCopyBits = 11;
 
   struct SpanCount {
     InstanceId instance;
@@ -185,6 +187,8 @@ class FunctionSweep {
       instances_[id] =
           tree_.Inlinee(InstanceOf(scope.parent),
                         {call_site, policy_.name(*scope.declaration, /*inlined=*/true)});
+      const bool is_copy = policy_.position(*source_.unit, scope.call_discriminator).copy != 0;
+      copied_calls_[id] = is_copy ? id : copied_calls_[scope.parent];
     }
     return instances_[id];
   }
@@ -195,6 +199,8 @@ class FunctionSweep {
   Contribution& out_;
   InstanceTree tree_;
   std::vector<InstanceId> instances_;  // By scope.
+  // By scope: the nearest one whose call was copied before it was inlined, which makes it a copy.
+  std::vector<ScopeId> copied_calls_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/parallel.h"
+#include "base/sorted_map.h"
 #include "code/flow_graph.h"
 
 namespace fdo {
@@ -14,6 +15,8 @@ namespace {
 // Past these limits, the copies that are left are not added.
 constexpr size_t kMostCopies = 64;
 constexpr size_t kMostReachBits = size_t{1} << 28;
+
+constexpr uint32_t kMultiplicityBits = 0x7f00;
 
 // Whether one block that ran can follow another within one pass of the loops around them.
 class Reachability {
@@ -90,6 +93,10 @@ class StatementCounter {
     FindPieces();
     const std::vector<Marker> markers = CountMarkers();
     std::vector<LoopLine> loop_lines;
+    const auto& unit = function_.source.unit;
+    const uint32_t base_bits =
+        unit && unit->discriminators == DiscriminatorLayout::kGcc16 ? 0xff : ~0U;
+    SortedMap<uint32_t, Count> taken;  // Of a line's limit, by base discriminator.
     const auto line_of = [](const auto& piece) { return std::pair(piece.line, piece.scope); };
     ForEachRun(pieces_, line_of, [&](std::span<Piece> line) {
       const Count limit = LimitOf(std::ranges::equal_range(markers, line_of(line[0]), {}, line_of));
@@ -98,8 +105,13 @@ class StatementCounter {
                               function_.source.LineOffset(line[0].scope, line[0].line),
                               std::ranges::max(line, {}, &Piece::count).count, *starts});
       }
+      // Numbered copies are added up later. GCC numbers those of each column apart, and a part of a
+      // statement may be all that it copied, so the markers have to bound their sum.
+      taken.clear();
       ForEachRun(line, std::mem_fn(&Piece::discriminator), [&](std::span<Piece> statement) {
-        const Count count = std::min(SumOfCopies(statement), limit);
+        Count& sum = taken[statement[0].discriminator & base_bits];
+        const Count count = std::min(SumOfCopies(statement), limit - sum);
+        sum += count;
         for (const Piece& piece : statement) {
           std::fill(counts_.begin() + piece.first, counts_.begin() + piece.end, count);
         }
@@ -171,7 +183,9 @@ class StatementCounter {
     }
     std::ranges::sort(markers);
     std::ranges::sort(pieces_, {}, [](const Piece& piece) {
-      return std::tuple(piece.line, piece.scope, piece.discriminator, ~piece.count, piece.first);
+      // Vector copies come first, as they would lose most to the limit.
+      return std::tuple(piece.line, piece.scope, ~piece.discriminator & kMultiplicityBits,
+                        piece.discriminator, ~piece.count, piece.first);
     });
     return markers;
   }

@@ -228,6 +228,26 @@ TEST(Statements, AddCopiesOnExclusivePathsAndStayBelowTheirMarkers) {
   EXPECT_EQ(counts.instructions, std::vector<Count>({30, 100, 100, 30, 100, 70, 100, 100}));
 }
 
+// From GCC 17 on, every block that is duplicated gets a number.
+TEST(Statements, AddNumberedCopiesUpOnce) {
+  SampledFunction diamond = Diamond();
+  diamond.source.unit =
+      std::make_shared<SourceUnit>(SourceUnit{.discriminators = DiscriminatorLayout::kGcc16});
+  // Line 10 begins before the branch, and its end was copied into both arms. So was all of line 20.
+  for (const auto& [line, copy] :
+       {std::pair(10U, 0U), {30, 0}, {10, 1}, {20, 1}, {10, 2}, {20, 2}, {40, 0}, {40, 0}}) {
+    const ElfAddress at = diamond.source.spans.size();
+    diamond.source.spans.push_back(
+        {.range = {at, at + 1}, .line = line, .discriminator = copy << 15});
+  }
+  diamond.source.statements = {{0, 10, 1}, {3, 20, 1}, {5, 20, 1}};
+  FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
+  CountStatements(diamond, counts);
+  const std::vector<Count>& of = counts.instructions;
+  EXPECT_EQ(of[0] + of[2] + of[4], 100);
+  EXPECT_EQ(of[3] + of[5], 100);
+}
+
 TEST(Statements, IgnoreTheMarkersOfTheSameLineInAnotherFile) {
   SampledFunction diamond = Diamond();
   for (const uint32_t line : {20, 10, 30, 20, 40, 40, 50, 50}) {
