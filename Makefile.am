@@ -123,14 +123,14 @@ libfdo_a_SOURCES = \
   formats/gcov_writer.cc formats/gcov_writer.h \
   formats/gimple_dump.cc formats/gimple_dump.h \
   formats/layout_files.cc formats/layout_files.h \
-  formats/llvm_binary_reader.cc formats/llvm_binary_reader.h \
-  formats/llvm_binary_writer.cc formats/llvm_binary_writer.h \
+  formats/llvm_binary_reader.cc \
+  formats/llvm_binary_writer.cc \
   formats/llvm_instrumented.cc formats/llvm_instrumented.h \
   formats/llvm_instrumented_layout.cc formats/llvm_instrumented_layout.h \
-  formats/llvm_sample_reader.cc formats/llvm_sample_reader.h \
+  formats/llvm_sample_reader.h \
   formats/llvm_sample_writer.cc formats/llvm_sample_writer.h \
-  formats/llvm_text_reader.cc formats/llvm_text_reader.h \
-  formats/llvm_text_writer.cc formats/llvm_text_writer.h \
+  formats/llvm_text_reader.cc \
+  formats/llvm_text_writer.cc \
   formats/profile_format.cc formats/profile_format.h \
   gcc/bootstrap.cc gcc/bootstrap.h \
   gcc/counters/combined_tests.cc gcc/counters/combined_tests.h \
@@ -162,9 +162,8 @@ libfdo_a_SOURCES = \
   layout/function_order.cc layout/function_order.h \
   layout/namesakes.cc layout/namesakes.h \
   layout/order_checks.cc layout/order_checks.h \
-  merge/merge_options.h \
   merge/merge_profiles.cc merge/merge_profiles.h \
-  merge/shape.cc merge/shape.h \
+  merge/shape.cc \
   merge/weighted_input.cc merge/weighted_input.h \
   model/block_profile.cc model/block_profile.h \
   model/branch_profile.cc model/branch_profile.h \
@@ -371,7 +370,7 @@ dist_doc_DATA = NEWS README.md scripts/fleet.sh
 
 EXTRA_DIST = bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
   tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
-  tests/contexts_lib.sh tests/known_counts.sh tests/large_inputs.sh tests/layout_lib.sh \
+  tests/contexts_lib.sh tests/fit_lib.sh tests/known_counts.sh tests/large_inputs.sh tests/layout_lib.sh \
   tests/lib.sh tests/optimize_lib.sh tests/rebase_lib.sh tests/record_lib.sh tests/trace.sh
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
@@ -389,6 +388,7 @@ SCRIPT_TESTS = \
   tests/copies.sh \
   tests/disassembly.sh \
   tests/flags.sh \
+  tests/fit.sh \
   tests/fleet.sh \
   tests/features.sh \
   tests/gate.sh \

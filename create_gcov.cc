@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "base/output_file.h"
 #include "convert/to_gcov.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
@@ -68,6 +69,9 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const std::vector<Binary> binaries = OpenBinaries(command);
   CheckOutputAgainstFlags(FLAGS_gcov, command);
   if (FLAGS_outline) CheckOutlineOutput(FLAGS_gcov);
+  if (options.request.version == GcovVersion::kLegacy && !IsWrittenInPlace(FLAGS_gcov)) {
+    CheckOutputs(command, {FLAGS_gcov, FLAGS_gcov + ".imports"});
+  }
 
   GccProfile result;
   try {

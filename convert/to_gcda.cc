@@ -11,8 +11,10 @@
 #include "gcc/counters/function_matcher.h"
 #include "gcc/counters/line_matcher.h"
 #include "gcc/counters/own_notes.h"
+#include "gcc/fit.h"
 #include "gcc/inlining.h"
 #include "model/merge.h"
+#include "model/walk.h"
 #include "profile_reader.h"
 #include "sample_reader.h"
 
@@ -280,6 +282,19 @@ bool AddLineCounts(const Binary& binary, const SourceProfile& profile, const Not
   return true;
 }
 
+// Instances have head counts only where the lines of loops are left out. Those say more.
+SourceProfile ReadLineCounts(const std::vector<std::string>& paths, Diagnostics& diagnostics) {
+  ProfileFile file = ReadProfile(paths, diagnostics);
+  SourceProfile& profile = file.view.profile;
+  DropFiles(profile);
+  if (DialectOf(*file.encoding.gcov, file.encoding.fit, profile).one_count_a_line) {
+    for (auto& [context, function] : profile.functions) EstimateEntries(function);
+  } else {
+    ForEachInstance(profile, [](Name, FunctionProfile& instance) { instance.head = 0; });
+  }
+  return std::move(profile);
+}
+
 // Whether `paths` are gcov profiles, and not recordings.
 bool AreProfiles(const std::vector<std::string>& paths) {
   const auto is_gcov = [](const std::string& file) {
@@ -309,9 +324,7 @@ ProgramCounters CreateCounters(std::span<const Binary> binaries, const ReadOptio
                                const NotesIndex& notes, Diagnostics& diagnostics) {
   Estimator estimator(notes, read.jobs);
   if (AreProfiles(read.paths)) {
-    SourceProfile profile = ReadProfile(read.paths, diagnostics).view.profile;
-    DropFiles(profile);
-    for (auto& [context, function] : profile.functions) EstimateEntries(function);
+    const SourceProfile profile = ReadLineCounts(read.paths, diagnostics);
     bool has_any = false;
     for (const Binary& binary : binaries) {
       has_any |= AddLineCounts(binary, profile, notes, read.jobs, estimator, diagnostics);

@@ -11,6 +11,7 @@
 #include "gcc/lines.h"
 #include "gcc/source_files.h"
 #include "gcc/statement_counts.h"
+#include "model/trim.h"
 #include "sample_reader.h"
 
 namespace fdo {
@@ -104,7 +105,7 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   if (dialect.version == GcovVersion::kLegacy) {
     SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
     profile.modules = FindModuleGroups(sampled, profile, options, diagnostics);
-    DropRareFunctions(least_share, profile, fit);
+    DropRareFunctions(ShareOfAll(least_share, profile), profile, fit);
     return profile;
   }
   std::vector<LoopLine> loop_lines;
@@ -119,13 +120,14 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   }
   diagnostics.EndPhase("count statements");
   SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
+  const Count least = ShareOfAll(least_share, profile);
   CountCallsAndLines(dialect, loop_lines, options.jobs, profile);
   AddFoldedFunctions(sampled, Compiler::Family::kGcc, policy, profile);
   RejoinParts(profile);
   fit.repeats = options.fit_inlining;
   Rekey(dialect, dialect, options.jobs, profile, fit);
   if (dialect.needs_fit) LearnNames(dialect, ListDeclarations(sampled), fit);
-  DropRareFunctions(least_share, profile, fit);
+  DropRareFunctions(least, profile, fit);
   if (dialect.knows_files_and_times) {
     SetTimestamps(sampled, policy, profile);
     files.Attach(profile);

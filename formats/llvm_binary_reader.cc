@@ -1,4 +1,8 @@
-#include "formats/llvm_binary_reader.h"
+// LLVM's binary and extbinary sample formats, versions 103 and 104.
+//
+// Numbers are ULEB128, and names are indexes into a table. The binary format is a summary, the
+// names and the functions. Extbinary puts these and more in sections that a table lists, each with
+// flags and perhaps compressed.
 
 #include <zlib.h>
 
@@ -7,6 +11,7 @@
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
+#include "formats/llvm_sample_reader.h"
 #include "model/function_cursor.h"
 
 namespace fdo {
@@ -15,7 +20,6 @@ namespace {
 // "SPROF42" and a format byte, as a ULEB128 number. The first byte holds most of the format.
 constexpr std::string_view kBinaryMagic = "\xff\xe5\xd0\xb1\xf4\xc9\x94\xa8\x53";
 constexpr std::string_view kExtBinaryMagic = "\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53";
-constexpr uint64_t kVersion = 103;
 
 enum SectionType : uint8_t {
   kSummary = 1,
@@ -37,12 +41,23 @@ constexpr uint64_t kSummaryPreInlined = OwnFlag(4);
 constexpr uint64_t kSummaryVtables = OwnFlag(5);
 constexpr uint64_t kNamesMd5 = OwnFlag(0);
 constexpr uint64_t kNamesFixedLength = OwnFlag(1);
+constexpr uint64_t kNamesInThreeSpans = OwnFlag(3);
 constexpr uint64_t kMetadataChecksums = OwnFlag(0);
 constexpr uint64_t kMetadataAttributes = OwnFlag(1);
 
 // Text repeats a name for each use, so printing a small file could otherwise fill any memory.
 constexpr uint64_t kNameBytesPerFileByte = 1024;
 constexpr uint64_t kFreeNameBytes = 256 << 20;
+
+// Any other flag may change a section's layout, and the types after kFunctions hold counts too.
+bool IsKnown(uint64_t type, uint64_t flags) {
+  const int own_flags = type == kSummary ? 6 : type == kNames ? 4 : type == kMetadata ? 2 : 0;
+  const bool is_read =
+      own_flags > 0 || type == kSymbolList || type == kContexts || type == kFunctions;
+  if (!is_read) return type < kFunctions;
+  return flags < OwnFlag(own_flags) &&
+         static_cast<uint32_t>(flags) <= (kCompressed | kWithoutInlinees);
+}
 
 uint32_t Read32(ByteCursor& in) {
   const uint64_t value = in.Uleb128();
@@ -78,11 +93,10 @@ class BinaryReader {
   LlvmFileInfo Read() {
     ByteCursor in(bytes_, path_);
     in.Skip(kBinaryMagic.size());
-    if (const uint64_t version = in.Uleb128(); version != kVersion) {
-      Fail(path_, ": the sample profile has version ", version, ", not ", kVersion,
-           "; convert it with the llvm-profdata that wrote it: merge --sample --text");
+    if (const uint64_t version = in.Uleb128(); version != 103 && version != 104) {
+      FailTooNew(StrCat("version ", version));
     }
-    info_.encoding.format = *DetectLlvmBinary(bytes_);
+    info_.encoding.format = *DetectLlvmFormat(bytes_);
     if (info_.encoding.format == LlvmFormat::kExtBinary) {
       ReadSections(in);
     } else {
@@ -94,6 +108,11 @@ class BinaryReader {
   }
 
  private:
+  [[noreturn]] void FailTooNew(std::string_view what) const {
+    Fail(path_, ": the sample profile has ", what, ", which this release cannot read; convert it ",
+         "with the llvm-profdata that wrote it: merge --sample --text");
+  }
+
   void ReadSections(ByteCursor& table) {
     const uint64_t sections = table.U64();
     table.Expect(sections, 32);
@@ -110,6 +129,8 @@ class BinaryReader {
       if (listed_bytes > bytes_.size()) table.FailDamaged("sections overlap");
       NoteFlags(type, flags);
       if (size == 0) continue;
+      if (!IsKnown(type, flags))
+        FailTooNew(StrCat("a section of type ", type, " with the flags 0x", Hex(flags)));
       const std::string label = StrCat(path_, ", section ", i + 1);
       std::string_view contents = bytes_.substr(offset, size);
       if ((flags & kCompressed) != 0) contents = Decompress(ByteCursor(contents, label));
@@ -172,7 +193,10 @@ class BinaryReader {
   }
 
   void ReadNames(ByteCursor& in, std::string_view bytes, uint64_t flags) {
-    names_.resize(ReadLength(in));
+    // Indexes run through the spans as through one table.
+    const bool has_spans = (flags & kNamesInThreeSpans) != 0;
+    names_.resize(ReadLength(in) + (has_spans ? ReadLength(in) + ReadLength(in) : 0));
+    if (has_spans && in.remaining() != 8 * names_.size()) FailTooNew("another table of hashes");
     for (Name& name : names_) {
       if ((flags & kNamesMd5) == 0) {
         name = ReadString(in, bytes);
@@ -304,14 +328,18 @@ class BinaryReader {
 
 }  // namespace
 
-std::optional<LlvmFormat> DetectLlvmBinary(std::string_view bytes) {
+std::optional<LlvmFormat> DetectLlvmFormat(std::string_view bytes) {
   if (bytes.starts_with(kBinaryMagic)) return LlvmFormat::kBinary;
   if (bytes.starts_with(kExtBinaryMagic)) return LlvmFormat::kExtBinary;
+  if (LooksLikeLlvmText(bytes)) return LlvmFormat::kText;
   return std::nullopt;
 }
 
-LlvmFileInfo AddLlvmBinary(std::string_view bytes, const std::string& path, Count weight,
-                           SourceProfile& into) {
+LlvmFileInfo AddLlvmProfile(std::string_view bytes, const std::string& path, Count weight,
+                            SourceProfile& into) {
+  if (!bytes.starts_with(kBinaryMagic) && !bytes.starts_with(kExtBinaryMagic)) {
+    return AddLlvmText(bytes, path, weight, into);
+  }
   return BinaryReader(bytes, path, weight, into).Read();
 }
 

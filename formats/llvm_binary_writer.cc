@@ -1,4 +1,4 @@
-#include "formats/llvm_binary_writer.h"
+// LLVM's binary and extbinary sample formats, written by LLVM's own ProfileData library.
 
 #include <llvm/ProfileData/SampleProfWriter.h>
 
@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/llvm_compat.h"
+#include "formats/llvm_sample_writer.h"
 
 namespace fdo {
 namespace {

@@ -30,7 +30,10 @@ struct LlvmFileInfo {
 LlvmFileInfo AddLlvmProfile(std::string_view bytes, const std::string& path, Count weight,
                             SourceProfile& into);
 
-SourceProfile ParseLlvmProfile(std::string_view bytes, const std::string& path);
+// The parts of both for text.
+bool LooksLikeLlvmText(std::string_view bytes);
+LlvmFileInfo AddLlvmText(std::string_view bytes, const std::string& path, Count weight,
+                         SourceProfile& into);
 
 }  // namespace fdo
 

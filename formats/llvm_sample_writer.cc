@@ -1,8 +1,6 @@
 #include "formats/llvm_sample_writer.h"
 
 #include "base/error.h"
-#include "formats/llvm_binary_writer.h"
-#include "formats/llvm_text_writer.h"
 
 namespace fdo {
 namespace {

@@ -35,6 +35,10 @@ LlvmFormat ParseLlvmFormat(std::string_view name);
 std::string SerializeLlvmProfile(const SourceProfile& profile, const LlvmWriteOptions& options,
                                  Diagnostics& diagnostics);
 
+// Its two halves. Text fails on a name that a reader would take for something else.
+std::string SerializeLlvmText(const SourceProfile& profile, int jobs = 1);
+std::string SerializeLlvmBinary(const SourceProfile& profile, const LlvmWriteOptions& options);
+
 }  // namespace fdo
 
 #endif  // FDO_FORMATS_LLVM_SAMPLE_WRITER_H_

@@ -1,10 +1,18 @@
-#include "formats/llvm_text_reader.h"
+// LLVM's text sample format. Each level of inlining is indented by one more space:
+//
+//   NAME:TOTAL:HEAD                       or [CALLER:LOCATION @ NAME]:TOTAL:HEAD
+//    LOCATION: COUNT TARGET:COUNT...      LOCATION is OFFSET or OFFSET.DISCRIMINATOR
+//    LOCATION: INLINEE:TOTAL
+//     ...
+//    !CFGChecksum: N
+//    !Attributes: N
 
 #include <algorithm>
 #include <charconv>
 #include <vector>
 
 #include "base/line_reader.h"
+#include "formats/llvm_sample_reader.h"
 #include "model/function_cursor.h"
 #include "model/rename.h"
 #include "model/summary.h"

@@ -1,4 +1,4 @@
-#include "formats/llvm_text_writer.h"
+// LLVM's text sample format, in the order that LLVM writes it.
 
 #include <algorithm>
 #include <utility>
@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/line_reader.h"
 #include "base/parallel.h"
+#include "formats/llvm_sample_writer.h"
 #include "model/labels.h"
 #include "model/walk.h"
 

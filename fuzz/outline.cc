@@ -16,7 +16,7 @@ void fdo::FuzzOne(std::string_view bytes) {
   Outline edited = outline;
   for (OutlinedFunction& function : edited.functions) {
     if (!function.places.empty()) function.places.erase(function.places.begin());
-    if (function.stands_alone) function.name = StrCat(function.name, '2');
+    if (function.line % 2 != 0) function.name = StrCat(function.name, '2');
     ++function.checksum;
   }
   const Correspondence builds(outline, edited, 1);

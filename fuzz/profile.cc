@@ -28,7 +28,8 @@ void FuzzOne(std::string_view bytes) {
   if (format == ProfileFormat::kLlvmSample) {
     const std::string written =
         SerializeLlvmProfile(view.profile, {LlvmFormat::kExtBinary}, diagnostics);
-    ParseLlvmProfile(written, "written");
+    SourceProfile again;
+    AddLlvmProfile(written, "written", 1, again);
   }
   LimitInlineDepth(view.profile, 1);
   LimitInlineesPerLocation(view.profile, 1);

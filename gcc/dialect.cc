@@ -39,6 +39,18 @@ void WarnOfOtherCompilers(const GccDialect& dialect, const std::map<Compiler, Co
   }
 }
 
+// The GCC release that built most of the sampled code, if any did.
+std::optional<uint32_t> MainGccRelease(const std::map<Compiler, Count>& compilers) {
+  std::optional<uint32_t> major;
+  Count most = 0;
+  for (const auto& [compiler, count] : compilers) {
+    if (compiler.family != Compiler::Family::kGcc || count < most) continue;
+    major = compiler.major;
+    most = count;
+  }
+  return major;
+}
+
 GccDialect RequestedDialect(const GccRequest& request, std::optional<uint32_t> builder,
                             const std::string& binary) {
   if (request.major) {
@@ -102,17 +114,6 @@ uint32_t ParseGccMajor(std::string_view text) {
   if (major >= kOldestGcc && major < 100) return major;
   Fail("--gcc_version takes a release from ", kOldestGcc,
        " on, as gcc -dumpversion prints it, not ", Quote(text));
-}
-
-std::optional<uint32_t> MainGccRelease(const std::map<Compiler, Count>& compilers) {
-  std::optional<uint32_t> major;
-  Count most = 0;
-  for (const auto& [compiler, count] : compilers) {
-    if (compiler.family != Compiler::Family::kGcc || count < most) continue;
-    major = compiler.major;
-    most = count;
-  }
-  return major;
 }
 
 GccDialect ChooseDialect(const GccRequest& request, const std::map<Compiler, Count>& compilers,

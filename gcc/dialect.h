@@ -68,9 +68,6 @@ struct GccRequest {
 // The value of --gcc_version: "12" or "12.2.0".
 uint32_t ParseGccMajor(std::string_view text);
 
-// The GCC release that built most of the sampled code, if any did.
-std::optional<uint32_t> MainGccRelease(const std::map<Compiler, Count>& compilers);
-
 // Follows the request, and `compilers` (weighed by samples) for what it leaves open. Warns where
 // the choice cannot match the code of `binary`, and fails if there is nothing to go by.
 GccDialect ChooseDialect(const GccRequest& request, const std::map<Compiler, Count>& compilers,

@@ -9,6 +9,8 @@
 #include "gcc/inlining.h"
 #include "gcc/lines.h"
 #include "model/merge.h"
+#include "model/scale.h"
+#include "model/trim.h"
 #include "model/walk.h"
 
 namespace fdo {
@@ -153,6 +155,22 @@ class RepeatRemover {
     std::erase_if(profile_.functions, [&](const auto& entry) {
       return entry.second.total == 0 && fitted.functions.at(entry.first).total > 0;
     });
+    // The heads of instances are estimates, and have to add up to what the top level lost.
+    std::unordered_map<Name, Count> estimated;
+    for (const auto& [context, function] : profile_.functions) {
+      ForEachInstance({}, function,
+                      [&](Name name, const auto& copy) { AddTo(estimated[name], copy.head); });
+    }
+    for (auto& [context, function] : profile_.functions) {
+      ForEachInstance({}, function, [&](Name name, FunctionProfile& copy) {
+        const auto top = fitted.functions.find({name});
+        if (copy.head == 0 || top == fitted.functions.end() || fit_.ambiguous.contains(name))
+          return;
+        const auto own = profile_.functions.find({name});
+        if (own != profile_.functions.end() && own->second.head > 0) return;
+        copy.head = Scale{top->second.head, estimated[name]}(copy.head);
+      });
+    }
   }
 
  private:
@@ -210,12 +228,6 @@ void RaiseHead(const GccDialect& dialect, FunctionProfile& function) {
           std::max(function.head, std::min(counts.count / kIterationsOfLongLoop, kHeadWithRoom));
     }
   });
-}
-
-Count ShareOfAll(double share, const SourceProfile& profile) {
-  Count all = 0;
-  for (const auto& [context, function] : profile.functions) AddTo(all, function.total);
-  return static_cast<Count>(static_cast<long double>(all) * share);
 }
 
 void DropCallDiscriminators(FunctionProfile& function) {
@@ -277,8 +289,8 @@ void Rekey(const GccDialect& from, const GccDialect& to, int jobs, SourceProfile
   fit.least_total = ShareOfAll(to.least_function_share, profile);
 }
 
-void DropRareFunctions(double least_share, SourceProfile& profile, GccFit& fit) {
-  fit.least_total = ShareOfAll(least_share, profile);
+void DropRareFunctions(Count least, SourceProfile& profile, GccFit& fit) {
+  fit.least_total = least;
   std::unordered_map<Name, Count> written;
   for (const auto& [context, function] : profile.functions) {
     ForEachInstance(context.function, function, [&](Name name, const FunctionProfile& copy) {

@@ -27,8 +27,9 @@ GccDialect DialectOf(GcovVersion version, const GccFit& fit, const SourceProfile
 void Rekey(const GccDialect& from, const GccDialect& to, int jobs, SourceProfile& profile,
            GccFit& fit);
 
-// Drops the functions that are too rare to write, and notes that limit. Fails if none is left.
-void DropRareFunctions(double least_share, SourceProfile& profile, GccFit& fit);
+// Drops the functions whose total in the file would be no more than `least`, and notes that limit.
+// Fails if none is left.
+void DropRareFunctions(Count least, SourceProfile& profile, GccFit& fit);
 
 // What the release is to read.
 SourceProfile Fit(const GccFit& fit, int jobs, const SourceProfile& profile);

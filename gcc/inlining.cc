@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "gcc/dialect.h"
 #include "model/merge.h"
-#include "model/scale.h"
+#include "model/trim.h"
 #include "model/walk.h"
 
 namespace fdo {
@@ -24,12 +24,9 @@ constexpr size_t kDeepestCompletion = 16;
 
 // What the function would count if it were entered that often.
 FunctionProfile ShareOf(FunctionProfile function, Count entries) {
-  const Scale scale{entries, function.head == 0 ? entries : function.head};
+  if (function.head > 0) ScaleCounts(function, {entries, function.head});
   ForEachInstance({}, function, [&](Name, FunctionProfile& instance) {
-    instance.head = scale(instance.head);
     for (auto& [location, counts] : instance.body) {
-      counts.count = scale(counts.count);
-      for (auto& [target, calls] : counts.call_targets) calls = scale(calls);
       counts.call_targets.EraseIf([](const auto& target) { return target.second == 0; });
     }
   });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <set>
 #include <vector>
 
@@ -218,10 +217,7 @@ Modules GroupModules(Modules modules, const SourceProfile& profile,
 }
 
 void WriteImportsBeside(const std::string& profile_path, const Modules& modules) {
-  std::error_code ignored;
-  if (profile_path == "-" || profile_path == "/dev/stdout" ||
-      std::filesystem::is_other(profile_path, ignored))
-    return;
+  if (IsWrittenInPlace(profile_path)) return;
   std::string out;
   for (const auto& [name, module] : modules) {
     if (!module.auxiliaries.empty()) StrAppend(out, name, ':');

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "model/merge.h"
+#include "model/rename.h"
 #include "symbolize/symbol_names.h"
 
 namespace fdo {
@@ -17,22 +17,6 @@ bool SharesItsCode(const SampledFunction& function) {
          std::ranges::any_of(function.function.aliases, [&](std::string_view alias) {
            return !alias.ends_with(".localalias") && !AreVariants(alias, function.function.name);
          });
-}
-
-void RenameCalls(const std::unordered_map<Name, Name>& plain, FunctionProfile& function) {
-  for (auto& [location, counts] : function.body) {
-    for (const auto& [target, calls] : std::exchange(counts.call_targets, {})) {
-      const auto found = plain.find(target);
-      AddTo(counts.call_targets[found == plain.end() ? target : found->second], calls);
-    }
-  }
-  for (auto& [call, callee] : std::exchange(function.inlinees, {})) {
-    RenameCalls(plain, callee);
-    const auto found = plain.find(call.callee);
-    MoveOrAdd(
-        function.inlinees[{call.location, found == plain.end() ? call.callee : found->second}],
-        callee);
-  }
 }
 
 }  // namespace
@@ -98,7 +82,8 @@ void SourceFiles::Attach(SourceProfile& profile) const {
     }
   }
   if (plain.empty()) return;
-  for (auto& [context, function] : profile.functions) RenameCalls(plain, function);
+  RenameCalls(profile,
+              [&](const std::string& name) { return plain.try_emplace(name, name).first->second; });
 }
 
 }  // namespace fdo

@@ -11,11 +11,6 @@
 #include "base/parallel.h"
 #include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
-#include "gcc/bootstrap.h"
-#include "merge/shape.h"
-#include "model/merge.h"
-#include "profile_reader.h"
-#include "profile_writer.h"
 
 namespace fdo {
 namespace {
@@ -124,77 +119,34 @@ class InputAdder {
   Count largest_ = 0;
 };
 
-void WarnOfOverflow(bool overflowed, Diagnostics& diagnostics) {
-  if (!overflowed) return;
-  diagnostics.Warn(
-      "overflow: some counts are clamped at the largest that the format holds; use smaller "
-      "weights");
-}
-
 void RefuseSampleOptions(const ProfileKind& kind, const MergeOptions& options, bool format_fits) {
-  if (format_fits && options.sample_flags.empty()) return;
+  if (format_fits && (options.sample_flags.empty() || HoldsSourceProfile(kind.format))) return;
   Fail(kind.path, " is ", kind.description, ", to which --",
        format_fits ? options.sample_flags[0] : "format=" + options.format,
        " does not apply; leave the flag out");
 }
 
-void WriteSamples(ProfileSum& sum, const std::string& output, const MergeOptions& options,
-                  Diagnostics& diagnostics) {
-  if (options.format == "fdata" || options.format == "yaml")
-    RefuseSampleOptions(*sum.kind, options, false);
-  if (sum.had_vtables) diagnostics.Warn("the vtable counts are left out; llvm-profdata keeps them");
-  if (sum.flow_sensitivities.size() > 1) {
-    diagnostics.Warn("only some inputs have flow-sensitive discriminators, so they come from ",
-                     "different builds; the output is marked as flow-sensitive");
-  }
-  if (sum.source.traits.md5_names && sum.had_plain_names) {
-    diagnostics.Note("some inputs have MD5 names, so all names are hashed");
-  }
-  SourceEncoding encoding = ChooseEncoding(sum, options, diagnostics);
-  SourceProfile& profile = sum.source;
-  const bool may_be_empty =
-      profile.functions.empty() && options.gcov_version && !BootstrapCompilerOf(output).empty();
-  if (encoding.gcov != GcovVersion::k3) DropFiles(profile);
-  ShapeProfile(profile, options, diagnostics);
-  if (encoding.gcov == GcovVersion::k3) JoinFunctionsWithoutFile(profile);
-  if (may_be_empty) {
-    diagnostics.Warn(output, " is left empty, like its inputs, so that GCC's bootstrap goes on");
-  } else if (profile.functions.empty()) {
-    Fail("the merged profile has no functions; check the inputs, and any flag that removes some");
-  }
-  for (const GcovVersion version : sum.gcov_versions) {
-    ConvertProfile(profile, version, encoding, diagnostics);
-  }
-  if (sum.had_llvm_samples) ConvertProfile(profile, {}, encoding, diagnostics);
-  WarnOfOverflow(ClampCounts(profile, encoding), diagnostics);
-  WriteProfile(output, profile, encoding, diagnostics, [&](SourceProfile& fitted) {
-    Diagnostics said_before;
-    ShapeProfile(fitted, options, said_before);
-  });
-}
-
-void WriteBranches(ProfileSum& sum, const std::string& output, const MergeOptions& options,
-                   Diagnostics& diagnostics) {
+// Both return the file, and say what is in it.
+std::pair<std::string, std::string> SerializeBranches(ProfileSum& sum, const MergeOptions& options,
+                                                      Diagnostics& diagnostics) {
   RefuseSampleOptions(*sum.kind, options, options.format.empty() || options.format == "fdata");
   BranchProfile& profile = sum.branches;
   if (profile.empty()) Fail("the merged profile has no counts; check the inputs");
   WarnOfOverflow(AddProfile(profile, BranchProfile()), diagnostics);
-  WriteOutput(output, SerializeFdata(profile));
-  diagnostics.Note(
-      "wrote ",
-      Plural(profile.edges.size() + profile.samples.size() + profile.memory_accesses.size(),
-             "line"),
-      " to ", output == "-" ? "standard output" : output, " as ", sum.kind->description);
+  const size_t lines =
+      profile.edges.size() + profile.samples.size() + profile.memory_accesses.size();
+  return {SerializeFdata(profile), Plural(lines, "line")};
 }
 
-void WriteBlocks(ProfileSum& sum, const std::string& output, const MergeOptions& options,
-                 Diagnostics& diagnostics) {
+std::pair<std::string, std::string> SerializeBlocks(ProfileSum& sum, const MergeOptions& options,
+                                                    Diagnostics& diagnostics) {
   RefuseSampleOptions(*sum.kind, options, options.format.empty() || options.format == "yaml");
   BlockProfile& profile = sum.blocks;
   if (profile.functions.empty()) Fail("the merged profile has no counts; check the inputs");
-  if (profile.had_probes)
+  if (profile.had_probes) {
     diagnostics.Warn(
         "the pseudo probes are left out; BOLT then matches changed blocks by their hashes");
+  }
   bool overflowed = false;
   for (auto& [version, function] : profile.functions) {
     ForEachBlockCount(function, [&](Count& count) {
@@ -203,9 +155,7 @@ void WriteBlocks(ProfileSum& sum, const std::string& output, const MergeOptions&
     });
   }
   WarnOfOverflow(overflowed, diagnostics);
-  WriteOutput(output, SerializeBoltYaml(profile));
-  diagnostics.Note("wrote ", Plural(profile.functions.size(), "function"), " to ",
-                   output == "-" ? "standard output" : output, " as ", sum.kind->description);
+  return {SerializeBoltYaml(profile), Plural(profile.functions.size(), "function")};
 }
 
 void WriteCounters(ProfileSum& sum, const std::string& output, const MergeOptions& options,
@@ -222,6 +172,13 @@ void WriteCounters(ProfileSum& sum, const std::string& output, const MergeOption
 }
 
 }  // namespace
+
+void WarnOfOverflow(bool overflowed, Diagnostics& diagnostics) {
+  if (!overflowed) return;
+  diagnostics.Warn(
+      "overflow: some counts are clamped at the largest that the format holds; use smaller "
+      "weights");
+}
 
 void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions& options,
                    Diagnostics& diagnostics) {
@@ -250,11 +207,16 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
   diagnostics.EndPhase("add the inputs");
 
   if (HoldsSourceProfile(sum.kind->format)) {
-    WriteSamples(sum, output, options, diagnostics);
-  } else if (sum.kind->format == ProfileFormat::kFdata) {
-    WriteBranches(sum, options.output.empty() ? "-" : output, options, diagnostics);
-  } else if (sum.kind->format == ProfileFormat::kBoltYaml) {
-    WriteBlocks(sum, options.output.empty() ? "-" : output, options, diagnostics);
+    RefuseSampleOptions(*sum.kind, options, options.format != "fdata" && options.format != "yaml");
+    WriteSampleSum(sum, output, options, diagnostics);
+  } else if (const bool is_fdata = sum.kind->format == ProfileFormat::kFdata;
+             is_fdata || sum.kind->format == ProfileFormat::kBoltYaml) {
+    const auto [bytes, contents] =
+        (is_fdata ? SerializeBranches : SerializeBlocks)(sum, options, diagnostics);
+    const bool is_printed = options.output.empty() || output == "-";
+    WriteOutput(is_printed ? "-" : output, bytes);
+    diagnostics.Note("wrote ", contents, " to ", is_printed ? "standard output" : output, " as ",
+                     sum.kind->description);
   } else {
     WriteCounters(sum, output, options, diagnostics);
   }

@@ -1,7 +1,12 @@
-#include "merge/shape.h"
+// Turns the sum of sample profiles into what the user asked to have written.
 
+#include "base/error.h"
+#include "gcc/bootstrap.h"
+#include "merge/merge_profiles.h"
+#include "model/merge.h"
 #include "model/trim.h"
 #include "model/walk.h"
+#include "profile_writer.h"
 
 namespace fdo {
 namespace {
@@ -16,8 +21,7 @@ void EmptyInitializers(SourceProfile& profile) {
   }
 }
 
-}  // namespace
-
+// Does not depend on the order of the inputs.
 SourceEncoding ChooseEncoding(const ProfileSum& sum, const MergeOptions& options,
                               Diagnostics& diagnostics) {
   const bool needs_extbinary =
@@ -67,11 +71,14 @@ void ShapeProfile(SourceProfile& profile, const MergeOptions& options, Diagnosti
   }
   if (shape.max_call_targets > 0) LimitCallTargets(profile, shape.max_call_targets);
   if (shape.cold_fraction > 0) {
+    const Count least = ShareOfAll(shape.cold_fraction, profile);
+    const auto is_cold = [&](const auto& entry) { return entry.second.total <= least; };
     diagnostics.Note("--sample_threshold_frac removed ",
-                     Plural(DropColdFunctions(profile, shape.cold_fraction), "function"));
+                     Plural(std::erase_if(profile.functions, is_cold), "function"));
   }
 }
 
+// Returns whether any count stands at the limit of the encoding.
 bool ClampCounts(SourceProfile& profile, const SourceEncoding& encoding) {
   // gcov stores no totals, so theirs do not matter.
   if (encoding.gcov) {
@@ -84,6 +91,41 @@ bool ClampCounts(SourceProfile& profile, const SourceEncoding& encoding) {
     count = std::min(count, limit);
   });
   return reached;
+}
+
+}  // namespace
+
+void WriteSampleSum(ProfileSum& sum, const std::string& output, const MergeOptions& options,
+                    Diagnostics& diagnostics) {
+  if (sum.had_vtables) diagnostics.Warn("the vtable counts are left out; llvm-profdata keeps them");
+  if (sum.flow_sensitivities.size() > 1) {
+    diagnostics.Warn("only some inputs have flow-sensitive discriminators, so they come from ",
+                     "different builds; the output is marked as flow-sensitive");
+  }
+  if (sum.source.traits.md5_names && sum.had_plain_names) {
+    diagnostics.Note("some inputs have MD5 names, so all names are hashed");
+  }
+  SourceEncoding encoding = ChooseEncoding(sum, options, diagnostics);
+  SourceProfile& profile = sum.source;
+  const bool may_be_empty =
+      profile.functions.empty() && options.gcov_version && !BootstrapCompilerOf(output).empty();
+  if (encoding.gcov != GcovVersion::k3) DropFiles(profile);
+  ShapeProfile(profile, options, diagnostics);
+  if (encoding.gcov == GcovVersion::k3) JoinFunctionsWithoutFile(profile);
+  if (may_be_empty) {
+    diagnostics.Warn(output, " is left empty, like its inputs, so that GCC's bootstrap goes on");
+  } else if (profile.functions.empty()) {
+    Fail("the merged profile has no functions; check the inputs, and any flag that removes some");
+  }
+  for (const GcovVersion version : sum.gcov_versions) {
+    ConvertProfile(profile, version, encoding, diagnostics);
+  }
+  if (sum.had_llvm_samples) ConvertProfile(profile, {}, encoding, diagnostics);
+  WarnOfOverflow(ClampCounts(profile, encoding), diagnostics);
+  WriteProfile(output, profile, encoding, diagnostics, [&](SourceProfile& fitted) {
+    Diagnostics said_before;
+    ShapeProfile(fitted, options, said_before);
+  });
 }
 
 }  // namespace fdo

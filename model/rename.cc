@@ -67,6 +67,11 @@ std::set<std::string> RenameFunctions(SourceProfile& profile, const Rename& rena
   return KeepHeaviestVersions(profile);
 }
 
+void RenameCalls(SourceProfile& profile, const Rename& rename) {
+  Renamer renamer(rename);
+  for (auto& [context, function] : profile.functions) renamer.RenameWithin(function);
+}
+
 bool IsMd5Name(std::string_view name) {
   return !name.starts_with('0') && ParseDecimal(name).has_value();
 }

@@ -17,6 +17,10 @@ namespace fdo {
 std::set<std::string> RenameFunctions(SourceProfile& profile,
                                       const std::function<std::string(const std::string&)>& rename);
 
+// The same for just the inlinees and call targets.
+void RenameCalls(SourceProfile& profile,
+                 const std::function<std::string(const std::string&)>& rename);
+
 // With --use_md5, LLVM names a function by the first 64 bits of its name's MD5 hash, in decimal.
 bool IsMd5Name(std::string_view name);
 

@@ -165,14 +165,20 @@ size_t StripFunctions(SourceProfile& profile,
   });
 }
 
-size_t DropColdFunctions(SourceProfile& profile, double fraction) {
-  double all = 0;
-  for (const auto& [context, function] : profile.functions) {
-    all += static_cast<double>(function.total);
+Count ShareOfAll(double share, const SourceProfile& profile) {
+  Count all = 0;
+  for (const auto& [context, function] : profile.functions) AddTo(all, function.total);
+  return static_cast<Count>(static_cast<double>(all) * share);
+}
+
+void ScaleCounts(FunctionProfile& function, Scale scale) {
+  function.total = scale(function.total);
+  function.head = scale(function.head);
+  for (auto& [location, counts] : function.body) {
+    counts.count = scale(counts.count);
+    for (auto& [target, calls] : counts.call_targets) calls = scale(calls);
   }
-  return std::erase_if(profile.functions, [&](const auto& entry) {
-    return static_cast<double>(entry.second.total) <= fraction * all;
-  });
+  for (auto& [call, callee] : function.inlinees) ScaleCounts(callee, scale);
 }
 
 }  // namespace fdo

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "model/scale.h"
 #include "model/source_profile.h"
 
 namespace fdo {
@@ -30,8 +31,11 @@ void LimitCallTargets(SourceProfile& profile, size_t limit);
 size_t StripFunctions(SourceProfile& profile,
                       const std::function<bool(const std::string& name)>& matches);
 
-// Removes the top-level profiles whose total is at most `fraction` of all, and returns how many.
-size_t DropColdFunctions(SourceProfile& profile, double fraction);
+// That share of the sum of the top-level totals.
+Count ShareOfAll(double share, const SourceProfile& profile);
+
+// Applies to the totals and heads too, and to all that is inlined.
+void ScaleCounts(FunctionProfile& function, Scale scale);
 
 }  // namespace fdo
 

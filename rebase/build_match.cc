@@ -35,9 +35,9 @@ void MatchProbes(const ProfileView& view, std::span<const Binary> binaries, cons
     if ((function.attributes & kDuplicatedIntoBase) != 0) return;
     const auto found = checksums.find(Md5Name(name));
     if (found == checksums.end()) {
-      losses.Add(name, SelfCount(function), kNotInBuild);
+      Lose(losses, name, SelfCount(function), kNotInBuild);
     } else if (!found->second.contains(function.checksum)) {
-      losses.Add(name, SelfCount(function), "has another pseudo probe checksum");
+      Lose(losses, name, SelfCount(function), "has another pseudo probe checksum");
     }
   });
 }
@@ -78,25 +78,16 @@ void MatchAddresses(const SourceProfile& profile, std::span<const Binary> binari
     const auto& namesakes = candidates[symbol_of(name)];
     const auto fits = [&](const SampledFunction* one) { return OffsetsFit(entry.second, *one); };
     if (std::ranges::any_of(namesakes, fits)) continue;
-    losses.Add(name, entry.second.total,
-               namesakes.empty() ? kNotInBuild : "has other instructions");
+    Lose(losses, name, entry.second.total,
+         namesakes.empty() ? kNotInBuild : "has other instructions");
   }
 }
 
 }  // namespace
 
-void Losses::Add(const std::string& name, Count lost, std::string_view reason) {
+void Lose(Losses& losses, const std::string& name, Count lost, std::string_view reason) {
   if (lost == 0) return;
-  AddTo(by_name_.try_emplace(name, StaleFunction{name, 0, reason}).first->second.lost, lost);
-}
-
-void Losses::MoveTo(BuildMatch& match) {
-  match.matching = match.counts;
-  for (auto& [name, function] : by_name_) {
-    match.matching -= std::min(match.matching, function.lost);
-    match.stale.push_back(std::move(function));
-  }
-  std::ranges::stable_sort(match.stale, std::greater(), &StaleFunction::lost);
+  AddTo(losses.try_emplace(name, StaleFunction{name, 0, reason}).first->second.lost, lost);
 }
 
 BuildMatch MatchBuild(const ProfileFile& profile, std::span<const Binary> binaries, int jobs,
@@ -126,7 +117,12 @@ BuildMatch MatchBuild(const ProfileFile& profile, std::span<const Binary> binari
   } else {
     MatchAddresses(view.profile, binaries, jobs, losses);
   }
-  losses.MoveTo(match);
+  match.matching = match.counts;
+  for (const auto& [name, function] : losses) {
+    match.matching -= std::min(match.matching, function.lost);
+    match.stale.push_back(function);
+  }
+  std::ranges::stable_sort(match.stale, std::greater(), &StaleFunction::lost);
   for (const std::string& compiler : match.unreadable_by) {
     diagnostics.Warn(compiler, " built code of ", match.binary, " and cannot read ", view.path,
                      " as it is ", view.format,

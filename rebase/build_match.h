@@ -57,14 +57,8 @@ struct BuildMatch {
 };
 
 // What each function loses, with the first reason that was found.
-class Losses {
- public:
-  void Add(const std::string& name, Count lost, std::string_view reason);
-  void MoveTo(BuildMatch& match);
-
- private:
-  std::map<std::string, StaleFunction> by_name_;
-};
+using Losses = std::map<std::string, StaleFunction>;
+void Lose(Losses& losses, const std::string& name, Count lost, std::string_view reason);
 
 // A count fits if one of the binaries has its function and
 //  - for lines: its compiler reads the profile, and the line has not moved. An outline beside the

@@ -204,7 +204,7 @@ class LineMatcher {
 
   void LoseAll(Name name, const FunctionProfile& function, std::string_view reason) const {
     if ((function.attributes & kDuplicatedIntoBase) != 0) return;
-    losses_.Add(AsInFile(name), SelfCount(function), reason);
+    Lose(losses_, AsInFile(name), SelfCount(function), reason);
     for (const auto& [call, callee] : function.inlinees) LoseAll(name, callee, reason);
   }
 
@@ -241,7 +241,7 @@ class LineMatcher {
     };
     for (const auto& [location, counts] : function.body) {
       const std::string_view fault = counts.count == 0 ? "" : fault_at(location, true);
-      if (!fault.empty()) losses_.Add(AsInFile(name), counts.count, fault);
+      if (!fault.empty()) Lose(losses_, AsInFile(name), counts.count, fault);
     }
     for (const auto& [call, callee] : function.inlinees) {
       if ((callee.attributes & kDuplicatedIntoBase) != 0) continue;

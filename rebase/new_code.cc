@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "model/merge.h"
-#include "model/scale.h"
 #include "model/summary.h"
+#include "model/trim.h"
 #include "model/walk.h"
 #include "rebase/copy_flow.h"
 
@@ -124,7 +124,7 @@ class NewCodeCounter {
     const PlaceMap* map = whole ? nullptr : &builds_.maps[builds_.predecessors[id]];
     for (const Place& place : builds_.after[id].places) {
       if (HasNoLine(id, place.location)) continue;
-      if (whole || IsNew(*map, place.location)) novelty.places.push_back(place.location);
+      if (whole || IsNew(id, *map, place.location)) novelty.places.push_back(place.location);
       for (const OutlinedCall& call : place.calls) {
         if (whole || !WasCalled(id, place, call)) novelty.calls.emplace_back(place.location, call);
       }
@@ -147,10 +147,11 @@ class NewCodeCounter {
     return start != 0 && ((start + location.offset) & 0xffff) == 0;
   }
 
-  bool IsNew(const PlaceMap& map, Location location) const {
-    if (rules_.has_one_count_a_line) return !map.Source(location.offset);
-    // A profile of one count a line leaves out the lines of loops. The others keep their counts.
-    return rules_.had_one_count_a_line || std::ranges::binary_search(map.new_places(), location);
+  bool IsNew(FunctionId id, const PlaceMap& map, Location location) const {
+    if (!rules_.had_one_count_a_line) return std::ranges::binary_search(map.new_places(), location);
+    // A profile of one count a line leaves out the lines of loops, which have several blocks.
+    return !map.Source(location.offset) ||
+           (!rules_.has_one_count_a_line && builds_.after[id].PlacesOn(location.offset).size() > 1);
   }
 
   Location KeyOf(Location location) const {
@@ -240,16 +241,8 @@ class NewCodeCounter {
     FunctionProfile function{.checksum = builds_.after[id].checksum};
     if (has_model) {
       function = *model->second;
-      const Scale scale{entries, EntriesOf(function)};
-      ForEachInstance({}, function, [&](Name, FunctionProfile& instance) {
-        instance.attributes = 0;
-        instance.total = scale(instance.total);
-        instance.head = scale(instance.head);
-        for (auto& [location, counts] : instance.body) {
-          counts.count = scale(counts.count);
-          for (auto& [target, calls] : counts.call_targets) calls = scale(calls);
-        }
-      });
+      ScaleCounts(function, {entries, EntriesOf(function)});
+      ForEachInstance({}, function, [](Name, auto& instance) { instance.attributes = 0; });
     }
     function.head = entries;
     Complete(NoveltyOf(id, /*whole=*/!has_model), function, depth);

@@ -53,7 +53,6 @@ struct OutlinedFunction {
   uint32_t line = 0;
   bool has_asm_label = false;
 
-  bool stands_alone = false;       // It has a copy that is not inlined.
   uint64_t checksum = 0;           // Of its pseudo probes.
   std::vector<Place> places = {};  // Sorted by location.
 

@@ -20,7 +20,6 @@ constexpr std::string_view kMagic = "FDOOUTLN";
 constexpr uint32_t kVersion = 1;
 constexpr uint64_t kBestZlibRatio = 1032;
 constexpr uint32_t kHasAsmLabel = 1;
-constexpr uint32_t kStandsAlone = 2;
 
 void AppendNumber(std::string& out, uint64_t value) {
   for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
@@ -62,8 +61,7 @@ class BodyWriter {
   void Write(const OutlinedFunction& function) {
     for (const Name name : {function.name, function.origin_name, function.file}) Write(name);
     Number(function.line);
-    Number((function.has_asm_label ? kHasAsmLabel : 0) |
-           (function.stands_alone ? kStandsAlone : 0));
+    Number(function.has_asm_label ? kHasAsmLabel : 0);
     Number(function.checksum);
     Number(function.places.size());
     uint32_t last = 0;
@@ -128,9 +126,7 @@ class BodyReader {
   OutlinedFunction ReadFunction() {
     OutlinedFunction function{ReadName(), ReadName(), ReadName()};
     function.line = UpTo(UINT32_MAX);
-    const uint64_t flags = UpTo(kHasAsmLabel | kStandsAlone);
-    function.has_asm_label = (flags & kHasAsmLabel) != 0;
-    function.stands_alone = (flags & kStandsAlone) != 0;
+    function.has_asm_label = (UpTo(3) & kHasAsmLabel) != 0;
     function.checksum = in_.Uleb128();
     for (size_t i = Length(4); i > 0; --i) {
       const Location last = function.places.empty() ? Location() : function.places.back().location;
@@ -200,7 +196,6 @@ void CheckOutlineOutput(const std::string& profile_path) {
   if (IsWrittenInPlace(profile_path)) {
     Fail("--outline writes a file beside the profile; name a regular file with --out");
   }
-  CheckOutputs({profile_path, OutlinePathOf(profile_path)}, {});
 }
 
 void WriteOutlineBeside(const std::string& profile_path, Outline outline,

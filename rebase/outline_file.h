@@ -23,7 +23,7 @@ bool IsOutlineOf(const ProfileFile& profile, const Outline& outline);
 // the file, and does not return it.
 std::optional<Outline> FindOutlineBeside(const ProfileFile& profile, Diagnostics& diagnostics);
 
-// Fails now if no outline could be written beside `profile_path`.
+// Fails now if `profile_path` is no file that an outline could lie beside.
 void CheckOutlineOutput(const std::string& profile_path);
 
 // Both are for a profile that has just been written.

@@ -233,7 +233,6 @@ class Outliner {
       PlacedFunction& placed = part.placed[i];
       for (ScopeId scope = 0; scope < placed.scopes.size(); ++scope) {
         const FunctionId id = placed.scopes[scope].function = IdOf(placed.scopes[scope]);
-        build_.outline.functions[id].stands_alone |= scope == kFunctionScope;
         build_.copies[id].push_back({&part.code.functions()[i], &placed, scope});
       }
     }

@@ -31,6 +31,22 @@ done
 spares app.data create_fdata app --profile=- --out=app.data <app.data
 spares known_counts.c profile_show --binary=app --html=known_counts.c app.prof
 spares app.prof profile_show --json --out=app.prof --html=./app.prof app.data
+echo app.data >list
+spares list sample_merger --binary=app --profile=@list --out=./list
+cp app.data copy.outline
+spares copy.outline create_gcov --binary=app --profile=copy.outline --outline --out=copy
+spares copy.outline create_llvm_prof --binary=app --profile=copy.outline --outline --out=copy
+cp app.data copy.imports
+spares copy.imports create_gcov --binary=app --profile=copy.imports --gcov_version=0x3430372a --out=copy
+echo earlier | tee new.prof >new.prof.outline
+ln new.prof hard
+ln -s . here
+for report in ./new.prof hard here/new.prof new.prof.outline; do
+  spares new.prof profile_rebase --from=app --to=app --outline --out=new.prof --report=$report app.prof
+done
+spares new.prof create_llvm_prof --format=propeller --binary=app --profile=runs --out=new.prof \
+  --propeller_symorder=hard
+expect_refusal 'would replace' profile_rebase --from=app --to=app --out=- --report=/dev/stdout app.prof
 cp app.data runs/threads/data
 touch runs/threads/data.0
 spares runs/threads/data.0 create_fdata app --profile=runs/threads --out=runs/threads/data.0

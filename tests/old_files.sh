@@ -1,8 +1,10 @@
 #!/bin/bash
-# Every kind of file that the first release wrote opens whole, and its JSON reports keep their fields.
+# Every kind of file that a release wrote opens whole, and its JSON reports keep their fields.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
-need jq
+# shellcheck source=tests/fit_lib.sh
+. "$source_dir/tests/fit_lib.sh"
+need jq g++ clang-19 ld.lld-19 nm
 cp "$testdata"/first-release/* .
 
 # expect_fields OLD NEW: NEW may have more keys, but has each of OLD's values in the same place.
@@ -51,3 +53,37 @@ for input in perf.data samples.txt unsymbolized.txt; do
 done
 sample_merger --binary=app --profile=samples.txt --out=- | cmp - samples.txt
 sample_merger --binary=app --profile=perf.data --out=- | cmp - samples.txt
+
+echo "the second release"
+cp "$testdata"/second-release/* "$source_dir"/tests/programs/{inlined_and_called.cc,known_counts*} .
+for profile in gcc{11,12,14}.afdo unfitted.afdo; do
+  expect_equal "$(runs_of "$profile" Step 5)" 1250 "the calls of Leaf in $profile"
+  expect_equal "$(runs_of "$profile" Tally 0)" 1250 "the runs of the constructor in $profile"
+  profile_merger --out=- "$profile" | dump_gcov - | cmp - <(dump_gcov "$profile")
+done
+expect_alike gcc12.afdo unfitted.afdo 1
+
+g++ -O2 -g inlined_and_called.cc -o steps
+profile_rebase --to=steps --min_kept=99 --out=moved.afdo gcc12.afdo
+expect_equal "$(runs_of moved.afdo Step 5)" 1250 "the calls of Leaf after a rebase"
+sed -i 's/$/\r/' text.prof
+profile_rebase --to=app --out=- text.prof | cmp - "$testdata/second-release/text.prof"
+
+profile_merger --out=- blocks.yaml | cmp - blocks.yaml
+expect_equal "$(profile_show --json blocks.yaml | jq '.functions[] | select(.name == "often") | .head')" 30 \
+  "entries of often in the YAML"
+
+for order in order.txt symbols.txt; do
+  clang-19 -O2 -Werror -ffunction-sections -fbasic-block-sections=list=clusters.txt -fuse-ld=lld \
+    -Wl,--symbol-ordering-file=$order known_counts.c known_counts_main.c -o ordered
+  nm -n ordered | awk '{ print $NF }' | grep -xFf $order | cmp - $order
+done
+
+# create_gcda knows them for its own, and so replaces them without --force.
+read -ra train < <(create_gcda --print_flags=train)
+g++ -O2 "${train[@]}" -c inlined_and_called.cc
+g++ inlined_and_called.o -o steps
+create_gcda --binary=steps --profile=gcc12.afdo .
+if cmp -s inlined_and_called.gcda "$testdata/second-release/inlined_and_called.gcda"; then
+  fail "the counters were not replaced"
+fi

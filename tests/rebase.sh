@@ -103,6 +103,14 @@ follows_edits
 expect_refusal 'was built by GCC, but the old build by clang' profile_rebase --to=old_gcc --out=x old.prof
 expect_refusal 'another kind of profile' profile_rebase --from=edited.prof.outline --to=old --out=x old.prof
 
+echo "a profile whose line ends were changed"
+{ printf '\xef\xbb\xbf' && sed 's/$/\r/' old.prof; } >crlf.prof
+cp old.prof.outline crlf.prof.outline
+rebase --to=old crlf.prof
+cmp out.prof old.prof
+profile_show --binary=old crlf.prof >shown 2>err
+expect_no_match err 'other contents'
+
 echo "one rebase after another, with hashed names"
 profile_merger --use_md5 --out=old.md5 old.prof 2>err
 profile_rebase --from=old --to=restyled --outline --out=step.md5 old.md5 2>err

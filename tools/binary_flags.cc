@@ -78,7 +78,7 @@ Binary OpenOneBinary(const CommandLine& command, std::string_view why) {
 
 void CheckOutputs(const CommandLine& command, const std::vector<std::string>& outputs,
                   std::vector<std::string> inputs) {
-  for (const char* flag : {"binary", "debug_binary", "dwp", "flagfile", "from", "profile", "to"}) {
+  for (const char* flag : {"binary", "debug_binary", "dwp", "from", "profile", "to"}) {
     if (!gflags::GetCommandLineOption(flag, &inputs.emplace_back())) continue;
     std::ranges::copy(PathsOf(command, flag), std::back_inserter(inputs));
     for (const std::string& value : command.Values(flag)) {

@@ -3,7 +3,6 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.h"
 #include "base/output_file.h"
@@ -49,11 +48,6 @@ PropellerOptions ApplyPropellerFlags(const CommandLine& command) {
           .names_all_units = FLAGS_propeller_output_module_name};
 }
 
-std::filesystem::path Resolved(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-}
-
 }  // namespace
 
 void WritePropellerLayout(const std::string& out, const CommandLine& command,
@@ -65,7 +59,7 @@ void WritePropellerLayout(const std::string& out, const CommandLine& command,
     diagnostics.Warn("the functions keep their order; add --propeller_symorder=FILE");
   } else {
     CheckOutputAgainstFlags(symbols, command);
-    if (Resolved(out) == Resolved(symbols)) Fail(out, ": is named for both orders; name two files");
+    CheckOutputs(command, {out, symbols});
   }
   const std::vector<ListedFunction> functions = CreatePropellerLayout(
       OpenBinaries(command), ReadOptionsFromFlags(command), options, diagnostics);

@@ -88,7 +88,8 @@ ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
 }
 
 void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command) {
-  CheckOutputs(command, {output});
+  const bool has_outline = command.Has("outline") && !IsWrittenInPlace(output);
+  CheckOutputs(command, {output, has_outline ? output + ".outline" : ""});
   CheckOutputIsNoRecording(output, PathsOf(command, "profile"));
 }
 

@@ -29,7 +29,7 @@ int MergeSamples(const CommandLine& given, Diagnostics& diagnostics) {
   ReadOptions options = ReadOptionsFromFlags(command);
   options.each_recording_once = FLAGS_once;
   const Binary binary = OpenOneBinary(command, "a sample file is for one binary");
-  CheckOutput(FLAGS_output_file, options.paths);
+  CheckOutputs(command, {FLAGS_output_file});
 
   SampleReader reader({&binary, 1}, options, diagnostics);
   const OutputLock other_jobs(FLAGS_output_file);

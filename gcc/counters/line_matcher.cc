@@ -63,7 +63,7 @@ class LineMatcher {
     for (ScopeId id = 1; id < source_.scopes.size(); ++id) {
       const Scope& scope = source_.scopes[id];
       const FrameId frame = frames_.of_scope[scope.parent];
-      if (frame == kNoFrame || instances[id] == nullptr) continue;
+      if (frame == kNoFrame || instances[id] == nullptr || instances[id]->head == 0) continue;
       auto& known = counts[frame][{scope.call_line, scope.call_column}];
       if (known.empty()) known.insert(&(entries[instances[id]] = {instances[id]->head}));
     }

@@ -5,12 +5,12 @@
 #include <array>
 #include <random>
 
+#include "base/byte_cursor.h"
 #include "base/mapped_file.h"
 #include "formats/fdata.h"
 #include "formats/gcov_reader.h"
 #include "formats/gcov_writer.h"
 #include "formats/llvm_sample_reader.h"
-#include "formats/llvm_text_writer.h"
 #include "merge/merge_profiles.h"
 #include "model/overlap.h"
 #include "model/rename.h"
@@ -116,7 +116,11 @@ std::string Write(const SourceProfile& profile, const LlvmWriteOptions& options)
   return SerializeLlvmProfile(profile, options, diagnostics);
 }
 
-SourceProfile Parse(std::string_view text) { return ParseLlvmProfile(text, "in"); }
+SourceProfile Parse(std::string_view text) {
+  SourceProfile profile;
+  profile.traits = AddLlvmProfile(text, "in", 1, profile).traits;
+  return profile;
+}
 
 TEST(RoundTrip, LlvmFormatsAreLossless) {
   for (const ProfileTraits& traits : kLlvmKinds) {
@@ -271,6 +275,33 @@ TEST_F(MergeTest, TheHeaviestChecksumStaysInAnyOrder) {
 TEST_F(MergeTest, OlderGccGetsNoNamesThatWouldReplaceEachOther) {
   const std::string gcov = Merge({{"f:5:1\n 1: 5\nf.llvm.7:3:1\n 1: 3\n", 1}}, {.format = "gcov"});
   EXPECT_EQ(SerializeLlvmText(ReadGcov(gcov, "in").profile), "f:8:2\n 1: 8\n");
+}
+
+// An extbinary profile of a table of names and one section of counts.
+std::string ExtBinary(char version, uint64_t name_flags, const std::string& names, uint64_t type,
+                      uint64_t flags = 0) {
+  const std::string counts = {7, 2, 9, 1, 4, 0, 9, 0, 0};  // The third name, with 9 on line 4.
+  std::string file = StrCat("\x84\xe4\xd0\xb1\xf4\xc9\x94\xa8\x53", version);
+  for (const uint64_t word :
+       std::initializer_list<uint64_t>{2, 2, name_flags << 32, 82, names.size(), type, flags,
+                                       82 + names.size(), counts.size()}) {
+    AppendInteger(file, word);
+  }
+  return file + names + counts;
+}
+
+TEST(BinaryReader, ReadsNamesInThreeSpansAndRefusesWhatItDoesNotKnow) {
+  std::string hashes;
+  for (const uint64_t hash : {11, 22, 33}) AppendInteger(hashes, hash);
+  const std::string plain = "\3" + hashes;
+  EXPECT_EQ(SerializeLlvmText(Parse(ExtBinary(103, 3, plain, 32))), "33:9:7\n 4: 9\n");
+  EXPECT_EQ(SerializeLlvmText(Parse(ExtBinary(104, 11, "\1\1\1" + hashes, 32))), "33:9:7\n 4: 9\n");
+  for (const std::string& file :
+       {ExtBinary(105, 3, plain, 32), ExtBinary(103, 19, plain, 32), ExtBinary(103, 3, plain, 33),
+        ExtBinary(103, 3, plain, 32, 4), ExtBinary(103, 3, plain, 32, uint64_t{1} << 32),
+        ExtBinary(103, 3, plain, 3, uint64_t{1} << 32)}) {
+    EXPECT_TRUE(FailsWith("in: the sample profile has", [&] { Parse(file); }));
+  }
 }
 
 TEST(TextReader, TakesFilesAsPeopleSaveThem) {
