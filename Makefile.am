@@ -346,7 +346,8 @@ libfdo_a_SOURCES += \
   record/x86/shadow_memory.cc record/x86/shadow_memory.h \
   record/x86/string_instruction.cc record/x86/string_instruction.h \
   record/x86/system_calls.cc record/x86/system_calls.h \
-  record/x86/translator.cc record/x86/translator.h
+  record/x86/translator.cc record/x86/translator.h \
+  record/x86/waking_harm.cc record/x86/waking_harm.h
 else
 libfdo_a_SOURCES += record/unsupported_architecture.cc
 endif

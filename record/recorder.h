@@ -27,6 +27,7 @@ struct RecordOptions {
   std::chrono::nanoseconds delay{0};
   std::optional<std::chrono::nanoseconds> duration = {};
   std::optional<std::chrono::nanoseconds> switch_output = {};  // The length of each recording.
+  bool allow_eintr = false;
 };
 
 // Runs the command, or attaches, and writes the recording. It returns in a child of the calling

@@ -15,13 +15,28 @@ sees_nothing() {
 }
 
 often=(record_branches --overhead=1000)
-for scenario in exec_from_thread ignored_signal wait_reports filtered_transfers filtered_sleeps copies \
-  supplied_pages signal_masks sequences debugger; do
+for scenario in exec_from_thread wait_reports filtered_transfers filtered_sleeps copies supplied_pages \
+  signal_masks sequences debugger handled_signal timed_bystander; do
   sees_nothing "$scenario" "${often[@]}"
   sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
 done
-sees_nothing computes "${often[@]}"
-if ! grep -q 'interrupted their thread' err; then sees_nothing handled_signal "${often[@]}"; fi
+expect_match err 'warning: .*not taken.*--allow_eintr'
+for scenario in splices packet_batches stream_batches late_wakings; do
+  sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
+done
+sees_nothing full_signal_queue "${often[@]}"
+sees_nothing ignored_signal "${often[@]}"
+
+# A main thread is sampled where no signal could harm another thread, or where the user allows that.
+has_computed() {
+  create_llvm_prof --binary=witness --profile=perf.data --out=profile.txt
+  expect_match profile.txt '^compute:[1-9]'
+  expect_no_match err 'not taken'
+}
+MILLISECONDS=500 sees_nothing safe_bystanders "${often[@]}"
+has_computed
+MILLISECONDS=500 sees_nothing fragile_bystander "${often[@]}" --allow_eintr
+has_computed
 
 for scenario in ignored_signal wait_reports filtered_transfers filtered_sleeps supplied_pages sequences; do
   sees_nothing "$scenario" record_branches --every_branch

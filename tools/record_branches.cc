@@ -23,6 +23,9 @@ DEFINE_double(overhead, 0,
 DEFINE_double(max_pause, 0,
               "The longest that a thread may be stopped, in milliseconds. By default 1 for a "
               "running process, and 4 for a command");
+DEFINE_bool(allow_eintr, false,
+            "Sample a main thread even where a signal during its pause could make another "
+            "thread's wait fail with EINTR or last longer");
 DEFINE_bool(call_graph, false,
             "Add call chains, for context profiles. Build with -fno-omit-frame-pointer");
 DEFINE_bool(every_branch, false,
@@ -69,8 +72,8 @@ void CheckChoices(const CommandLine& command) {
     Fail("no program to run; name it after --, with its arguments, or give --pid or --cgroup");
   }
   if (targets > 1) Fail("give only one of a command, --pid and --cgroup; --duration sets the time");
-  for (const char* flag :
-       {"overhead", "max_pause", "pid", "cgroup", "delay", "duration", "switch_output"}) {
+  for (const char* flag : {"overhead", "max_pause", "pid", "cgroup", "delay", "duration",
+                           "switch_output", "allow_eintr"}) {
     if (FLAGS_every_branch && command.Has(flag)) {
       Fail("--every_branch does not sample; leave out it or --", flag);
     }
@@ -97,7 +100,8 @@ int Record(const CommandLine& command, Diagnostics& diagnostics) {
                   .max_pause = Nanoseconds(milliseconds, 1e6),
                   .delay = seconds("delay", FLAGS_delay, 0).value_or(std::chrono::seconds(0)),
                   .duration = seconds("duration", FLAGS_duration, 0.01),
-                  .switch_output = seconds("switch_output", FLAGS_switch_output, 0.1)},
+                  .switch_output = seconds("switch_output", FLAGS_switch_output, 0.1),
+                  .allow_eintr = FLAGS_allow_eintr},
                  diagnostics);
   return 0;
 }
@@ -116,7 +120,7 @@ int main(int argc, char** argv) {
           "program, or attaches to a running one, follows its threads and children, and writes an\n"
           "ordinary perf.data with branch stacks. It exits as a program that it started did.",
       .flags = {"out", "pid", "cgroup", "delay", "duration", "switch_output", "overhead",
-                "max_pause", "call_graph", "every_branch"},
+                "max_pause", "allow_eintr", "call_graph", "every_branch"},
       .aliases = {{"o", "out"}, {"output", "out"}, {"g", "call_graph"}, {"p", "pid"}},
       .takes_arguments = true,
       .arguments_are_a_command = true};

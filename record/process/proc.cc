@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <thread>
 #include <unordered_set>
@@ -78,24 +79,43 @@ SignalState ReadSignals(pid_t tid) {
   const std::string status = ReadProcFile(tid, "status");
   const auto set = [&](std::string_view name) { return ParseHex(Field(status, name)).value_or(0); };
   const SignalSet caught = set("SigCgt");
+  const std::vector<std::string_view> queue = Split(Field(status, "SigQ"), '/');
+  const uint64_t limit = ParseDecimal(queue.back()).value_or(0);
   return {.pending = set("SigPnd") | set("ShdPnd"),
           .blocked = set("SigBlk"),
           .caught = caught,
-          .ignored = set("SigIgn") | (kIgnoredByDefault & ~caught)};
+          .ignored = set("SigIgn") | (kIgnoredByDefault & ~caught),
+          .room_in_queue = limit - std::min(ParseDecimal(queue.front()).value_or(0), limit)};
 }
 
 ScheduledTime ReadScheduledTime(pid_t tid) {
   const std::string text = ReadProcFile(tid, "schedstat");
   std::string_view rest = text;
   const Duration running(ParseDecimal(TakeWord(rest)).value_or(0));
-  return {running, Duration(ParseDecimal(TakeWord(rest)).value_or(0))};
+  const Duration waiting(ParseDecimal(TakeWord(rest)).value_or(0));
+  return {running, waiting, ParseDecimal(Trim(rest)).value_or(0)};
 }
 
-std::optional<uint64_t> SleepingCall(pid_t tid) {
+std::optional<SystemCall> SleepingCall(pid_t tid) {
   const std::string text = ReadProcFile(tid, "syscall");
   std::string_view rest = text;
-  return ParseDecimal(TakeWord(rest));
+  const std::optional<uint64_t> number = ParseDecimal(TakeWord(rest));
+  if (!number) return std::nullopt;
+  SystemCall call{*number};
+  for (uint64_t& argument : call.arguments) argument = ParseHex(TakeWord(rest)).value_or(0);
+  return call;
 }
+
+bool IsOnProcessor(pid_t tid) {
+  const uint64_t begun = ReadScheduledTime(tid).turns;
+  const std::string status = ReadProcFile(tid, "status");
+  const auto count = [&](std::string_view name) {
+    return ParseDecimal(Field(status, name)).value_or(0);
+  };
+  return begun == count("voluntary_ctxt_switches") + count("nonvoluntary_ctxt_switches") + 1;
+}
+
+bool HasSeccompFilter(pid_t tid) { return IdField(tid, "Seccomp") != 0; }
 
 pid_t ProcessOf(pid_t tid) {
   const pid_t pid = IdField(tid, "Tgid");

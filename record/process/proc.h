@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -41,12 +42,19 @@ struct SignalState {
   SignalSet pending = 0;
   SignalSet blocked = 0;
   SignalSet caught = 0;
-  SignalSet ignored = 0;  // Also by default, as SIGCHLD is.
+  SignalSet ignored = 0;       // Also by default, as SIGCHLD is.
+  uint64_t room_in_queue = 0;  // For real-time signals.
 };
 
 struct ScheduledTime {
   Duration running{0};  // Exact only while the thread is stopped.
   Duration waiting{0};  // For a processor.
+  uint64_t turns = 0;
+};
+
+struct SystemCall {
+  uint64_t number = 0;
+  std::array<uint64_t, 6> arguments = {};
 };
 
 // For files that, like those in /proc, have no size until they are read.
@@ -62,7 +70,12 @@ SignalState ReadSignals(pid_t tid);
 ScheduledTime ReadScheduledTime(pid_t tid);
 
 // The system call that the thread sleeps in.
-std::optional<uint64_t> SleepingCall(pid_t tid);
+std::optional<SystemCall> SleepingCall(pid_t tid);
+
+// False also if the kernel's counts of its turns do not tell.
+bool IsOnProcessor(pid_t tid);
+
+bool HasSeccompFilter(pid_t tid);
 
 pid_t ProcessOf(pid_t tid);
 pid_t TracerOf(pid_t tid);

@@ -18,6 +18,10 @@ constexpr size_t kRingSize = 2 * kPageSize;
 // and its handler returns at once if the signal came from elsewhere. Without a handler it is fatal.
 constexpr int kLibrarySignal = 33;
 
+// That one needs a place in the user's queue of signals, which the program may want for itself.
+// Where there is none, the kernel sends a bare SIGIO instead, which is fatal too.
+constexpr uint64_t kAmpleRoom = 256;
+
 FileDescriptor OpenEvent(pid_t tid, bool until_exec) {
   perf_event_attr event{};
   event.size = sizeof event;
@@ -47,9 +51,10 @@ uint64_t HeadOf(const char* ring) {
 
 }  // namespace
 
-StopTimer::StopTimer(pid_t tid, const SignalState& signals) {
+StopTimer::StopTimer(pid_t tid, const SignalState& signals) : tid_(tid) {
   if (kill(tid, 0) != 0) return;
-  if (((signals.caught | signals.ignored) & ~signals.blocked & SignalBit(kLibrarySignal)) != 0) {
+  if (((signals.caught | signals.ignored) & ~signals.blocked & SignalBit(kLibrarySignal)) != 0 &&
+      signals.room_in_queue >= kAmpleRoom) {
     event_ = OpenEvent(tid, /*until_exec=*/true);  // Linux before 5.13 refuses.
   }
   signal_ = event_.valid() ? kLibrarySignal : ChooseOrdinarySignal(signals);
@@ -102,10 +107,22 @@ Duration StopTimer::Total() const {
   return Duration(read(event_.get(), &count, sizeof count) > 0 ? count : 0);
 }
 
+SignalSet StopTimer::Pending() const {
+  const SignalSet pending = ReadSignals(tid_).pending;
+  const SignalSet proper = pending & SignalBit(signal_);
+  return proper == 0 && signal_ == kLibrarySignal ? pending & SignalBit(SIGIO) : proper;
+}
+
 bool StopTimer::Sent(const siginfo_t& info) const {
+  if (!fired()) return false;
+  if (info.si_signo == SIGIO) {
+    return signal_ == kLibrarySignal && info.si_code == SI_KERNEL &&
+           (Pending() & SignalBit(signal_)) == 0;
+  }
   const bool for_file =
       info.si_code == SI_SIGIO || info.si_code == POLL_IN || info.si_code == POLL_HUP;
-  return info.si_signo == signal_ && for_file && info.si_fd == event_.get() && fired();
+  const bool lost_its_details = info.si_code == SI_USER && info.si_pid == 0;  // In a full queue.
+  return info.si_signo == signal_ && (for_file ? info.si_fd == event_.get() : lost_its_details);
 }
 
 }  // namespace fdo

@@ -32,7 +32,6 @@ class StopTimer {
   static FileDescriptor KeepKernelReady();
 
   bool valid() const { return ring_ != nullptr; }
-  int signal() const { return signal_; }
 
   // It fires once, at the first multiple of `period` that the thread does not spend in the kernel.
   void Arm(Duration period);
@@ -42,11 +41,15 @@ class StopTimer {
   // The thread's CPU time since the timer was armed.
   Duration Elapsed() const;
 
+  // Its signal, if it has fired and the thread has yet to take that.
+  SignalSet Pending() const;
+
   bool Sent(const siginfo_t& info) const;
 
  private:
   Duration Total() const;
 
+  pid_t tid_;
   FileDescriptor event_;
   char* ring_ = nullptr;
   int signal_ = 0;

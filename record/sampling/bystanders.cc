@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "record/x86/system_calls.h"
+#include "record/x86/waking_harm.h"
 
 namespace fdo {
 namespace {
@@ -29,28 +30,50 @@ bool WasSentToProcess(const siginfo_t& info, pid_t pid) {
                                        signal == SIGHUP || signal == SIGWINCH);
 }
 
+// The signals that could do `harm` to another thread during the addressee's pause.
+SignalSet SignalsToFear(ThreadId addressee, const SignalState& signals, WakingHarm harm) {
+  SignalSet for_one_thread = 0;
+  for (const int signal : {SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGPIPE, SIGXFSZ,
+                           SIGSYS, /*the C library's*/ 32, 33}) {
+    for_one_thread |= SignalBit(signal);
+  }
+  const SignalSet addressed = addressee.tid == addressee.pid ? ~for_one_thread : SignalBit(SIGCHLD);
+  // A repair fails only if the signal comes within microseconds of the pause's end, so it may be
+  // trusted with signals that nothing is known to send.
+  const SignalSet others = harm == WakingHarm::kLasting        ? signals.ignored
+                           : ChildrenOf(addressee.tid).empty() ? 0
+                                                               : SignalBit(SIGCHLD);
+  return (signals.caught | others) & addressed & ~signals.blocked;
+}
+
 }  // namespace
 
 bool IsAddressee(ThreadId thread) {
   return thread.tid == thread.pid || !ChildrenOf(thread.tid).empty();
 }
 
-bool Bystanders::Guard(ThreadId addressee, const SignalState& signals) {
+bool Bystanders::Guard(ThreadId addressee, const SignalState& signals, Care care) {
   // Only a handled signal can disturb a call that survives interruption, and POSIX allows that.
   constexpr size_t kMostToGuardAll = 16;
   const std::vector<pid_t> all = ThreadsOf(addressee.pid);
   std::vector<pid_t> guarded;
   for (const pid_t tid : all) {
     if (tid == addressee.tid) continue;
-    const std::optional<uint64_t> call = SleepingCall(tid);
-    const bool fragile = call && IsFragile(*call);
+    const std::optional<SystemCall> call = SleepingCall(tid);
+    const WakingHarm harm = call ? HarmOfWaking({addressee.pid, tid}, *call)
+                            : care == Care::kAlsoTheRunning ? WakingHarm::kLasting
+                                                            : WakingHarm::kNone;
+    at_risk_ = care != Care::kNone && harm != WakingHarm::kNone &&
+               (SignalsToFear(addressee, signals, harm) & ~ReadSignals(tid).blocked) != 0;
+    asleep_ = call.has_value();
+    if (at_risk_) return false;
+    const bool fragile = call && IsFragile(call->number);
     // Tracing a second addressee would expose it to signals of its own.
     if (fragile && (signals.ignored & SignalBit(SIGCHLD)) != 0 &&
         IsAddressee({addressee.pid, tid})) {
       return false;
     }
-    fragile_ |= fragile;
-    const bool exposed = !call || !SurvivesInterruption(*call);
+    const bool exposed = !call || !SurvivesInterruption(call->number);
     exposed_ |= exposed;
     if (exposed || all.size() <= kMostToGuardAll) guarded.push_back(tid);
   }

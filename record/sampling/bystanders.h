@@ -4,7 +4,8 @@
 // While that thread is traced, the kernel keeps even a signal that is ignored. While it is stopped,
 // the kernel wakes another thread to take the signal, and that one's system call fails with EINTR.
 // So the others are traced too, but never stopped by us. One that is woken like this stops by
-// itself, and its call is repaired.
+// itself, and its call is repaired. But a timeout cannot be, and nor can the call of a thread that
+// is woken just as we let go. Where either is to be feared, the sample is not taken.
 
 #ifndef FDO_RECORD_SAMPLING_BYSTANDERS_H_
 #define FDO_RECORD_SAMPLING_BYSTANDERS_H_
@@ -25,8 +26,15 @@ class Bystanders {
  public:
   Bystanders(TracingThread& tracer, Target& target) : tracer_(tracer), target_(target) {}
 
+  // Which of them are a reason to leave the addressee alone.
+  enum class Care : uint8_t {
+    kNone,
+    kSleepers,        // Those that a signal could harm.
+    kAlsoTheRunning,  // They may be about to sleep like that again.
+  };
+
   // Traces the threads beside an addressee. False if it is better left alone.
-  bool Guard(ThreadId addressee, const SignalState& signals);
+  bool Guard(ThreadId addressee, const SignalState& signals, Care care);
 
   // Takes the stopped thread that has been sampled, to repair its call and detach from it.
   void Dismiss(const ThreadEvent& event, int signal);
@@ -48,8 +56,9 @@ class Bystanders {
   // Whether one of them runs, or sleeps in a call that an interruption may harm.
   bool are_exposed() const { return exposed_; }
 
-  // Whether one of them sleeps in a call that fails if the thread is merely woken.
-  bool are_fragile() const { return fragile_; }
+  // Whether Guard has failed out of care.
+  bool are_at_risk() const { return at_risk_; }
+  bool sleep_at_risk() const { return at_risk_ && asleep_; }
 
   // Whether one's call had to be restarted or completed.
   bool were_disturbed() const { return disturbed_; }
@@ -70,7 +79,8 @@ class Bystanders {
   Target& target_;
   std::list<Thread> threads_;
   bool exposed_ = false;
-  bool fragile_ = false;
+  bool at_risk_ = false;
+  bool asleep_ = false;
   bool disturbed_ = false;
 };
 

@@ -15,9 +15,7 @@ using namespace std::chrono_literals;
 // so that is only for one that sleeps on, or never leaves the kernel.
 constexpr Duration kLongSleep = 20ms;
 constexpr Duration kLongestWait = 1s;
-
-// Signals that are rarer than this hardly ever meet the end of a stop.
-constexpr Duration kWatchForSignals = 60ms;
+constexpr Duration kShortWait = 2ms;
 
 // What an interrupt and a stop add to a thread's CPU time in a virtual machine. The first is
 // replaced by a measurement whenever the timer gives one.
@@ -38,9 +36,11 @@ Hold::Hold(TracingThread& tracer, Target& target, const ThreadStatus& thread, bo
   if (try_timer) timer_.emplace(tid_, signals_);
 }
 
-Hold::Attachment Hold::Attach() {
-  if (thread_.threads > 1 && IsAddressee(thread_.id) && !bystanders_.Guard(thread_.id, signals_)) {
-    return Attachment::kLeftAlone;
+Hold::Attachment Hold::Attach(Bystanders::Care care) {
+  if (!has_timer() && !AwaitTurn()) return Attachment::kLeftAlone;
+  if (thread_.threads > 1 && IsAddressee(thread_.id) &&
+      !bystanders_.Guard(thread_.id, signals_, care)) {
+    return bystanders_.are_at_risk() ? Attachment::kSpared : Attachment::kLeftAlone;
   }
   const ThreadStatus now = ReadStatus(thread_.id);
   if (!now.running() || now.threads > thread_.threads) return Attachment::kLeftAlone;
@@ -50,19 +50,20 @@ Hold::Attachment Hold::Attach() {
                                                           : Attachment::kLeftAlone;
 }
 
-bool Hold::MayDivertSignals() const {
-  constexpr SignalSet kOfTheLibrary = SignalBit(32) | SignalBit(33);
-  return bystanders_.are_fragile() && (signals_.caught & ~signals_.blocked & ~kOfTheLibrary) != 0;
-}
-
-bool Hold::SeesHandledSignal() {
-  const Clock::time_point deadline = Clock::now() + kWatchForSignals;
-  while (!PeekAt(tid_) && Clock::now() < deadline && !target_.over()) {
-    target_.Doze(deadline - Clock::now());
-    bystanders_.Attend();
+// A thread also counts as running when its timeout has passed and it waits for a processor. An
+// interrupt would then have it wait all over again. One that has just run is in no such old call.
+bool Hold::AwaitTurn() {
+  if (IsOnProcessor(tid_)) return true;
+  const Clock::time_point deadline = Clock::now() + kLongSleep;
+  for (Duration ran = ReadScheduledTime(tid_).running; Clock::now() < deadline;) {
+    const Clock::time_point before = Clock::now();
+    target_.Doze(kShortWait / 2);
+    if (!ReadStatus(thread_.id).running()) break;
+    const Duration earlier = std::exchange(ran, ReadScheduledTime(tid_).running);
+    if (IsOnProcessor(tid_) || (ran != earlier && Clock::now() < before + 4 * kShortWait))
+      return true;
   }
-  if (!NoteStop() || stop_->signal_to_deliver() == 0) return false;
-  return (signals_.caught & SignalBit(stop_->signal())) != 0;
+  return false;
 }
 
 bool Hold::StopAfter(Duration run) {
@@ -111,8 +112,8 @@ bool Hold::AwaitTimer() {
     const ThreadStatus status = ReadStatus(thread_.id);
     const Duration earlier = std::exchange(cpu_time, timer_->Elapsed());
     if (status.running() || cpu_time != earlier) last_active = now;
-    const std::optional<uint64_t> call = status.running() ? std::nullopt : SleepingCall(tid_);
-    const bool may_interrupt = call && SurvivesInterruption(*call);
+    const std::optional<SystemCall> call = status.running() ? std::nullopt : SleepingCall(tid_);
+    const bool may_interrupt = call && SurvivesInterruption(call->number);
     if (!may_interrupt && !status.dead() && now < last_active + kLongSleep &&
         now < start + kLongestWait) {
       continue;
@@ -124,9 +125,8 @@ bool Hold::AwaitTimer() {
 
 // Left pending, the signal would show in sigpending, and interrupt a call that unblocks it.
 void Hold::TakeBlockedTimerSignal() {
-  const SignalSet ours = SignalBit(timer_->signal());
-  std::optional<Registers> registers = GetRegisters(tid_);
-  if (!registers || (ReadSignals(tid_).pending & ours) == 0) return;
+  const SignalSet ours = timer_->Pending();
+  if (ours == 0) return;
   const SignalSet mask = GetSignalMask(tid_);
   if ((mask & ours) != 0) SetSignalMask(tid_, mask & ~ours);
   Proceed();

@@ -17,7 +17,12 @@ namespace fdo {
 
 class Hold {
  public:
-  enum class Attachment : uint8_t { kAttached, kLeftAlone, kRefused };
+  enum class Attachment : uint8_t {
+    kAttached,
+    kLeftAlone,
+    kSpared,  // For the sake of other threads.
+    kRefused
+  };
 
   // Each pause, and what else the thread loses, is charged to `costs`.
   Hold(TracingThread& tracer, Target& target, const ThreadStatus& thread, bool try_timer,
@@ -28,14 +33,7 @@ class Hold {
 
   bool has_timer() const { return timer_ && timer_->valid(); }
 
-  Attachment Attach();
-
-  // For an instant after each stop, the kernel hands a process's signals to another thread, and no
-  // repair reaches that one in time. Whether that could harm a call here.
-  bool MayDivertSignals() const;
-
-  // Watches the thread for a while, without stopping it. Afterwards only Release is of use.
-  bool SeesHandledSignal();
+  Attachment Attach(Bystanders::Care care);
 
   // Lets the thread run for about `run`. True if it has then stopped in its own code. After false,
   // only Release is of use.
@@ -50,9 +48,10 @@ class Hold {
   // If the TracingThread still traces any thread afterwards, it has to end.
   void Release();
 
-  bool disturbed_others() const { return bystanders_.were_disturbed(); }
+  const Bystanders& bystanders() const { return bystanders_; }
 
  private:
+  bool AwaitTurn();
   bool StopByTimer(Duration run);
   bool StopByInterrupt(Duration run);
   bool AwaitTimer();

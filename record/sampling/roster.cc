@@ -76,13 +76,13 @@ std::optional<Roster::Choice> Roster::Choose(std::mt19937_64& random) {
   }
   if (running.empty()) return std::nullopt;
   const Entry& chosen = *running[random() % running.size()];
-  return Choice{chosen.status, running.size(), chosen.lives_in_kernel, chosen.gets_few_signals};
+  return Choice{chosen.status, running.size(), chosen.lives_in_kernel,
+                chosen.last_spared && now < *chosen.last_spared + kMemory};
 }
 
 void Roster::Rest(pid_t tid) {
   Entry& entry = threads_[tid];
   entry.rest = std::clamp<Duration>(2 * entry.rest, 250ms, 1h);
-  entry.gets_few_signals = false;
   entry.rests_until = Clock::now() + entry.rest;
 }
 

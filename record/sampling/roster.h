@@ -22,7 +22,7 @@ class Roster {
     ThreadStatus thread;
     size_t running;  // How many there were to choose from.
     bool lives_in_kernel;
-    bool gets_few_signals;
+    bool was_spared;  // Lately.
   };
 
   Roster(Target& target, double overhead);
@@ -37,8 +37,8 @@ class Roster {
   // restarted call begins its timeout afresh, and must get the time to reach it.
   void Rest(pid_t tid);
 
-  // Holds until the thread's next rest.
-  void NoteFewSignals(pid_t tid) { threads_[tid].gets_few_signals = true; }
+  // Its sample was not taken, as that could have disturbed others.
+  void NoteSpared(pid_t tid) { threads_[tid].last_spared = Clock::now(); }
 
  private:
   struct Entry {
@@ -48,7 +48,7 @@ class Roster {
     uint64_t user_ticks = 0;
     uint64_t system_ticks = 0;
     bool lives_in_kernel = true;
-    bool gets_few_signals = false;
+    std::optional<Clock::time_point> last_spared = {};
     Duration rest{0};
     Clock::time_point rests_until = {};
 

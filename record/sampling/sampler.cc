@@ -66,7 +66,11 @@ bool Sampler::Record(Clock::time_point deadline, BranchLog& log, bool skip_if_em
     });
   }
   const Duration work = roster_.TakeWork();
-  if (target_.abandoned() || (skip_if_empty && period.samples == 0)) return false;
+  if (target_.abandoned()) return false;
+  if (skip_if_empty && period.samples == 0) {
+    WarnOfGaps(period, diagnostics);
+    return false;
+  }
   period.pool.WriteTo(log);
   log.Finish(period.samples, work, period.speed.value());
   budget_.Charge(TakeCost(period) - period.set_aside);
@@ -112,19 +116,20 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
   Hold hold(tracer, target_, choice.thread, timers_ready_.valid(), period.costs);
   const bool interrupts = !hold.has_timer();
   if (interrupts && choice.lives_in_kernel) return;
-  const Hold::Attachment attachment = hold.Attach();
+  using enum Bystanders::Care;
+  const Hold::Attachment attachment = hold.Attach(policy_.allows_eintr ? kNone
+                                                  : choice.was_spared  ? kAlsoTheRunning
+                                                                       : kSleepers);
   if (attachment == Hold::Attachment::kRefused) ++period.refused;
-  if (attachment == Hold::Attachment::kAttached && !choice.gets_few_signals &&
-      hold.MayDivertSignals()) {
-    const bool gets_many = hold.SeesHandledSignal();
-    hold.Release();
-    return gets_many ? Rest(thread.tid, period) : roster_.NoteFewSignals(thread.tid);
+  if (attachment == Hold::Attachment::kSpared) {
+    ++period.spared;
+    if (hold.bystanders().sleep_at_risk()) roster_.NoteSpared(thread.tid);
   }
   Visit visit(hold, *emulator_, policy_.max_pause);
   if (attachment == Hold::Attachment::kAttached) visit.Run(period.log.wants_call_chains(), burst_);
   hold.Release();
   urgency.reset();
-  if (hold.disturbed_others()) Rest(thread.tid, period);
+  if (hold.bystanders().were_disturbed()) Rest(thread.tid, period);
   if (visit.was_cut_short()) ++period.cut_short;
   if (burst_.branches.size() < 2) return;
 
@@ -177,6 +182,10 @@ void Sampler::Report(const Period& period, Diagnostics& diagnostics) {
   diagnostics.Note("measured overhead ", Percent(period.spent.count(), period.undisturbed.count()),
                    "; longest pause ", Milliseconds(pauses.longest()), ", 99% within ",
                    Milliseconds(pauses.Within(0.99)));
+  WarnOfGaps(period, diagnostics);
+}
+
+void Sampler::WarnOfGaps(const Period& period, Diagnostics& diagnostics) {
   const uint64_t notable = std::max<uint64_t>(period.samples / 20, 4);
   if (period.interrupted > notable) {
     diagnostics.Note(Percent(period.interrupted, period.samples),
@@ -187,6 +196,13 @@ void Sampler::Report(const Period& period, Diagnostics& diagnostics) {
     diagnostics.Warn(Plural(period.cut_short, "sample"),
                      " met 32-bit code, or an instruction or memory that cannot be followed, "
                      "so that code is undercounted; branch hardware (perf record -b) covers it");
+  }
+  if (period.spared > notable) {
+    diagnostics.Warn(Percent(period.spared, period.spared + period.samples),
+                     " of the samples were not taken, so a main thread's code is undercounted: a "
+                     "signal during its pause could disturb another thread's wait. Give "
+                     "--allow_eintr if the program retries after EINTR, or block signals in the "
+                     "other threads");
   }
   if (period.rests > 2) {
     diagnostics.Warn("a main thread was left alone ", period.rests,

@@ -22,6 +22,7 @@ struct SamplingPolicy {
   bool thins_out = false;  // A long run is sampled ever more rarely, as further samples add little.
   Duration max_pause{0};
   bool real_time = false;  // Nothing may take our processor during a pause, if we can have that.
+  bool allows_eintr = false;
 };
 
 class Sampler {
@@ -49,6 +50,7 @@ class Sampler {
     uint64_t cut_short = 0;
     uint64_t refused = 0;
     uint64_t interrupted = 0;
+    uint64_t spared = 0;
     uint64_t rests = 0;
   };
 
@@ -57,6 +59,7 @@ class Sampler {
   void Rest(pid_t tid, Period& period);
   Duration TakeCost(Period& period);
   static void Report(const Period& period, Diagnostics& diagnostics);
+  static void WarnOfGaps(const Period& period, Diagnostics& diagnostics);
 
   Target& target_;
   SamplingPolicy policy_;

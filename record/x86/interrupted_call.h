@@ -20,12 +20,13 @@ namespace fdo {
 // thread must be stopped by an interrupt or for a signal, or be about to. True if it did so.
 bool RestartIfInterrupted(pid_t tid, Registers& registers);
 
-// The kernel resumes a timed wait through restart_syscall, which a seccomp filter may forbid. This
-// has the wait begin again instead.
+// The kernel resumes a timed wait through restart_syscall, which a seccomp filter may forbid. Under
+// a filter, this has the wait begin again instead.
 void RestartAsTheSameCall(pid_t tid, Registers& registers);
 
-// The rest of a blocking read, write or copy that stopped half way. The thread makes the same call
-// for the rest, as a seccomp filter may forbid any other, and then sees one that returns the sum.
+// The rest of a blocking read, write, copy or batch that stopped half way. The thread makes the
+// same call for the rest, as a seccomp filter may forbid any other, and then sees one that returns
+// the sum.
 class UnfinishedTransfer {
  public:
   // Nothing unless the stopped thread is returning from such a call.
@@ -40,18 +41,27 @@ class UnfinishedTransfer {
   void Abandon();
 
  private:
-  // An iovec, and a msghdr that points at it.
-  using Scratch = std::array<uint64_t, 9>;
+  // An iovec, and an mmsghdr that points at it.
+  using Scratch = std::array<uint64_t, 10>;
 
   UnfinishedTransfer(pid_t tid, const Registers& registers) : tid_(tid), result_(registers) {}
 
+  bool DetectBytes();
+  bool DetectMessages();
+  bool DetectCompletions();
+  bool is_complete() const { return buffers_.empty() && result_.rax >= items_; }
+  RuntimeAddress MessageAt(uint64_t index) const;
+  void FindRestOfMessage();
+  bool Add(uint64_t done);
   void Consume(uint64_t size);
   RuntimeAddress ScratchAddress() const;
   bool WriteScratch(const Scratch& scratch) const;
 
   pid_t tid_;
   Registers result_;
-  std::deque<AddressRange> buffers_;
+  std::deque<AddressRange> buffers_;  // Of the whole call, or of the last message of a batch.
+  uint64_t items_ = 0;                // What a call that counts messages or events has to return.
+  bool fills_messages_ = false;
   std::optional<Scratch> under_scratch_;  // What the stack held there, if the call needs any.
   bool in_call_ = false;
   bool abandoned_ = false;

@@ -9,8 +9,6 @@
 namespace fdo {
 namespace {
 
-constexpr uint64_t kEpollPwait2 = 441;  // Older headers lack it.
-
 bool IsOneOf(uint64_t value, std::initializer_list<uint64_t> values) {
   return std::ranges::find(values, value) != values.end();
 }
@@ -28,8 +26,9 @@ bool IsFragile(uint64_t call) {
                         SYS_splice, SYS_tee, SYS_vmsplice, SYS_copy_file_range, SYS_getrandom}) ||
          IsOneOf(call, {SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_recvfrom, SYS_recvmsg,
                         SYS_recvmmsg, SYS_accept, SYS_accept4, SYS_connect}) ||
-         IsOneOf(call, {SYS_epoll_wait, SYS_epoll_pwait, kEpollPwait2, SYS_semop, SYS_semtimedop,
-                        SYS_rt_sigtimedwait, SYS_io_getevents, SYS_io_uring_enter});
+         IsOneOf(call,
+                 {SYS_epoll_wait, SYS_epoll_pwait, kEpollPwait2, SYS_semop, SYS_semtimedop,
+                  SYS_rt_sigtimedwait, SYS_io_getevents, SYS_io_pgetevents, SYS_io_uring_enter});
 }
 
 bool MayRunUnderAnotherSignalMask(const Registers& registers) {
@@ -45,6 +44,7 @@ bool MayRunUnderAnotherSignalMask(const Registers& registers) {
     case SYS_poll:
     case SYS_futex:  // These would go on through restart_syscall, which a filter may forbid.
       return true;
+    case SYS_io_pgetevents:
     case SYS_io_uring_enter:
       return false;
     default:

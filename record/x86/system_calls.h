@@ -9,6 +9,8 @@
 
 namespace fdo {
 
+inline constexpr uint64_t kEpollPwait2 = 441;  // Older headers lack it.
+
 // A wait that the kernel resumes by itself after an interruption, with what is left of its timeout.
 bool SurvivesInterruption(uint64_t call);
 

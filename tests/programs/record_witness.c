@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <linux/userfaultfd.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/rseq.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -62,6 +64,13 @@ static void pester(void) {
   _exit(0);
 }
 
+static void stay_on_one_processor(void) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  sched_setaffinity(0, sizeof one, &one);
+}
+
 static void forbid(int call, int action) {
   struct sock_filter rules[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
@@ -70,8 +79,30 @@ static void forbid(int call, int action) {
   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
 }
 
+static volatile pid_t sleeper;
+
+// The number after `label` in one of that thread's files.
+static long sleeper_says(const char* name, const char* label) {
+  char path[64], text[8192] = "";
+  snprintf(path, sizeof path, "/proc/self/task/%d/%s", sleeper, name);
+  const int file = open(path, O_RDONLY);
+  read(file, text, sizeof text - 1);
+  close(file);
+  return atol(strstr(text, label) + strlen(label));
+}
+
+// Returns when it is in epoll_wait, and no sample that began before that is still under way.
+static void start_sleeper(void* (*body)(void*)) {
+  const long before = now();
+  start(body);
+  while (sleeper_says("syscall", "") != SYS_epoll_wait) usleep(1000);
+  usleep(200000);
+  end_time += now() - before;
+}
+
 static void* wait_for_ever(void* unused) {
   struct epoll_event event;
+  sleeper = gettid();
   for (const int epoll = epoll_create1(0);;) expect("idle", epoll_wait(epoll, &event, 1, -1), 0);
   return unused;
 }
@@ -119,7 +150,7 @@ static void note_handler(int signal) { handled_by = gettid(); }
 // The kernel gives a process's signal to its first thread, whenever that one can take it.
 static void handled_signal(void) {
   signal(SIGUSR1, note_handler);
-  start(wait_for_ever);
+  start_sleeper(wait_for_ever);
   int ends[2];
   char byte;
   pipe(ends);
@@ -220,6 +251,152 @@ static void copies(void) {
   }
 }
 
+// Without a timer, a thread is sampled only once it is known to spend time in its own code.
+static void prove_busy(void) {
+  const long before = now();
+  compute(20000000);
+  end_time += now() - before;
+}
+
+static void splices(void) {
+  prove_busy();
+  enum { kSize = 1 << 20 };
+  const int socket = drained_socket();
+  int ends[2];
+  pipe(ends);
+  fcntl(ends[1], F_SETPIPE_SZ, kSize);
+  const int size = fcntl(ends[1], F_GETPIPE_SZ);
+  while (goes_on()) {
+    write(ends[1], large, size);
+    compute(200000);
+    long left = size - splice(ends[0], NULL, socket, NULL, kLarge, 0);
+    expect("what splice left", left, 0);
+    while (left > 0) left -= read(ends[0], large, left);
+  }
+}
+
+// The child sends batches, and its parent receives and checks them.
+static void batches_of(int type, int size) {
+  enum { kMessages = 16 };
+  prove_busy();
+  int ends[2];
+  socketpair(AF_UNIX, type, 0, ends);
+  const int sends = fork() == 0;
+  close(ends[sends]);
+  struct iovec pieces[kMessages][2];
+  struct mmsghdr batch[kMessages] = {};
+  for (int i = 0; i < kMessages; i++) {
+    pieces[i][0] = (struct iovec){large + i * size, 1000};
+    pieces[i][1] = (struct iovec){large + i * size + 1000, size - 1000};
+    batch[i].msg_hdr = (struct msghdr){.msg_iov = pieces[i], .msg_iovlen = 2};
+  }
+  for (char round = 0; !sends || goes_on(); round++) {
+    compute(100000);
+    for (int i = 0; sends && i < kMessages * size; i += 500) large[i] = round + i / 500;
+    const int count = sends ? sendmmsg(ends[0], batch, kMessages, 0)
+                            : recvmmsg(ends[1], batch, kMessages, MSG_WAITALL, NULL);
+    if (batch[0].msg_len == 0) break;
+    expect(sends ? "sendmmsg" : "recvmmsg", count, kMessages);
+    int wrong = 0;
+    for (int i = 0; i < count; i++) wrong += batch[i].msg_len != size;
+    for (int i = 0; i < kMessages * size; i += 500) wrong += large[i] != (char)(round + i / 500);
+    expect("the number of wrong lengths and bytes", wrong, 0);
+  }
+}
+static void packet_batches(void) { batches_of(SOCK_SEQPACKET, 40000); }
+static void stream_batches(void) { batches_of(SOCK_STREAM, 100000); }
+
+// Leaves out the time for which this thread has waited for a processor.
+static long now_less_waiting(void) {
+  long running, waiting;
+  FILE* file = fopen("/proc/thread-self/schedstat", "r");
+  fscanf(file, "%ld %ld", &running, &waiting);
+  const long result = now() - waiting / 1000000;
+  fclose(file);
+  return result;
+}
+
+// Its timeouts pass while a child has the processor, so it counts as running but is in the call.
+static void late_wakings(void) {
+  stay_on_one_processor();
+  const int zero = open("/dev/zero", O_RDONLY);
+  const pid_t parent = getpid();
+  if (fork() == 0) {
+    while (getppid() == parent) read(zero, large, kLarge);  // In the kernel, it draws no samples.
+    _exit(0);
+  }
+  prove_busy();
+  sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});  // Waking, it waits for its turn.
+  nice(8);
+  int afresh = 0;
+  for (int i = 0; i < 12; i++) {
+    const long before = now_less_waiting();
+    poll(NULL, 0, 100);
+    afresh += now_less_waiting() - before >= 198;
+  }
+  if (afresh > 1) printf("%d waits began afresh\n", afresh);
+}
+
+static void* wait_for_an_hour(void* unused) {
+  struct epoll_event event;
+  sleeper = gettid();
+  expect("epoll_wait", epoll_wait(epoll_create1(0), &event, 1, 3600000), 0);
+  return unused;
+}
+
+// The other thread's wait would begin afresh, unless it is never woken.
+static void timed_bystander(void) {
+  start_sleeper(wait_for_an_hour);
+  const long sleeps = sleeper_says("status", "\nvoluntary_ctxt_switches:");
+  pester();
+  while (goes_on()) compute(100000);
+  expect("the number of its sleeps", sleeper_says("status", "\nvoluntary_ctxt_switches:"), sleeps);
+}
+
+static void fragile_bystander(void) {
+  start_sleeper(wait_for_an_hour);
+  while (goes_on()) compute(100000);
+}
+
+static int inbox[2];
+
+static void* receive_for_ever(void* unused) {
+  for (char byte;;) expect("recv", recv(inbox[0], &byte, 1, 0), 1);
+  return unused;
+}
+
+static void* wait_with_signals_blocked(void* unused) {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, NULL);
+  return wait_with_timeout(unused);
+}
+
+// Its main thread can be sampled, as no signal could harm the others.
+static void safe_bystanders(void) {
+  signal(SIGUSR1, note_handler);
+  socketpair(AF_UNIX, SOCK_STREAM, 0, inbox);
+  start(receive_for_ever);
+  start(wait_with_signals_blocked);
+  while (goes_on()) compute(100000);
+}
+
+// Its limit for queued signals comes and goes, also in the middle of samples.
+static void full_signal_queue(void) {
+  struct rlimit usual;
+  sigset_t none, io;
+  getrlimit(RLIMIT_SIGPENDING, &usual);
+  sigemptyset(&none);
+  sigemptyset(&io);
+  sigaddset(&io, SIGIO);
+  pthread_join(start(do_nothing), NULL);
+  for (int round = 0; goes_on(); round++) {
+    setrlimit(RLIMIT_SIGPENDING, round % 2 ? &usual : &(struct rlimit){0, usual.rlim_max});
+    sigprocmask(SIG_SETMASK, round % 8 < 4 ? &io : &none, NULL);
+    compute(round % 64 == 0 ? 1000000 : 20000);
+  }
+}
+
 static int faults;
 
 static void* supply_pages(void* unused) {
@@ -270,10 +447,7 @@ static void* add_per_cpu(void* unused) {
 
 static void sequences_in(int sharing) {
   if (__rseq_size == 0) return;
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  sched_setaffinity(0, sizeof one, &one);
+  stay_on_one_processor();
   per_cpu = mmap(NULL, 4096, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
   const pthread_t other = start(add_per_cpu);
   add_per_cpu(NULL);
@@ -358,6 +532,14 @@ int main(int argc, char** argv) {
   SCENARIO(filtered_transfers);
   SCENARIO(filtered_sleeps);
   SCENARIO(copies);
+  SCENARIO(fragile_bystander);
+  SCENARIO(late_wakings);
+  SCENARIO(splices);
+  SCENARIO(packet_batches);
+  SCENARIO(stream_batches);
+  SCENARIO(timed_bystander);
+  SCENARIO(safe_bystanders);
+  SCENARIO(full_signal_queue);
   SCENARIO(supplied_pages);
   SCENARIO(sequences);
   SCENARIO(shared_sequences);

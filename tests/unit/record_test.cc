@@ -1,7 +1,12 @@
 #include <elf.h>
 #include <gtest/gtest.h>
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+#include <poll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <functional>
 #include <map>
 
 #include "code/disassembler.h"
@@ -12,6 +17,7 @@
 #include "record/sampling/speedometer.h"
 #include "record/sampling/work_meter.h"
 #include "record/x86/decoder.h"
+#include "record/x86/interrupted_call.h"
 #include "symbolize/elf_file.h"
 #include "tests/unit/scratch_directory.h"
 
@@ -189,6 +195,85 @@ TEST(WorkMeter, CountsEachProcessOnceAndOnlyWithinTheWindow) {
   EXPECT_EQ(look(102s, {process(1, 0, 910, 50), process(4, 0, 5000, 0)}), 0s);
   EXPECT_EQ(look(103s, {process(1, 0, 910, 50 + 325 + 45), process(4, 0, 5000, 0)}), 100ms);
   EXPECT_EQ(look(104s, {process(4, 0, 5000, 0)}, 13330ms), 30ms);
+}
+
+// A child waits for two pipes in `call`. It is interrupted when only the first has data, and
+// repaired. It exits with the number of completions that it then got.
+class InterruptedWait : public testing::Test {
+ protected:
+  static constexpr int kForbidden = 77;
+
+  static void Expect(uint64_t call, const std::function<int(int, int)>& wait) {
+    int early[2];
+    int late[2];
+    ASSERT_TRUE(pipe(early) == 0 && pipe(late) == 0 && write(early[1], "", 1) == 1);
+    const pid_t child = fork();
+    if (child == 0) _exit(wait(early[0], late[0]));
+    while (SleepingCall(child).value_or(SystemCall{}).number != call && !PeekAt(child)) usleep(100);
+    if (!PeekAt(child)) InterruptAndRepair(child, late[1]);
+    int status = 0;
+    waitpid(child, &status, 0);
+    for (const int fd : {early[0], early[1], late[0], late[1]}) close(fd);
+    if (WEXITSTATUS(status) == kForbidden) GTEST_SKIP() << "the call is forbidden here";
+    EXPECT_EQ(status, W_EXITCODE(2, 0));
+  }
+
+  static void InterruptAndRepair(pid_t child, int late) {
+    ThreadEvent event{child};
+    ASSERT_TRUE(Ptrace(PTRACE_SEIZE, child, nullptr, uint64_t{PTRACE_O_TRACESYSGOOD}));
+    Ptrace(PTRACE_INTERRUPT, child);
+    waitpid(child, &event.status, 0);
+    auto rest = UnfinishedTransfer::Detect(child, GetRegisters(child).value_or(Registers{}));
+    EXPECT_TRUE(rest);
+    if (rest) {
+      rest->Start();
+      EXPECT_EQ(write(late, "", 1), 1);
+      while (waitpid(child, &event.status, 0) == child && rest->Continue(event)) continue;
+    }
+    Resume(PTRACE_DETACH, child);
+  }
+};
+
+TEST_F(InterruptedWait, GetsAllOfIoGetevents) {
+  Expect(SYS_io_getevents, [](int early, int late) {
+    aio_context_t context = 0;
+    for (const int fd : {early, late}) {
+      iocb request{};
+      request.aio_data = request.aio_fildes = fd;
+      request.aio_lio_opcode = IOCB_CMD_POLL;
+      request.aio_buf = POLLIN;
+      iocb* const list = &request;
+      if (context == 0 && syscall(SYS_io_setup, 2, &context) != 0) return kForbidden;
+      syscall(SYS_io_submit, context, 1, &list);
+    }
+    io_event events[2] = {};
+    const int count = syscall(SYS_io_getevents, context, 2, 2, events, nullptr);
+    return std::cmp_equal(events[0].data, early) && std::cmp_equal(events[1].data, late) ? count
+                                                                                         : 0;
+  });
+}
+
+TEST_F(InterruptedWait, GetsAllOfIoUringEnter) {
+  Expect(SYS_io_uring_enter, [](int early, int late) {
+    io_uring_params layout{};
+    const int ring = syscall(SYS_io_uring_setup, 2, &layout);
+    if (ring < 0) return kForbidden;
+    const auto map = [&](off_t part) {
+      return mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring, part);
+    };
+    auto* words = static_cast<volatile uint32_t*>(map(IORING_OFF_SQ_RING));
+    auto* entries = static_cast<io_uring_sqe*>(map(IORING_OFF_SQES));
+    for (const int i : {0, 1}) {
+      entries[i].opcode = IORING_OP_POLL_ADD;
+      entries[i].fd = i == 0 ? early : late;
+      entries[i].poll_events = POLLIN;
+      words[layout.sq_off.array / 4 + i] = i;
+    }
+    words[layout.sq_off.tail / 4] = 2;
+    const int submitted =
+        syscall(SYS_io_uring_enter, ring, 2, 2, IORING_ENTER_GETEVENTS, nullptr, 0);
+    return submitted == 2 ? static_cast<int>(words[layout.cq_off.tail / 4]) : 0;
+  });
 }
 
 TEST(Pauses, GivesTheLongestAndAPercentile) {
