@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 tidy() {
-  clang-tidy-22 --quiet --config-file=.clang-tidy "$1" -- -std=c++20 -I. -I"$build" \
+  clang-tidy-22 --quiet --config-file=.clang-tidy "$@" -- -std=c++20 -I. -I"$build" \
     -include-pch "$work/standard.h.gch" -isystem "$(llvm-config-22 --includedir)" \
     -DGLOG_USE_GLOG_EXPORT -Wall -Wextra -Wshadow -Wreserved-identifier \
     -Wno-missing-field-initializers -Wno-deprecated-declarations -Wno-unknown-attributes -Werror
@@ -17,14 +17,16 @@ tidy() {
 # Most of the time goes to headers, so a folder's files are first checked as one. Only if that finds
 # something are they checked one by one, which gives the right line numbers.
 tidy_together() {
-  local file status=0 joined=$work/${1//\//-}
+  local file status=0 joined=$work/${1//\//-} options=()
+  # This check walks all of the standard library, so it runs only where it can find something.
+  grep -qsw typename "$@" "$(dirname "$1")"/*.h || options=(--checks=-readability-redundant-typename)
   if (($# > 1)); then
     awk '/^#include/ { if (($2 in first) && first[$2] != FILENAME) next; first[$2] = FILENAME }
          { print }' "$@" >"$joined"
-    tidy "$joined" &>/dev/null && return
+    tidy "${options[@]}" "$joined" &>/dev/null && return
     echo "checking the files beside $1 one by one, which is slow" >&2
   fi
-  for file; do tidy "$file" || status=1; done
+  for file; do tidy "${options[@]}" "$file" || status=1; done
   return "$status"
 }
 
