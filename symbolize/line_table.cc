@@ -110,6 +110,22 @@ std::span<const Row> LineTable::RowsFrom(ElfAddress address) const {
   return {std::ranges::lower_bound(rows, address, {}, AddressOf), rows.end()};
 }
 
+// A cold part that lies just before its function is in one range with it, but in another sequence.
+template <class Visit>
+void LineTable::ForEachRow(std::span<const AddressRange> ranges, const Visit& visit) const {
+  for (const AddressRange range : ranges) {
+    for (ElfAddress at = range.begin; at < range.end;) {
+      const std::span<const Row> rows = RowsFrom(at);
+      for (const Row& row : rows) {
+        if (AddressOf(row) >= range.end) break;
+        if (!row.EndSequence) visit(row);
+      }
+      if (rows.empty() || AddressOf(rows.back()) <= at) break;
+      at = AddressOf(rows.back());
+    }
+  }
+}
+
 uint32_t LineTable::FirstLineAt(ElfAddress address) const {
   const std::span<const Row> rows = RowsFrom(address);
   return !rows.empty() && AddressOf(rows[0]) == address && !rows[0].EndSequence ? rows[0].Line : 0;
@@ -117,25 +133,18 @@ uint32_t LineTable::FirstLineAt(ElfAddress address) const {
 
 std::vector<ColumnRow> LineTable::ColumnsIn(std::span<const AddressRange> ranges) const {
   std::vector<ColumnRow> columns;
-  for (const AddressRange range : ranges) {
-    for (const Row& row : RowsFrom(range.begin)) {
-      if (AddressOf(row) >= range.end) break;
-      columns.push_back({AddressOf(row), row.Line, row.Column});
-    }
-  }
+  ForEachRow(ranges,
+             [&](const Row& row) { columns.push_back({AddressOf(row), row.Line, row.Column}); });
   return columns;
 }
 
 std::vector<StatementMarker> LineTable::MarkersIn(std::span<const AddressRange> ranges) const {
   std::vector<StatementMarker> markers;
   bool tracked = false;
-  for (const AddressRange range : ranges) {
-    for (const Row& row : RowsFrom(range.begin)) {
-      if (AddressOf(row) >= range.end) break;
-      if (row.IsStmt) markers.push_back({AddressOf(row), row.Line, row.Column, row.File});
-      tracked |= !row.IsStmt;
-    }
-  }
+  ForEachRow(ranges, [&](const Row& row) {
+    if (row.IsStmt) markers.push_back({AddressOf(row), row.Line, row.Column, row.File});
+    tracked |= !row.IsStmt;
+  });
   if (!tracked) markers.clear();
   return markers;
 }

@@ -41,6 +41,8 @@ class LineTable {
  private:
   // Those of the last sequence that starts at or before `address`, from that address on.
   std::span<const llvm::DWARFDebugLine::Row> RowsFrom(ElfAddress address) const;
+  template <class Visit>
+  void ForEachRow(std::span<const AddressRange> ranges, const Visit& visit) const;
 
   llvm::DWARFDebugLine::LineTable table_;  // Its sequences are live, and sorted by address.
 };
