@@ -398,6 +398,8 @@ SCRIPT_TESTS = \
   tests/gcov3.sh \
   tests/gcda_builds.sh \
   tests/gcda_counts.sh \
+  tests/gcda_generated.sh \
+  tests/gcda_objects.sh \
   tests/gcov_modules.sh \
   tests/growth.sh \
   tests/inspect.sh \
@@ -455,6 +457,7 @@ UNIT_TESTS = \
   tests/unit/bolt_test.cc \
   tests/unit/code_test.cc \
   tests/unit/context_test.cc \
+  tests/unit/counters_test.cc \
   tests/unit/gcc_test.cc \
   tests/unit/line_program_test.cc \
   tests/unit/merge_test.cc \

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/output_file.h"
 
@@ -12,24 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// For an object that was named by a relative path, GCC joins that to its own directory and makes
-// one file name of the whole.
-std::string MangledName(const fs::path& counters, const fs::path& compiler_directory) {
-  std::string name;
-  const fs::path path = compiler_directory / fs::relative(counters, compiler_directory);
-  for (const fs::path& part : path.relative_path()) {
-    StrAppend(name, '#', part == ".." ? "^" : part.native());
-  }
-  return name;
-}
-
 // The notes do not say whether the object's path was relative, so a directory gets both names.
 std::vector<fs::path> GcdaPathsOf(const ObjectGraphs& file, const GcdaFileOptions& options) {
   const fs::path beside = fs::path(file.path).replace_extension(".gcda");
   if (options.directory.empty()) return {beside};
   const fs::path absolute = fs::absolute(beside).lexically_normal();
   std::vector<fs::path> paths = {options.directory / absolute.relative_path()};
-  if (const std::string name = MangledName(absolute, file.notes.directory);
+  // GCC joins a relative path to its own directory.
+  const fs::path directory = file.notes.directory;
+  if (const std::string name = MangledPath(directory / fs::relative(absolute, directory));
       name.size() <= NAME_MAX) {
     paths.push_back(fs::path(options.directory) / name);
   }
@@ -68,10 +60,60 @@ class StagedFiles {
   std::vector<std::pair<fs::path, fs::path>> files_;
 };
 
+bool HasCounts(std::span<const FunctionCounters> functions) {
+  return std::ranges::any_of(functions, [](const FunctionCounters& function) {
+    return std::ranges::any_of(function.arcs, [](Count count) { return count > 0; });
+  });
+}
+
+// A file of counters for each program. The appendix has their names and bytes, or just the name of
+// an only one.
+using Parts = std::map<std::string, std::string>;
+
+Parts ReadParts(const std::string& path, const Notes& notes) {
+  if (!IsRegularFile(path)) return {};
+  const MappedFile file(path);
+  Parts parts;
+  for (ByteCursor in(ReadGcda(file.bytes(), path, notes).appendix, path); !in.at_end();) {
+    const std::string_view name = in.Bytes(in.U32());
+    const std::string_view bytes = in.at_end() ? file.bytes() : in.Bytes(in.U32());
+    const Gcda part = ReadGcda(bytes, path, notes);
+    if (!HasCounts(part.functions)) continue;
+    parts[std::string(name)] = SerializeGcda(notes, part.functions, part.largest_count);
+  }
+  return parts;
+}
+
+std::string SumOf(const Parts& parts, const Notes& notes, uint32_t largest_count) {
+  std::vector<FunctionCounters> sum(notes.functions.size());
+  std::string appendix;
+  const auto append = [&](std::string_view bytes) {
+    AppendInteger<uint32_t>(appendix, bytes.size());
+    appendix += bytes;
+  };
+  if (!parts.empty()) largest_count = 0;
+  for (const auto& [name, bytes] : parts) {
+    const Gcda part = ReadGcda(bytes, name, notes);
+    for (size_t i = 0; i < sum.size(); ++i) sum[i].Add(part.functions[i]);
+    largest_count = std::max(largest_count, part.largest_count);
+    append(name);
+    if (parts.size() > 1) append(bytes);
+  }
+  return SerializeGcda(notes, sum, largest_count, appendix);
+}
+
 }  // namespace
 
+std::string MangledPath(const fs::path& path) {
+  std::string name;
+  for (const fs::path& part : path.relative_path()) {
+    StrAppend(name, '#', part == ".." ? "^" : part.native());
+  }
+  return name;
+}
+
 void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options) {
-  if (options.replace_instrumented) return;
+  if (options.replace_all) return;
   for (const ObjectGraphs& file : notes.files()) {
     for (const fs::path& path : GcdaPathsOf(file, options)) {
       if (!IsRegularFile(path) || IsEstimatedGcda(MappedFile(path).bytes())) continue;
@@ -82,15 +124,24 @@ void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options) {
   }
 }
 
-void WriteGcdaFiles(const NotesIndex& notes, const ProgramCounters& counters,
-                    const GcdaFileOptions& options) {
+std::set<std::string> WriteGcdaFiles(const NotesIndex& notes, const ProgramCounters& counters,
+                                     const GcdaFileOptions& options) {
   StagedFiles staged;
+  std::set<std::string> others;
   for (size_t i = 0; i < notes.files().size(); ++i) {
     const ObjectGraphs& file = notes.files()[i];
-    const std::string bytes = SerializeGcda(file.notes, counters.files[i], counters.largest_count);
-    for (const fs::path& path : GcdaPathsOf(file, options)) staged.Add(path, bytes);
+    const std::vector<fs::path> paths = GcdaPathsOf(file, options);
+    Parts parts = options.replace_all ? Parts() : ReadParts(paths[0], file.notes);
+    parts.erase(options.program);
+    for (const auto& [name, bytes] : parts) others.insert(name);
+    if (HasCounts(counters.files[i])) {
+      parts[options.program] = SerializeGcda(file.notes, counters.files[i], counters.largest_count);
+    }
+    const std::string bytes = SumOf(parts, file.notes, counters.largest_count);
+    for (const fs::path& path : paths) staged.Add(path, bytes);
   }
   staged.Commit();
+  return others;
 }
 
 }  // namespace fdo

@@ -3,6 +3,8 @@
 #ifndef FDO_CONVERT_GCDA_FILES_H_
 #define FDO_CONVERT_GCDA_FILES_H_
 
+#include <filesystem>
+#include <set>
 #include <string>
 
 #include "convert/to_gcda.h"
@@ -10,16 +12,21 @@
 namespace fdo {
 
 struct GcdaFileOptions {
-  std::string directory;  // As for -fprofile-use=DIR. Empty: beside each file of notes.
-  bool replace_instrumented = false;
+  std::string directory;     // As for -fprofile-use=DIR. Empty: beside each file of notes.
+  std::string program;       // The name under which a file keeps the counts of this run.
+  bool replace_all = false;  // Also the counters of an instrumented run or another program.
 };
+
+// The one file name that GCC makes of a path.
+std::string MangledPath(const std::filesystem::path& path);
 
 // Fails if a file that would be replaced holds the counters of an instrumented run.
 void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options);
 
-// Writes all the files in full before it replaces any.
-void WriteGcdaFiles(const NotesIndex& notes, const ProgramCounters& counters,
-                    const GcdaFileOptions& options);
+// Writes all the files in full before it replaces any. Programs may share objects, so a file is
+// the sum of the latest counts of each. Returns the other programs whose counts it has kept.
+std::set<std::string> WriteGcdaFiles(const NotesIndex& notes, const ProgramCounters& counters,
+                                     const GcdaFileOptions& options);
 
 }  // namespace fdo
 

@@ -53,21 +53,23 @@ class Estimator {
            std::span<const FunctionCounts> counts = {}) {
     CheckReleases(functions, own);
     std::vector<Contributions> matched(functions.size());
-    std::vector<Count> conserved(functions.size());
+    std::vector<Conservation> checks(functions.size());
     ParallelFor(jobs_, functions.size(), [&](size_t i, int) {
       if (!own.of_function[i] || weights[i] == 0) return;
       const Frames frames = FindFrames(notes_, *own.of_function[i], functions[i].source);
-      CheckSameSource(notes_, frames, functions[i].source);
+      if (!own.is_proven[i]) CheckSameSource(notes_, frames, functions[i].source);
       matched[i] = match(i, frames);
-      conserved[i] = counts.empty() ? weights[i]
-                                    : CountConserved(functions[i], counts[i].instructions, notes_,
+      checks[i] = counts.empty() ? Conservation{weights[i]}
+                                 : CheckConservation(functions[i], counts[i].instructions, notes_,
                                                      frames, matched[i]);
     });
     for (size_t i = 0; i < functions.size(); ++i) {
       AddTo(result_.executed, weights[i]);
-      AddTo(result_.conserved, conserved[i]);
+      AddTo(result_.conserved, checks[i].conserved);
+      AddTo(in_library_bodies_, checks[i].without_notes);
       (own.of_function[i] ? unmatched_ : without_notes_)
-          .Add(functions[i].function.name, weights[i] - conserved[i]);
+          .Add(functions[i].function.name,
+               weights[i] - checks[i].conserved - checks[i].without_notes);
     }
     GiveToCopies(matched, own.unlinked);
   }
@@ -190,6 +192,10 @@ class Estimator {
     diagnostics.Note(Percent(reached, result_.executed),
                      " of the samples with debug info reached a graph, in ",
                      Plural(result_.functions.size(), "function"));
+    if (in_library_bodies_ > result_.executed / 100) {
+      diagnostics.Note(Percent(in_library_bodies_, result_.executed),
+                       " are in inlined functions that have no notes, such as std::string's");
+    }
     const auto is_large = [&](Count lost) {
       return static_cast<double>(lost) > kLargeShareLost * static_cast<double>(result_.executed);
     };
@@ -209,6 +215,7 @@ class Estimator {
   std::set<uint32_t> releases_;
   WorstLoss without_notes_;
   WorstLoss unmatched_;
+  Count in_library_bodies_ = 0;
 };
 
 void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator& estimator,

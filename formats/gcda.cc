@@ -44,8 +44,9 @@ class GcdaWriter {
     }
   }
 
-  std::string Finish() {
+  std::string Finish(std::string_view appendix) {
     Words({0});
+    bytes_ += appendix;
     return bytes_ + SealOf(bytes_);
   }
 
@@ -79,10 +80,50 @@ std::vector<Count> IndirectCallCounters(const std::vector<IndirectCallCounts>& c
   return counters;
 }
 
+// The lower word comes first in either byte order.
+Count TakeCounter(ByteCursor& in) {
+  const Count low = in.U32();
+  return low | Count{in.U32()} << 32;
+}
+
+void ReadCounters(uint32_t tag, ByteCursor in, const NotesFunction& function,
+                  FunctionCounters& counters) {
+  if (tag == kArcCountersTag) {
+    const size_t wanted = std::ranges::count(function.arcs, true, &NotesArc::has_counter);
+    if (!in.at_end() && in.remaining() != 8 * wanted) return;
+    for (const NotesArc& arc : function.arcs) {
+      counters.arcs.push_back(arc.has_counter && !in.at_end() ? TakeCounter(in) : 0);
+    }
+  }
+  if (tag == kCommonValueCountersTag) counters.statements = in.remaining() / 16;
+  while (tag == kIndirectCallCountersTag && !in.at_end()) {
+    IndirectCallCounts& call = counters.indirect_calls.emplace_back();
+    call.calls = TakeCounter(in);
+    for (Count left = TakeCounter(in); left > 0; --left) {
+      const auto id = static_cast<uint32_t>(TakeCounter(in));
+      call.targets[id] = TakeCounter(in);
+    }
+  }
+}
+
 }  // namespace
 
+void FunctionCounters::Add(const FunctionCounters& other) {
+  arcs.resize(std::max(arcs.size(), other.arcs.size()));
+  for (size_t i = 0; i < other.arcs.size(); ++i) AddTo(arcs[i], other.arcs[i]);
+  if (indirect_calls.empty()) indirect_calls.resize(other.indirect_calls.size());
+  if (indirect_calls.size() != other.indirect_calls.size()) return;
+  statements = std::max(statements, other.statements);
+  for (size_t i = 0; i < indirect_calls.size(); ++i) {
+    AddTo(indirect_calls[i].calls, other.indirect_calls[i].calls);
+    for (const auto& [id, count] : other.indirect_calls[i].targets) {
+      AddTo(indirect_calls[i].targets[id], count);
+    }
+  }
+}
+
 std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> functions,
-                          uint32_t largest_count) {
+                          uint32_t largest_count, std::string_view appendix) {
   GcdaWriter out(notes.header);
   out.Record(kCountersSummaryTag, {/*runs=*/1, largest_count});
   for (size_t i = 0; i < functions.size(); ++i) {
@@ -101,7 +142,39 @@ std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> 
       out.Counters(kIndirectCallCountersTag, IndirectCallCounters(functions[i].indirect_calls));
     }
   }
-  return out.Finish();
+  return out.Finish(appendix);
+}
+
+Gcda ReadGcda(std::string_view bytes, std::string_view path, const Notes& notes) {
+  const NotesHeader& header = notes.header;
+  Gcda gcda{std::vector<FunctionCounters>(notes.functions.size())};
+  ByteCursor in(bytes, path, header.order);
+  if (in.U32() != kCountersMagic || in.U32() != header.version) return gcda;
+  in.Skip(header.counts_bytes() ? 8 : 4);
+  std::map<std::pair<uint32_t, uint32_t>, size_t> numbers;
+  for (size_t i = 0; i < notes.functions.size(); ++i) {
+    numbers[{notes.functions[i].id, notes.functions[i].graph_checksum}] = i;
+  }
+  auto current = numbers.end();
+  for (uint32_t tag = 0; !in.at_end() && (tag = in.U32()) != 0;) {
+    // A negative length stands for counters that are all 0.
+    const uint64_t length = std::max(static_cast<int32_t>(in.U32()), 0);
+    ByteCursor record(in.Items(length, header.counts_bytes() ? 1 : 4), path, header.order);
+    if (tag == kCountersSummaryTag) {
+      record.Skip(4);
+      gcda.largest_count = record.U32();
+    } else if (tag == kCountersFunctionTag && length > 0) {
+      const uint32_t id = record.U32();
+      record.Skip(4);
+      current = numbers.find({id, record.U32()});
+    } else if (current != numbers.end()) {
+      ReadCounters(tag, record, notes.functions[current->second], gcda.functions[current->second]);
+    }
+  }
+  if (const size_t seal = SealOf("").size(); in.remaining() > seal) {
+    gcda.appendix = in.Bytes(in.remaining() - seal);
+  }
+  return gcda;
 }
 
 bool IsEstimatedGcda(std::string_view bytes) {

@@ -1,4 +1,4 @@
-// Writes GCC's counters: the .gcda file that -fprofile-use reads for an object.
+// Reads and writes GCC's counters: the .gcda file that -fprofile-use reads for an object.
 
 #ifndef FDO_FORMATS_GCDA_H_
 #define FDO_FORMATS_GCDA_H_
@@ -24,12 +24,24 @@ struct FunctionCounters {
   // Empty, or one for each indirect call in the order of the blocks.
   std::vector<IndirectCallCounts> indirect_calls;
   size_t statements = 0;  // No fewer than the function has, if there are such calls.
+
+  void Add(const FunctionCounters& other);
 };
 
 // `functions` is parallel to those of the notes. GCC judges what is hot against `largest_count`,
-// which is that of the whole program.
+// which is that of the whole program. GCC ignores the `appendix`.
 std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> functions,
-                          uint32_t largest_count);
+                          uint32_t largest_count, std::string_view appendix = {});
+
+struct Gcda {
+  // Parallel to the notes'. No arcs for a function that the file lacks or has another graph for.
+  // The arcs that have no counter are 0.
+  std::vector<FunctionCounters> functions;
+  uint32_t largest_count = 0;
+  std::string_view appendix = {};
+};
+
+Gcda ReadGcda(std::string_view bytes, std::string_view path, const Notes& notes);
 
 // Whether SerializeGcda wrote these bytes, and no instrumented run has changed them since.
 bool IsEstimatedGcda(std::string_view bytes);

@@ -74,7 +74,7 @@ std::string WithoutLocations(std::string_view text) {
     // The bracket of an index, as in `a[i_1]`, must not begin the name of a later file.
     const size_t close = text.find(']');
     std::string_view location = text.substr(0, close == kNotFound ? 0 : close + 2);
-    if (TakeDumpLocation(location, unused)) {
+    if (location.rfind('[') == 0 && TakeDumpLocation(location, unused)) {
       text.remove_prefix(close + 2);
     } else {
       result += '[';

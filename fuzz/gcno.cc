@@ -21,5 +21,7 @@ void fdo::FuzzOne(std::string_view bytes) {
     for (const NotesArc& arc : function.arcs) estimate.arcs.push_back(arc.to % 3);
     counters.push_back(ToCounters(estimate, function, {}, 10));
   }
-  CHECK(IsEstimatedGcda(SerializeGcda(notes, counters, 1)));
+  const std::string gcda = SerializeGcda(notes, counters, 1, "appendix");
+  CHECK(IsEstimatedGcda(gcda));
+  CHECK(ReadGcda(gcda, "output", notes).appendix == "appendix");
 }

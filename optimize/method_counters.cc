@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "convert/to_gcda.h"
+#include "convert/gcda_files.h"
 #include "gcc/counters/compiler_flags.h"
 #include "gcc/counters/notes_files.h"
 #include "optimize/method.h"
@@ -26,9 +26,7 @@ done
 
 std::string NameInFolder(const fs::path& notes, const fs::path& copies) {
   const fs::path original = "/" / fs::relative(notes, copies).replace_extension(".gcda");
-  std::vector<std::string> parts;
-  for (const fs::path& part : fs::relative(original)) parts.push_back(part == ".." ? "^" : part);
-  return "#" + Join(parts, "#");
+  return MangledPath(fs::relative(original));
 }
 
 void ConvertToCounters(const Conversion& job) {

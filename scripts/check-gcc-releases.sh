@@ -34,7 +34,7 @@ done
 if ((${#gccs[@]} > 0)); then
   COMPILERS=${gccs[*]} bash "$tests/gcc_counts.sh"
   make -s compare_counters
-  COMPILERS=${gccs[*]} bash "$tests/gcda_counts.sh"
+  for name in counts generated objects; do COMPILERS=${gccs[*]} bash "$tests/gcda_$name.sh"; done
   COMPILERS=${gccs[*]} bash "$tests/mixed_units.sh"
 fi
 COMPILERS="${gccs[*]} ${clangs[*]}" bash "$tests/features.sh"

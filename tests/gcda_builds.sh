@@ -21,19 +21,8 @@ void Run_$part(int n) {
 }
 END
 done
-# Pick has another graph if only one of the builds preprocesses first.
 cat >src/main.c <<'END'
-#include <stdbool.h>
-volatile bool flag;
-#define SET(f, n) f(n, false)
-void Pick(int n, void (*f)(int, bool)) {
-  switch (n) {
-    case 1: SET(f, 4); break;
-    case 2: SET(f, 9); break;
-    default: flag = true;
-  }
-  flag = n;
-}
+void Unused(void) {}
 void Run_a(int), Run_b(int);
 int main() { Run_a(100); Run_b(700); }
 END
@@ -94,6 +83,16 @@ restore
 
 truncate -s -30 obj/main.gcno
 refuse 'obj/main.gcno: ' obj
+restore
+
+# Cut between two functions, the notes are well-formed. A function's name is 24 bytes into it.
+second=$(grep -abo Unused obj/main.gcno | cut -d: -f1)
+truncate -s $((second - 24)) obj/main.gcno
+refuse 'obj/main.gcno: these notes have 1 function and .* has 2' obj
+restore
+
+truncate -s 1000 obj/main.*.profile
+refuse 'obj/main.gcno: .* cut off' obj
 restore
 
 # The last file cannot be written, so the others stay too.

@@ -11,7 +11,7 @@ DEFINE_string(print_flags, "",
               "Print GCC's flags for the build to record (train) or the optimized one (use)");
 DEFINE_string(out, "",
               "Write into this directory, for -fprofile-use=DIR, and not beside the notes");
-DEFINE_bool(force, false, "Also replace the counters of an instrumented run");
+DEFINE_bool(force, false, "Also replace the counters of an instrumented run or of other programs");
 
 namespace fdo {
 namespace {
@@ -24,22 +24,33 @@ int PrintFlags() {
   return 0;
 }
 
+// Programs of one build may have one name in different directories.
+std::string ProgramName(const std::string& binary, const std::string& build) {
+  const std::filesystem::path within = std::filesystem::relative(binary, build);
+  return within.empty() || *within.begin() == ".." ? std::string(BaseName(binary))
+                                                   : within.native();
+}
+
 int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   if (command.Has("print_flags")) return PrintFlags();
   if (command.arguments.empty()) {
     Fail("name the directories that hold the build's objects, such as . for this one");
   }
   if (FLAGS_out == "-") Fail("--out takes a directory, since each object has its own counters");
-  const GcdaFileOptions files{.directory = FLAGS_out, .replace_instrumented = FLAGS_force};
   const ReadOptions read = ReadOptionsFromFlags(command);
   const std::vector<Binary> binaries = OpenBinaries(command);
   const NotesIndex notes(FindNotes(command.arguments, command.jobs));
+  const GcdaFileOptions files{FLAGS_out, ProgramName(binaries[0].path(), command.arguments[0]),
+                              FLAGS_force};
   CheckGcdaFiles(notes, files);
   diagnostics.EndPhase("read the notes");
 
   const ProgramCounters counters = CreateCounters(binaries, read, notes, diagnostics);
 
-  WriteGcdaFiles(notes, counters, files);
+  if (const std::set<std::string> kept = WriteGcdaFiles(notes, counters, files); !kept.empty()) {
+    diagnostics.Note("kept the counts of ", Plural(kept.size(), "other program"), ", such as ",
+                     Quote(*kept.begin()), "; --force drops them");
+  }
   diagnostics.Note("wrote the counters of ", Plural(notes.files().size(), "object"),
                    FLAGS_out.empty() ? " beside their notes" : " to " + FLAGS_out);
   diagnostics.EndPhase("write the counters");

@@ -2,51 +2,25 @@
 //
 // Compares the .gcda files of one name in two directories. The first also has their notes. Prints
 // the overlap of the arc counts, and the share of the executed branches whose likelier way the
-// estimate has right. Then it lists the functions where most of those are wrong.
+// estimate has right, and the share of the true counts on arcs that it takes for dead. Then it
+// lists the functions where most of those are wrong.
 
 #include <algorithm>
 #include <cstdio>
 #include <map>
 
-#include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
-#include "formats/gcno.h"
+#include "formats/gcda.h"
 
 namespace fdo {
 namespace {
 
 using Counts = std::vector<double>;
 
-// By the function's id and graph checksum.
-std::map<std::pair<uint32_t, uint32_t>, Counts> ReadArcCounters(const NotesHeader& header,
-                                                                const std::string& path) {
-  const MappedFile file(path);
-  ByteCursor in(file.bytes(), path, header.order);
-  in.Skip(header.counts_bytes() ? 16 : 12);
-  std::map<std::pair<uint32_t, uint32_t>, Counts> functions;
-  Counts* counters = nullptr;
-  for (uint32_t tag = 0; !in.at_end() && (tag = in.U32()) != 0;) {
-    // A negative length stands for counters that are all 0.
-    const int size = std::max(static_cast<int>(in.U32()), 0) * (header.counts_bytes() ? 1 : 4);
-    ByteCursor record(in.Bytes(size), path, header.order);
-    if (tag == 0x01000000 && size > 0) {
-      const uint32_t id = record.U32();
-      record.Skip(4);
-      counters = &functions[{id, record.U32()}];
-    }
-    while (tag == 0x01a10000 && counters != nullptr && !record.at_end()) {
-      const double low = record.U32();
-      counters->push_back(low + 0x1p32 * record.U32());
-    }
-  }
-  return functions;
-}
-
 // The arcs with no counter form a tree, so there is always a block with just one of them left.
-Counts SolveArcs(const NotesFunction& function, const Counts& counters) {
+Counts SolveArcs(const NotesFunction& function, const FunctionCounters& counters) {
   Counts arcs(function.arcs.size());
-  if (counters.empty()) return arcs;
   Counts surplus(function.blocks);
   std::vector<int> unknown(function.blocks);
   std::vector<size_t> left;
@@ -55,9 +29,9 @@ Counts SolveArcs(const NotesFunction& function, const Counts& counters) {
     surplus[function.arcs[i].to] += count;
     surplus[function.arcs[i].from] -= count;
   };
-  for (size_t i = 0, next = 0; i < arcs.size(); ++i) {
+  for (size_t i = 0; i < arcs.size(); ++i) {
     if (function.arcs[i].has_counter) {
-      set(i, counters.at(next++));
+      set(i, static_cast<double>(counters.arcs[i]));
     } else {
       left.push_back(i);
       ++unknown[function.arcs[i].from];
@@ -82,6 +56,8 @@ struct Comparison {
   std::vector<std::pair<double, double>> arcs;
   double branches = 0;
   double wrong = 0;
+  double executed = 0;
+  double taken_for_dead = 0;
   std::multimap<double, std::string, std::greater<>> wrong_by_function;
 
   void Add(const NotesFunction& function, const Counts& truth, const Counts& estimate) {
@@ -89,6 +65,8 @@ struct Comparison {
     for (size_t i = 0; i < truth.size(); ++i) {
       if (function.arcs[i].is_fake) continue;
       arcs.emplace_back(truth[i], estimate[i]);
+      executed += truth[i];
+      if (estimate[i] <= 0) taken_for_dead += truth[i];
       ways[function.arcs[i].from].push_back(arcs.back());
     }
     double wrong_here = 0;
@@ -127,17 +105,19 @@ void Compare(const std::string& truth, const std::string& estimate, int function
     const std::string name = StrCat('/', BaseName(path.substr(0, path.size() - 2)), "da");
     if (!IsRegularFile(truth + name)) continue;
     const Notes notes = ReadNotes(MappedFile(path).bytes(), path);
-    auto real = ReadArcCounters(notes.header, truth + name);
-    auto guessed = ReadArcCounters(notes.header, estimate + name);
-    for (const NotesFunction& function : notes.functions) {
-      const std::pair key(function.id, function.graph_checksum);
+    const Gcda real = ReadGcda(MappedFile(truth + name).bytes(), truth + name, notes);
+    const Gcda guessed = ReadGcda(MappedFile(estimate + name).bytes(), estimate + name, notes);
+    for (size_t i = 0; i < notes.functions.size(); ++i) {
       // The training flags give a few functions another graph.
-      if (!guessed.contains(key)) continue;
-      comparison.Add(function, SolveArcs(function, real[key]), SolveArcs(function, guessed[key]));
+      if (real.functions[i].arcs.empty() || guessed.functions[i].arcs.empty()) continue;
+      const NotesFunction& function = notes.functions[i];
+      comparison.Add(function, SolveArcs(function, real.functions[i]),
+                     SolveArcs(function, guessed.functions[i]));
     }
   }
-  std::printf("%.1f %.1f\n", 100 * comparison.Overlap(),
-              100 - 100 * comparison.wrong / comparison.branches);
+  std::printf("%.1f %.1f %.2f\n", 100 * comparison.Overlap(),
+              100 - 100 * comparison.wrong / comparison.branches,
+              100 * comparison.taken_for_dead / comparison.executed);
   for (const auto& [wrong, function] : comparison.wrong_by_function) {
     if (functions_to_list-- <= 0) break;
     std::printf("%5.2f%% %s\n", 100 * wrong / comparison.branches, function.c_str());

@@ -30,23 +30,28 @@ std::map<uint32_t, double> CountLines(const NotesFunction& function,
 
 }  // namespace
 
-Count CountConserved(const SampledFunction& function, std::span<const Count> counts,
-                     const NotesIndex& index, const Frames& frames,
-                     const Contributions& contributions) {
+Conservation CheckConservation(const SampledFunction& function, std::span<const Count> counts,
+                               const NotesIndex& index, const Frames& frames,
+                               const Contributions& contributions) {
   std::map<NotesChoice, std::map<uint32_t, double>> lines;
   for (const auto& [choice, estimate] : contributions) {
     lines[choice] = CountLines(index[choice.id], index.BlocksOf(choice.id), estimate);
   }
-  Count conserved = 0;
+  Conservation result;
   for (size_t i = 0; i < counts.size(); ++i) {
     const SourceSpan& span = function.source.SpanAt(function.instructions[i].address);
     const FrameId frame = frames.of_scope[span.scope];
-    if (frame == kNoFrame) continue;
+    if (frame == kNoFrame) {
+      AddTo(result.without_notes, counts[i]);
+      continue;
+    }
     std::map<uint32_t, double>& own = lines[frames.frames[frame].function];
     const double runs = own[own.contains(span.line) ? span.line : 0];
-    if (runs >= kLeastShareOfCount * static_cast<double>(counts[i])) AddTo(conserved, counts[i]);
+    if (runs >= kLeastShareOfCount * static_cast<double>(counts[i])) {
+      AddTo(result.conserved, counts[i]);
+    }
   }
-  return conserved;
+  return result;
 }
 
 }  // namespace fdo

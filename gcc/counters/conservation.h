@@ -10,11 +10,16 @@
 
 namespace fdo {
 
-// The executed instructions whose line the graphs have run about as often. `counts` is parallel to
-// the function's instructions. It knows nothing of how the matcher works.
-Count CountConserved(const SampledFunction& function, std::span<const Count> counts,
-                     const NotesIndex& index, const Frames& frames,
-                     const Contributions& contributions);
+// Of a function's executed instructions. The rest are lost.
+struct Conservation {
+  Count conserved = 0;      // The graphs have run their line about as often.
+  Count without_notes = 0;  // They were inlined from a function that has no graph.
+};
+
+// `counts` is parallel to the function's instructions. It knows nothing of how the matcher works.
+Conservation CheckConservation(const SampledFunction& function, std::span<const Count> counts,
+                               const NotesIndex& index, const Frames& frames,
+                               const Contributions& contributions);
 
 }  // namespace fdo
 

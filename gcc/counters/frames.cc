@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
+
 namespace fdo {
 namespace {
 
@@ -26,6 +28,7 @@ class FrameFinder {
 
   FrameId Add(Frame frame) {
     frame.blocks = &index_.BlocksOf(frame.function.id);
+    frame.name = index_[frame.function.id].name;
     result_.frames.push_back(std::move(frame));
     return result_.frames.size() - 1;
   }
@@ -55,7 +58,8 @@ class FrameFinder {
     // The debug info has no linkage name for a static C++ function, and the dump does.
     const auto found = index_.Choose(index_.Find(call.callee, callee), home);
     const bool fits =
-        found && (index_[found->id].line == callee.line || index_[found->id].name == callee.name);
+        found && (index_[found->id].line == callee.line || index_[found->id].name == callee.name ||
+                  call.callee.find(StrCat(callee.name.size(), callee.name)) != std::string::npos);
     return fits ? found : std::nullopt;
   }
 

@@ -20,6 +20,7 @@ inline constexpr FrameId kNoFrame = ~FrameId{0};
 struct Frame {
   NotesChoice function;
   const std::vector<GimpleBlock>* blocks = nullptr;
+  std::string_view name = {};
   FrameId parent = kNoFrame;
   // The parent's calls that it may stand for. Early inlining copies a call with its location.
   std::vector<const GimpleStatement*> calls = {};

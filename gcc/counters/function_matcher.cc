@@ -28,6 +28,20 @@ void AddTargets(const MachineFunction& machine, const StatementGraph::Node& node
   }
 }
 
+// With no rounds, GCC would take a loop that became memset for cold, and keep it a loop. One that
+// was unrolled in full has shown its rounds.
+void GuessRounds(const StatementGraph& graph, const Landmarks& landmarks,
+                 std::vector<double>& counts) {
+  for (const std::vector<uint32_t>& round : landmarks.vanished_loops) {
+    const StatementGraph::Edge& again = graph.edges[round[0]];
+    double exits = -counts[round[0]];
+    for (const uint32_t edge : graph.nodes[again.from].out) exits += counts[edge];
+    if (counts[round[0]] > exits || again.probability == 1) continue;
+    const double more = exits * again.probability / (1 - again.probability) - counts[round[0]];
+    for (const uint32_t edge : round) counts[edge] += more;
+  }
+}
+
 }  // namespace
 
 Contributions MatchFunction(const MachineFunction& machine, const NotesIndex& index,
@@ -35,7 +49,8 @@ Contributions MatchFunction(const MachineFunction& machine, const NotesIndex& in
   const SampledFunction& function = machine.function;
   const StatementGraph graph(frames);
   const Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
-  const MatchedFlow flow = MatchPaths(function, machine.counted, graph, landmarks);
+  MatchedFlow flow = MatchPaths(function, machine.counted, graph, landmarks);
+  GuessRounds(graph, landmarks, flow.edges);
 
   ContributionBuilder builder(index, frames);
   for (size_t i = 0; i < graph.edges.size(); ++i) {

@@ -18,11 +18,14 @@ struct Costs {
   float miss_unshown;  // One that has none.
 };
 
-constexpr Costs kMarkerCosts = {1, 1, 0.4};
+constexpr Costs kMarkerCosts = {1, 1, 0.1};
 constexpr Costs kCallCosts = {3, 3, 1};
 constexpr Costs kBranchCosts = {1, 0.5, 0};
 constexpr Costs kOtherCosts = {0.4, 0.4, 0};
 constexpr float kIgnoreMarkerAtLabel = 0.1;
+constexpr size_t kLongestVanishedLoop = 32;
+// A longer loop with no jump has more likely been peeled, and then runs once or twice.
+constexpr size_t kMostLinesOfVanishedLoop = 3;
 
 const Costs& CostsOf(Kind kind) {
   switch (kind) {
@@ -82,6 +85,7 @@ class LandmarkFinder {
     SeparateCombinedTests(function_, machine_, graph_, result_, is_shown_);
     SetCosts();
     KeepTellingInstructions();
+    FindVanishedLoops();
     return std::move(result_);
   }
 
@@ -162,8 +166,10 @@ class LandmarkFinder {
         (instruction.flow == Flow::kJump || instruction.flow == Flow::kIndirectJump) &&
         machine_.blocks()[machine_.BlockOf(i)].successors.empty();
     if (instruction.is_call() || is_tail_call) {
-      if (add(Kind::kCall, column) || add(Kind::kOther, column)) return;
-      add(Kind::kCall, kAnyColumn);
+      if (add(Kind::kCall, column)) return;
+      const std::span<const NodeId> others = NodesAt({Kind::kOther, frame, span.line, column});
+      became_calls_.insert(others.begin(), others.end());
+      if (!add(Kind::kOther, column)) add(Kind::kCall, kAnyColumn);
     } else if (instruction.flow == Flow::kConditionalJump ||
                instruction.flow == Flow::kIndirectJump) {
       if (add(Kind::kBranch, column) || add(Kind::kOther, column)) return;
@@ -194,7 +200,7 @@ class LandmarkFinder {
       if (is_shown_[id] || node.is_inlined_call) {
         result_.cost_to_miss[id] = costs.miss / std::sqrt(sharers);
       } else if (!is_shown_[start] && !FollowsConditionalMove(start)) {
-        // A block that left nothing at all is likely to be dead.
+        // A block that left nothing at all may be dead.
         result_.cost_to_miss[id] = costs.miss_unshown / sharers;
       }
     }
@@ -233,6 +239,31 @@ class LandmarkFinder {
     }
   }
 
+  // Before a call of memset, one jump with the location of the loop's test may be left.
+  void FindVanishedLoops() {
+    for (uint32_t first = 0; first < graph_.edges.size(); ++first) {
+      const StatementGraph::Edge& edge = graph_.edges[first];
+      const StatementGraph::Node& test = graph_.nodes[edge.from];
+      if (test.statement == nullptr || test.statement->kind != Kind::kBranch ||
+          (is_shown_[edge.from] && !became_calls_.contains(edge.to)) || !is_shown_[edge.to] ||
+          edge.probability <= 0.5) {
+        continue;
+      }
+      std::vector<uint32_t> round = {first};
+      std::set<uint32_t> lines;
+      NodeId at = edge.to;
+      for (; graph_.nodes[at].out.size() == 1 && round.size() < kLongestVanishedLoop;
+           at = graph_.edges[round.back()].to) {
+        round.push_back(graph_.nodes[at].out[0]);
+        for (const GimpleStatement& one : BlockOf(graph_.nodes[at]).statements)
+          lines.insert(one.line);
+      }
+      lines.erase(0);
+      if (at == edge.from && lines.size() <= kMostLinesOfVanishedLoop)
+        result_.vanished_loops.push_back(std::move(round));
+    }
+  }
+
   const SampledFunction& function_;
   const FlowGraph& machine_;
   const Frames& frames_;
@@ -240,6 +271,7 @@ class LandmarkFinder {
   std::vector<std::pair<Place, NodeId>> places_;
   std::map<Place, std::span<const NodeId>> lists_;
   std::set<Place> tested_;          // Of the ordinary instructions.
+  std::set<NodeId> became_calls_;   // Starts of blocks with a statement that is now a call.
   std::vector<bool> is_shown_;      // Some landmark has the node as a candidate.
   std::vector<bool> has_landmark_;  // For the start of a block: a marker or call in it is shown.
   Landmarks result_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/byte_cursor.h"
+#include "symbolize/dwarf_sections.h"
 
 namespace fdo {
 namespace {
@@ -15,6 +16,16 @@ std::pair<int64_t, int64_t> ReachOf(uint32_t type) {
   const bool is_plain = type == R_X86_64_PC32 || type == R_X86_64_PLT32 || type == R_X86_64_32 ||
                         type == R_X86_64_32S;
   return is_plain ? std::pair(0, 4) : std::pair(-4, 12);
+}
+
+// The debug info names the compiler's flags.
+bool WroteNotes(const ElfFile& object) {
+  constexpr std::string_view kFlag = " -ftest-coverage";
+  const ElfSection* strings = object.FindSection(".debug_str");
+  if (strings == nullptr) return false;
+  return (strings->flags & SHF_COMPRESSED) == 0
+             ? strings->bytes.find(kFlag) != std::string_view::npos
+             : DwarfSections(object, 1)[DwarfSections::kStr].find(kFlag) != std::string_view::npos;
 }
 
 bool GoesBy(const Function& function, std::string_view name) {
@@ -30,15 +41,9 @@ bool GoesBy(const Function& function, std::string_view name) {
 LinkedObject::LinkedObject(const std::string& notes_path) {
   if (!notes_path.ends_with(".gcno")) return;
   const std::string path = notes_path.substr(0, notes_path.size() - 4) + "o";
-  if (!IsRegularFile(path)) return;
-  // The debug info names the compiler's flags.
-  if (const MappedFile file(path);
-      !LooksLikeElf(file.bytes()) ||
-      file.bytes().find(" -ftest-coverage") == std::string_view::npos) {
-    return;
-  }
+  if (!IsRegularFile(path) || !LooksLikeElf(MappedFile(path).bytes())) return;
   const ElfFile& elf = elf_.emplace(path);
-  if (elf.architecture() != Architecture::kX86_64) return;
+  if (elf.architecture() != Architecture::kX86_64 || !WroteNotes(elf)) return;
   for (const ElfSection& section : elf.sections()) {
     if (section.name.starts_with(".gnu.lto_")) return;
     if (section.type != SHT_RELA || section.info >= elf.sections().size() ||

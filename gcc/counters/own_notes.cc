@@ -60,13 +60,13 @@ class UnitFinder {
     return choice;
   }
 
- private:
   Verdict Compare(const Function& function, NotesFunctionId id) {
     const LinkedObject& object =
         objects_.try_emplace(id.file, index_.files()[id.file].path).first->second;
     return object.Compare(function, binary_.elf(), symbols_);
   }
 
+ private:
   std::optional<NotesChoice> AtHome(NotesIndex::Functions candidates) const {
     std::optional<NotesChoice> first;
     if (candidates.size() == 1 && !homes_.contains(candidates[0].file)) return first;
@@ -102,12 +102,14 @@ class UnitFinder {
       std::error_code error;
       return last_write_time(path, error) > std::filesystem::last_write_time(binary_.path(), error);
     };
+    // The copies of a header's function differ as a matter of course.
+    const bool is_of_source =
+        std::filesystem::path(function.file).extension().native().starts_with(".c");
     if (is_newer(file.path) &&
         is_newer(std::filesystem::path(file.notes.directory) / function.file)) {
       doubts_[choice.id.file] =
           StrCat("they and ", function.file, " are newer than ", binary_.path());
-    } else if (!choice.is_certain && !function.name.starts_with("_Z") &&
-               function.id == ExternalId(function.name) &&
+    } else if (!choice.is_certain && is_of_source &&
                index_.CopiesOf(choice).size() < candidates.size()) {
       doubts_[choice.id.file] = StrCat("other notes have another graph for ", Quote(function.name));
     }
@@ -135,12 +137,15 @@ OwnNotes FindOwnNotes(const Binary& binary, const SymbolMap& symbols,
     const size_t unit = numbers.try_emplace(functions[i].source.unit.get(), i).first->second;
     if (!candidates[i].empty()) units[unit].emplace(candidates[i].size(), i);
   }
-  OwnNotes own{std::vector<std::optional<NotesChoice>>(functions.size())};
+  OwnNotes own{std::vector<std::optional<NotesChoice>>(functions.size()),
+               std::vector<bool>(functions.size())};
   std::map<uint32_t, std::string> doubts;
   for (const auto& [unit, members] : units) {
     UnitFinder finder(binary, symbols, index, own.unlinked, doubts);
     for (const auto& [size, i] : members) {
       own.of_function[i] = finder.Find(functions[i].function, candidates[i]);
+      own.is_proven[i] =
+          finder.Compare(functions[i].function, own.of_function[i]->id) == Verdict::kSame;
     }
   }
   for (const std::optional<NotesChoice>& choice : own.of_function) {
@@ -188,7 +193,9 @@ void CheckSameSource(const NotesIndex& index, const Frames& frames, const Source
     FailOtherBuild(file, StrCat(Quote(notes.name), " is at line ", notes.line,
                                 " in them and at line ", line, " in the binary"));
   }
-  if (markers >= kEnoughMarkers && 4 * on_known_lines < markers) {
+  // The markers of a body with no notes also lie among the instructions of its caller.
+  if (std::ranges::count(frames.of_scope, kNoFrame) == 0 && markers >= kEnoughMarkers &&
+      4 * on_known_lines < markers) {
     FailOtherBuild(file, StrCat(Quote(notes.name), " has other statements in the binary"));
   }
 }

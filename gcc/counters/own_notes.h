@@ -17,6 +17,7 @@ namespace fdo {
 
 struct OwnNotes {
   std::vector<std::optional<NotesChoice>> of_function;  // Nothing for one that has no notes.
+  std::vector<bool> is_proven;  // That the notes are those of the function's very code.
   std::set<uint32_t> unlinked;  // Files of notes whose objects are known not to be in the binary.
 };
 

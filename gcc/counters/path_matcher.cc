@@ -84,17 +84,24 @@ class PathMatcher {
 
   MatchedFlow Finish() {
     flow_.edges.resize(graph_.edges.size());
-    for (const auto& [move, count] : moves_) {
-      for (Routes* routes : {&routes_, &bridges_}) {
-        if (FindDestination(routes->From(move.first), move.second) == nullptr) continue;
-        routes->Spread(move.first, move.second, count, flow_.edges);
-        break;
-      }
+    for (const auto& [move, count] : moves_) Spread(move.first, move.second, count);
+    // In the source, each such call also returns.
+    for (const auto& [edge, call] : graph_.tail_calls) {
+      if (flow_.edges[edge] == 0) continue;
+      Spread(call, graph_.StartOf(graph_.nodes[call].frame, kExitBlock), flow_.edges[edge]);
     }
     return std::move(flow_);
   }
 
  private:
+  void Spread(NodeId from, NodeId to, double count) {
+    for (Routes* routes : {&routes_, &bridges_}) {
+      if (FindDestination(routes->From(from), to) != nullptr) {
+        return routes->Spread(from, to, count, flow_.edges);
+      }
+    }
+  }
+
   void ListSightings(const FlowPath& path) {
     sightings_.clear();
     BlockId previous = path.is_loop ? path.blocks.back() : path.blocks[0] - 1;

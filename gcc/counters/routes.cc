@@ -1,6 +1,7 @@
 #include "gcc/counters/routes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 
 namespace fdo {
@@ -9,7 +10,11 @@ namespace {
 constexpr size_t kMostDestinations = 4096;
 constexpr float kCostOfStep = 0.002;
 constexpr float kCostOfNever = 0.5;  // For an edge that GCC expects no run to take.
-constexpr float kTie = 0.2;          // Routes that differ by less are equally good.
+// A route through a block that left no trace may still be the true one, and an arc with no count
+// misleads GCC more than one with a small count. So such a route gets a smaller share. One that
+// misses a landmark which the code has costs more than this, and gets none.
+constexpr float kMostExtraCost = 0.35;
+constexpr double kSteepness = 10;
 constexpr double kLeastProbability = 1e-3;
 
 }  // namespace
@@ -75,9 +80,10 @@ void Routes::CollectEdgesTo(NodeId node, NodeId from,
     if (edge.from != from) {
       const Destination* before = FindDestination(destinations_[from], edge.from);
       if (before == nullptr) continue;
-      if (before->cost + cost_to_miss_[edge.from] + CostOf(edge) > best + kTie) continue;
+      if (before->cost + cost_to_miss_[edge.from] + CostOf(edge) > best + kMostExtraCost) continue;
       if (visits_[edge.from].search != search_) CollectEdgesTo(edge.from, from, edges);
-      likelihood *= visits_[edge.from].likelihood;
+      likelihood *=
+          visits_[edge.from].likelihood * std::exp(-kSteepness * cost_to_miss_[edge.from]);
     }
     if (likelihood > 0) own.emplace_back(id, likelihood);
     sum += likelihood;

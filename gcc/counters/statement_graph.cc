@@ -20,12 +20,16 @@ NodeId Append(StatementGraph& graph, NodeId last, const GimpleStatement* stateme
   return id;
 }
 
-void AddBlock(StatementGraph& graph, FrameId frame, const GimpleBlock& block, NodeId last,
-              const InlinedFrames& inlined) {
+void AddBlock(StatementGraph& graph, FrameId frame, std::string_view name, const GimpleBlock& block,
+              NodeId last, const InlinedFrames& inlined) {
   for (const GimpleStatement& statement : block.statements) {
     if (statement.kind == GimpleStatement::Kind::kOther) continue;
     const NodeId before = last;
     last = Append(graph, last, &statement);
+    if (statement.kind == GimpleStatement::Kind::kCall && statement.callee == name) {
+      graph.tail_calls.emplace_back(graph.edges.size(), last);
+      Connect(graph, {before, graph.StartOf(frame, kEntryBlock), 0});
+    }
     const auto [first, end] = inlined.equal_range({frame, &statement});
     if (first == end) continue;
     // Another copy of the block may still make the call, so that way stays open.
@@ -55,7 +59,7 @@ StatementGraph::StatementGraph(const Frames& frames) {
   for (FrameId id = 0; id < frames.frames.size(); ++id) {
     const std::vector<GimpleBlock>& blocks = *frames.frames[id].blocks;
     for (uint32_t block = 0; block < blocks.size(); ++block) {
-      AddBlock(*this, id, blocks[block], StartOf(id, block), inlined);
+      AddBlock(*this, id, frames.frames[id].name, blocks[block], StartOf(id, block), inlined);
     }
   }
 }

@@ -37,6 +37,9 @@ struct StatementGraph {
 
   std::vector<Node> nodes;
   std::vector<Edge> edges;
+  // A function's call of itself may have become a jump to its start. Each is that edge and the
+  // call.
+  std::vector<std::pair<uint32_t, NodeId>> tail_calls;
   std::vector<NodeId> first_node;  // For each frame. The starts of its blocks come first, in order.
 };
 

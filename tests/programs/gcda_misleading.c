@@ -70,7 +70,20 @@ __attribute__((noipa)) unsigned ScrambleTwice(unsigned value, int first, int sec
   return Scramble(value, second);
 }
 
+// The loop becomes a call of memset.
+__attribute__((noipa)) void Clear(unsigned char* bytes, int count) {
+  for (int i = 0; i < count; i++) bytes[i] = 0;
+}
+
+// The second call becomes a jump to the start, after GCC has written the notes.
+__attribute__((noipa)) static _Bool IsEven(int n) { return n % 2 == 0; }
+__attribute__((noinline)) _Bool HasOdd(int depth, int n) {
+  if (depth == 0) return !IsEven(n);
+  return HasOdd(0, n * 2) || HasOdd(depth - 1, n);
+}
+
 int main(void) {
+  unsigned char bytes[9];
   unsigned char text[4] = {0};
   struct Text* texts[] = {&(struct Text){1, 7}, 0};
   int sum = 0;
@@ -80,6 +93,8 @@ int main(void) {
     sum += Decode(text, 4, &value) + value;
     if (__GNUC__ <= 12) Release(texts, 2);  // Later releases swap the jumps, which nothing shows.
     ScrambleTwice(i, 2, 6);
+    Clear(bytes, 8 + i % 2);  // Nothing shows the rounds, and this is GCC's guess.
+    sum += HasOdd(3, i);
   }
   return sum == 0;
 }
