@@ -35,8 +35,6 @@ DEFINE_bool(keep_vtable_symbols, false, "Keep the names of vtables in an instrum
 // For scripts that were written for other tools.
 DEFINE_bool(merge_special_syms, true, "false: empty the profiles of C++ static initializers");
 DEFINE_bool(is_llvm, false, "Not needed, as each input's format is detected");
-DEFINE_bool(use_lbr, true, "Has no effect on a merge");
-DEFINE_bool(debug_dump, false, "Has no effect; see profile_show");
 
 namespace fdo {
 namespace {
@@ -109,7 +107,8 @@ MergeOptions OptionsFromFlags(const CommandLine& command) {
   for (const char* flag :
        {"gcov_version", "compress", "use_md5", "partial_profile", "split_layout",
         "use_fs_discriminator", "strip_symbols_regex", "max_call_targets", "sample_threshold_frac",
-        "max_inline_callsite_nesting_level", "inline_instances_at_same_loc_cutoff"}) {
+        "max_inline_callsite_nesting_level", "inline_instances_at_same_loc_cutoff",
+        "include_symbol_list", "merge_special_syms"}) {
     if (command.Has(flag)) options.sample_flags.emplace_back(flag);
   }
   return options;

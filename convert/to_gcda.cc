@@ -331,6 +331,9 @@ ProgramCounters CreateCounters(std::span<const Binary> binaries, const ReadOptio
                                const NotesIndex& notes, Diagnostics& diagnostics) {
   Estimator estimator(notes, read.jobs);
   if (AreProfiles(read.paths)) {
+    if (!read.event.empty() || !read.pids.empty()) {
+      Fail(read.paths[0], ": is a profile, so --event or --pid has no effect; leave it out");
+    }
     const SourceProfile profile = ReadLineCounts(read.paths, diagnostics);
     bool has_any = false;
     for (const Binary& binary : binaries) {

@@ -206,7 +206,15 @@ void MergeProfiles(const std::vector<WeightedInput>& inputs, const MergeOptions&
   }
   diagnostics.EndPhase("add the inputs");
 
-  if (HoldsSourceProfile(sum.kind->format)) {
+  const ProfileFormat format = sum.kind->format;
+  const bool has_counters = !HoldsSourceProfile(format) && format != ProfileFormat::kFdata &&
+                            format != ProfileFormat::kBoltYaml;
+  // llvm-profdata takes these with any input.
+  if (!has_counters && (options.sparse || options.keep_vtable_names)) {
+    diagnostics.Warn(options.sparse ? "--sparse" : "--keep_vtable_symbols", " has no effect on ",
+                     sum.kind->description, "; leave it out");
+  }
+  if (HoldsSourceProfile(format)) {
     RefuseSampleOptions(*sum.kind, options, options.format != "fdata" && options.format != "yaml");
     WriteSampleSum(sum, output, options, diagnostics);
   } else if (const bool is_fdata = sum.kind->format == ProfileFormat::kFdata;

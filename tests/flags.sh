@@ -32,6 +32,18 @@ done <<'END'
 --out=no create_llvm_prof --binary=app --show_disassembly
 --linker=lld generate_propeller_profiles IN --cc_profile=no --ld_profile=no2
 -w=no2 create_fdata IN --out=no --format=preagg
+--force create_gcda --print_flags=use
+--binary=app create_gcda --print_flags=use
+--top=3 profile_show app.data
+--html=no profile_show app.data
+--top=3 profile_show plain.prof --html=no
+--top=3 profile_show plain.prof --function=work
+--demangle=0 profile_show plain.prof --json
+--debug_dir=. profile_show plain.prof
+--source_dir=. profile_show plain.prof --binary=app
+--top=3 profile_diff plain.prof plain.prof
+--compare_function profile_diff plain.prof plain.prof --json
+--source_dir=. profile_diff plain.prof plain.prof --html=no
 END
 create_llvm_prof "${in[@]}" --out=order --format=order --nooutline
 
@@ -52,6 +64,10 @@ create_gcov "${in[@]}" --gcc_version=12 --gcov=same.afdo --cutoff_percent=50 --t
 expect_match err 'warning: --cutoff_percent has no effect'
 expect_match err '[0-9] +write the profile'
 cmp same.afdo app.afdo
+profile_merger --out=same.prof --sparse --use_lbr plain.prof 2>err
+expect_match err 'warning: --sparse has no effect'
+expect_match err 'warning: --use_lbr has no effect'
+cmp same.prof plain.prof
 
 echo "a flag file means what the command line means"
 cp app.data "it's #2.data"

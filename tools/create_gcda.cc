@@ -32,7 +32,10 @@ std::string ProgramName(const std::string& binary, const std::string& build) {
 }
 
 int Convert(const CommandLine& command, Diagnostics& diagnostics) {
-  if (command.Has("print_flags")) return PrintFlags();
+  if (command.Has("print_flags")) {
+    command.Refuse(AllBut("print_flags"), "with --print_flags");
+    return PrintFlags();
+  }
   if (command.arguments.empty()) {
     Fail("name the directories that hold the build's objects, such as . for this one");
   }

@@ -9,7 +9,6 @@
 #include "tools/command_line.h"
 
 DEFINE_string(out, "-", "Where to write the text");
-DEFINE_string(gcov_version, "", "Accepted for older scripts; the file gives its version");
 
 namespace fdo {
 namespace {

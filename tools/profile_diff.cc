@@ -22,8 +22,6 @@ DEFINE_string(html, "", "Also write a web page of what got hotter and colder to 
 DEFINE_string(binary, "", "The second profile's build, which gives the page source lines");
 DEFINE_string(source_dir, "", "Where the sources are, if they have moved. Repeatable");
 DEFINE_string(out, "-", "Where to write the result");
-DEFINE_string(gcov_version, "", "Accepted for older scripts; each file gives its version");
-DEFINE_int32(dump_cutoff_percent, 2, "Accepted for older scripts; see --top");
 
 namespace fdo {
 namespace {
@@ -33,6 +31,12 @@ int Diff(const CommandLine& command, Diagnostics& diagnostics) {
   if (paths.size() != 2) Fail("give exactly two profiles; see profile_diff --help");
   if ((command.Has("html") || command.Has("binary")) && FLAGS_html.empty()) {
     Fail("name the page to write with --html=FILE");
+  }
+  if (FLAGS_binary.empty()) command.Refuse({"debug_* dwp source_dir"}, "without --binary");
+  if (FLAGS_json) {
+    command.Refuse({"compare_function demangle"}, "with --json");
+  } else if (!FLAGS_compare_function) {
+    command.Refuse({"top demangle"}, "without --compare_function");
   }
   // The page takes the place of the text on standard output.
   const std::vector outputs = {FLAGS_out == "-" && IsWrittenInPlace(FLAGS_html) ? "" : FLAGS_out,

@@ -26,11 +26,7 @@ namespace fdo {
 namespace {
 
 void ShowRecording(MappedFile file, const CommandLine& command, Diagnostics& diagnostics) {
-  for (const char* flag : {"function", "html", "binary"}) {
-    if (!command.Has(flag)) continue;
-    Fail(file.path(), ": is a recording, and --", flag,
-         " needs a profile; convert it first, or leave the flag out");
-  }
+  command.Refuse(AllBut("json out"), "on " + file.path() + ", which is a recording and no profile");
   const auto recording = OpenRecording(std::move(file), command.jobs, diagnostics);
   const RecordingReport report = ReportRecording(*recording, command.jobs);
   WriteOutput(FLAGS_out, FLAGS_json ? RecordingReportJson(report) : RecordingReportText(report));
@@ -101,6 +97,13 @@ int Show(const CommandLine& command, Diagnostics& diagnostics) {
   std::vector<std::string> inputs = ListProfiles({path});
   inputs.push_back(OutlinePathOf(path));
   const bool only_page = !command.Has("out") && !FLAGS_json && !command.Has("function");
+  if (FLAGS_binary.empty()) command.Refuse({"debug_* dwp source_dir"}, "without --binary");
+  if (FLAGS_html.empty()) command.Refuse({"source_dir"}, "without --html");
+  if (only_page && !FLAGS_html.empty()) command.Refuse({"top demangle"}, "on the page");
+  if (FLAGS_json) command.Refuse({"demangle"}, "with --json, which has both spellings");
+  if (command.Has("function") && !FLAGS_json && FLAGS_binary.empty()) {
+    command.Refuse({"top"}, "with --function");
+  }
   CheckOutputs(command, {only_page ? "" : FLAGS_out, FLAGS_html}, inputs);
   if (IsDirectory(RecordingFile(path))) {
     return ShowProfile(ReadProfile({path}, diagnostics), command, diagnostics);
