@@ -47,6 +47,7 @@ KeyRules GccKeyRules(const GccDialect& from, const GccDialect& to) {
 void LearnNamesOfBuild(const GccDialect& dialect, const Outline& build, GccFit& fit) {
   std::deque<Declaration> declarations;
   std::vector<const Declaration*> all;
+  all.reserve(build.functions.size());
   for (const OutlinedFunction& function : build.functions) {
     all.push_back(&declarations.emplace_back(function.declaration()));
   }
