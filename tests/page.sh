@@ -45,7 +45,8 @@ count=0
 for name in load _Z4loadv _Z8load_allv _ZN2io4loadEv _Z4nameB5cxx11v _Z4sortISt4lessIvEEvv \
   _ZNKSt4lessIJEE3getEv _ZN3BoxIiE3putEi _ZN3BoxIlE3putEi _ZN3BoxIlEC1Ev _ZN3BoxIlEC2Ev \
   _ZZ4mainENKUliE_clEi _ZN12_GLOBAL__N_16hiddenEv _ZlsIcEvR3BoxIT_E _ZN3BoxIlEcvmEv _ZN3BoxIlEixEi \
-  _Z4pickIiEDTcl1gfp_EET_ _Z4coldv.part.0; do
+  _Z4pickIiEDTcl1gfp_EET_ _Z4coldv.part.0 _Z7handlerIiEPFvT_Ev _Z4lessIiEDTltfp_fp_ET_ \
+  _ZZNK1A1fEvENKUlvE_clEv _ZN3BoxIiE4keepIcEEvc _ZN3BoxIiE4keepIsEEvs; do
   printf '%s:%d:1\n 1: %d\n' $name $((100 + ++count)) $((100 + count))
 done >names.prof
 profile_show --html=names.html names.prof

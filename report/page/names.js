@@ -8,7 +8,7 @@ const fullName = each => each.demangled || each.name;
 // Template arguments would fill any column before the function's own name came.
 function withoutArguments(name) {
   let [brief, depth, from] = ['', 0, 0];
-  for (const {0: token, index} of name.matchAll(/\boperator(?:<=>|<<|>>|->|[<>])|->|[<>]/g)) {
+  for (const {0: token, index} of name.matchAll(/\boperator(?:<=>|<<|>>|->|[<>])|->| <[<=]? |[<>]/g)) {
     if (token === '<' && !depth++) brief += `${name.slice(from, index)}<\u2026`;
     if (token === '>' && depth && !--depth) from = index;
   }
@@ -18,29 +18,34 @@ function withoutArguments(name) {
 
 const briefName = each => each.brief || (each.brief = withoutArguments(fullName(each)));
 
-// Gives each of some functions with one brief name a mark: the arguments in which it differs.
+// Gives each of some functions that look alike a mark: the arguments in which it differs.
 function tellApart(namesakes) {
   const groups = [[namesakes.map((each, index) => (
-    {each, words: [...fullName(each).split(/[<>,()]/), `#${index + 1}`], marks: []})), 0]];
+    {each, words: [...fullName(each).split(/ *[<>,()] */), `#${index + 1}`], marks: []})), 0]];
   for (const [group, at] of groups) {
     const byWord = new Map();
     for (const member of group) getOrAdd(byWord, member.words[at], () => []).push(member);
     for (const [word = '', members] of byWord) {
-      if (byWord.size > 1) for (const {marks} of members) marks.push(word.trim() || '\u2013');
+      if (byWord.size > 1) for (const {marks} of members) marks.push(word || '\u2013');
       if (members.length > 1) groups.push([members, at + 1]);
       else members[0].each.mark = members[0].marks.join(', ');
     }
   }
 }
 
-const byBriefName = new Map();
-for (const each of functions) getOrAdd(byBriefName, briefName(each), () => []).push(each);
-byBriefName.forEach(tellApart);
+// Parameters are the first part to be cut, so they do not tell a template's instances apart.
+const byLook = new Map();
+for (const each of functions) {
+  getOrAdd(byLook, briefName(each).replace(/(\u2026>[^(]*)\(.*/s, '$1'), () => []).push(each);
+}
+byLook.forEach(tellApart);
 
 // The name with dots for operators' signs and for what is in brackets, which may hold any character.
+// The parenthesis that opens around a function which returns a pointer to a function becomes a space.
 function outline(name) {
+  const signs = /\boperator(?:\(\)|\[\]| [^(]*|[^\w\s(]+(?: (?=<))?)| <[<=]? /g;
   let depth = 0;
-  return name.replace(/\boperator(?:\(\)|\[\]| [^(]*|[^\w\s(]+(?: (?=<))?)/g, sign => '.'.repeat(sign.length))
+  return name.replace(signs, sign => '.'.repeat(sign.length)).replace(/^([^(]* )\((?=[*&])/, '$1 ')
       .replace(/./gs, char => {
         if ('([{<'.includes(char)) return depth++ ? '.' : char;
         if (')]}>'.includes(char) && depth) return --depth ? '.' : char;
@@ -52,8 +57,8 @@ function outline(name) {
 function nameParts(each) {
   const brief = briefName(each);
   const plain = outline(brief);
-  const end = plain.search(/\(\.*\)(?!::)[^(]*$|$/);
-  const begin = plain.slice(0, end).search(/[^:; ]*$/);
+  const end = plain.search(/(?<!decltype ?|'lambda\d*')\(\.*\)(?![\w &]*::)|$/);
+  const begin = plain.slice(0, end).search(/[^:; *&]*$/);
   return [brief.slice(0, begin), brief.slice(begin, end), brief.slice(end)];
 }
 

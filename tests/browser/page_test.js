@@ -92,7 +92,8 @@ const tests = {
     await page.open('names.html');
     equal((await texts('#flame-boxes a')).reverse(), [
       'load', 'load', 'load_all', 'load', 'name[abi:cxx11]', 'sort<…>', 'get', 'put', 'put', 'Box', 'Box',
-      'operator()', 'hidden', 'operator<<<…>', 'operator unsigned long', 'operator[]', 'pick<…>', 'cold']);
+      'operator()', 'hidden', 'operator<<<…>', 'operator unsigned long', 'operator[]', 'pick<…>', 'cold',
+      'handler<…>', 'less<…>', 'operator()', 'keep<…>', 'keep<…>']);
   },
 
   async 'no two rows look alike'() {
@@ -100,6 +101,8 @@ const tests = {
     const shown = await texts('#list-rows a');
     equal(new Set(shown).size, shown.length);
     equal(await search('put'), 'Box<…>::put(int) long|Box<…>::put(int) int');
+    await search('keep');
+    equal(await texts('#list-rows i'), ['short', 'char']);
   },
 
   async 'Enter opens the function whose heading or symbol was typed'() {
