@@ -157,7 +157,8 @@ void CheckOutputs(const std::vector<std::string>& outputs, const std::vector<std
       if (!IsSameFile(spelled(*path), spelled(*other)) ||
           fs::is_character_file(spelled(*path), ignored))
         continue;
-      Fail(*path, ": one output would replace the other, ", *other, "; give each its own file");
+      Fail(*path, ": is named for both outputs, so one would replace the other (", *other,
+           "); give each its own file");
     }
   }
 }
