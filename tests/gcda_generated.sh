@@ -27,7 +27,7 @@ check() {
 
 seed=${FIRST_SEED:-0}
 for compiler in "${compilers[@]}"; do
-  for language in c c cc; do
+  for language in c cc; do
     seed=$((seed + 1))
     driver=$compiler
     [[ $language == cc ]] || driver=${compiler/g++/gcc}

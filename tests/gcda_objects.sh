@@ -121,6 +121,30 @@ END
   convert app
   expect_match convert.err 'warning: .*other notes have another graph for .*Work'
 
+  start 'the ways in which linkers change code'
+  cat >common.h <<'END'
+extern volatile int sink;
+[[gnu::noinline]] static int Scale(int n) { return n % 3 ? n * sink : 1; }
+END
+  cat >app.cc <<'END'
+#include "common.h"
+volatile int sink;
+thread_local int calls;
+static thread_local int own[2];
+int Plain(int);
+[[gnu::noinline]] int One(int n) { return ++calls + ++own[n & 1]; }
+[[gnu::noinline]] int Two(int n) { return ++calls + ++own[n & 1]; }
+int main() { for (int i = 0; i < 500; ++i) sink = One(i) + Two(i) + Plain(Scale(i)); }
+END
+  printf '#include "common.h"\nint Plain(int n) { return Scale(n); }\n' >plain.cc
+  "$cxx" -O0 -g -c plain.cc
+  for flag in -fplt -fno-plt; do
+    "$cxx" -O2 "${train[@]}" -fPIC $flag -c app.cc
+    link_and_record app app.o plain.o
+    convert app
+    expect_no_match convert.err 'warning.*another build'
+  done
+
   start 'two programs that share an object'
   echo 'volatile int sink; void Shared(int n) { sink = n; }' >shared.cc
   for calls in 30 400; do

@@ -15,7 +15,8 @@ namespace {
 std::pair<int64_t, int64_t> ReachOf(uint32_t type) {
   const bool is_plain = type == R_X86_64_PC32 || type == R_X86_64_PLT32 || type == R_X86_64_32 ||
                         type == R_X86_64_32S;
-  return is_plain ? std::pair(0, 4) : std::pair(-4, 12);
+  if (is_plain) return {0, 4};
+  return {-4, type == R_X86_64_TLSGD || type == R_X86_64_TLSLD ? 20 : 8};
 }
 
 // The debug info names the compiler's flags.
@@ -85,7 +86,8 @@ LinkedObject::Verdict LinkedObject::Compare(const Function& function, const ElfF
       code[i] = linked[i];
     }
     if (relocation.type != R_X86_64_PLT32 || at + 4 > std::ssize(code) ||
-        relocation.symbol >= symbols_.size()) {
+        relocation.symbol >= symbols_.size() ||
+        symbols_[relocation.symbol].name == "__tls_get_addr") {
       continue;
     }
     const Function* callee =

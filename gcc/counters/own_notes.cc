@@ -15,6 +15,11 @@ using Verdict = LinkedObject::Verdict;
 // A source is compiled a few times at most. More copies than this are those of a header.
 constexpr size_t kMostObjectsToCompare = 16;
 
+bool IsFromHeader(const NotesFunction& function) {
+  const std::string ending = std::filesystem::path(function.file).extension();
+  return !ending.starts_with(".c") && ending != ".C";
+}
+
 NotesIndex::Functions CandidatesFor(const SampledFunction& function, const NotesIndex& index) {
   if (function.source.unit->compiler.family != Compiler::Family::kGcc) return {};
   std::vector<std::string_view> names = {function.function.name,
@@ -48,15 +53,16 @@ class UnitFinder {
       choice = by_code ? by_code : choice.value_or(NotesChoice{candidates[0]});
     }
     const Verdict verdict = Compare(function, choice->id);
-    if (verdict == Verdict::kOtherCopy && !is_at_home) return choice;
+    // An object with no notes may have a header's function too, so that says little of this unit.
+    const bool is_telling = !IsFromHeader(index_[choice->id]);
     if (verdict >= Verdict::kOtherCopy &&
-        (is_at_home || candidates.size() <= kMostObjectsToCompare)) {
+        (is_at_home || (is_telling && candidates.size() <= kMostObjectsToCompare))) {
       FailOtherBuild(index_.files()[choice->id.file].path,
                      StrCat("their object has other code for ", Quote(function.name), " than ",
                             binary_.path()));
     }
-    if (verdict == Verdict::kUnknown) NoteDoubt(*choice, candidates);
-    if (choice->is_certain) homes_.insert(choice->id.file);
+    if (verdict != Verdict::kSame) NoteDoubt(*choice, candidates);
+    if (choice->is_certain && is_telling) homes_.insert(choice->id.file);
     return choice;
   }
 
@@ -102,14 +108,11 @@ class UnitFinder {
       std::error_code error;
       return last_write_time(path, error) > std::filesystem::last_write_time(binary_.path(), error);
     };
-    // The copies of a header's function differ as a matter of course.
-    const bool is_of_source =
-        std::filesystem::path(function.file).extension().native().starts_with(".c");
     if (is_newer(file.path) &&
         is_newer(std::filesystem::path(file.notes.directory) / function.file)) {
       doubts_[choice.id.file] =
           StrCat("they and ", function.file, " are newer than ", binary_.path());
-    } else if (!choice.is_certain && is_of_source &&
+    } else if (!choice.is_certain && !IsFromHeader(function) &&
                index_.CopiesOf(choice).size() < candidates.size()) {
       doubts_[choice.id.file] = StrCat("other notes have another graph for ", Quote(function.name));
     }

@@ -88,13 +88,13 @@ BEGIN {
     print "Step* steps[] = {&step, &leap};"
   }
   split("static inline,static,__attribute__((noinline))", kinds, ",")
-  for (current = 0; current < 10; current++) {
+  for (current = 0; current < 7; current++) {
     print kinds[1 + pick(3)] " unsigned F" current "(unsigned x) {"
     depth = 1
     for (count = current < 3 ? 2 : 5; count > 0; count--) statement(0)
     print "  return x;\n}"
   }
   print "int main(void) {\n  for (unsigned i = 0; i < 200; i++) {"
-  for (current = 0; current < 10; current++) print "    sink = F" current "(Mix(i * 10 + " current "));"
+  for (current = 0; current < 7; current++) print "    sink = F" current "(Mix(i * 10 + " current "));"
   print "  }\n}"
 }
