@@ -23,6 +23,7 @@ constexpr Costs kCallCosts = {3, 3, 1};
 constexpr Costs kBranchCosts = {1, 0.5, 0};
 constexpr Costs kOtherCosts = {0.4, 0.4, 0};
 constexpr float kIgnoreMarkerAtLabel = 0.1;
+constexpr size_t kLongestArmOfMove = 4;  // In statements, for GCC to make a conditional move.
 constexpr size_t kLongestVanishedLoop = 32;
 // A longer loop with no jump has more likely been peeled, and then runs once or twice.
 constexpr size_t kMostLinesOfVanishedLoop = 3;
@@ -217,13 +218,14 @@ class LandmarkFinder {
   }
 
   // An ordinary instruction is evidence only for a block that has nothing better, such as an arm of
-  // `?:`, and only if the jump to that block survives. Otherwise both arms run, whichever is
-  // chosen.
+  // `?:`, and only if the block is long or the jump to it survives. Otherwise both arms may run,
+  // whichever is chosen.
   bool NeedsInstructions(NodeId start) const {
+    const bool is_long = BlockOf(graph_.nodes[start]).statements.size() > kLongestArmOfMove;
     return !has_landmark_[start] && std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
       const NodeId from = graph_.edges[edge].from;
       const GimpleStatement* last = graph_.nodes[from].statement;
-      return last != nullptr && last->kind == Kind::kBranch && is_shown_[from];
+      return last != nullptr && last->kind == Kind::kBranch && (is_shown_[from] || is_long);
     });
   }
 
