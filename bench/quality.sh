@@ -51,11 +51,12 @@ read -ra work_counter <<<"${WORK_COUNTER:-}"
 read -ra runner <<<"${RUNNER:-}"
 placements=${PLACEMENTS:-12}
 
-fetch() {
-  mkdir -p "$work/sources/$program" && cd "$work/sources/$program"
-  [[ -e fetched ]] || "fetch_$program"
+# fetch SUITE FOLDER: puts that Debian release's sources of the program in DIR/FOLDER/PROGRAM.
+fetch() (
+  mkdir -p "$work/$2/$program" && cd "$work/$2/$program"
+  [[ -e fetched ]] || suite=$1 "fetch_$program"
   touch fetched
-}
+)
 
 step_build() {
   local variant
@@ -127,7 +128,7 @@ step_match() {
   for variant in "${variants[@]}"; do
     case $variant in
       gcda-*)
-        count_training_run
+        count_training_run counters
         estimate_counters matched "${variant#gcda-}"
         "$tools/compare_counters" counters matched
         ;;
@@ -141,7 +142,7 @@ for_each_cell() {
   local choice
   for choice in "${compilers[@]}"; do
     for program in "${programs[@]}"; do
-      if [[ $1 == build ]]; then fetch; fi
+      if [[ $1 == build ]]; then fetch bookworm sources; fi
       describe_program "$program" "$work/sources/$program"
       select_compiler "$choice"
       mkdir -p "$work/$program/$label" && cd "$work/$program/$label"

@@ -21,6 +21,12 @@ select_compiler() {
   if [[ $family == clang ]]; then debug_flags+=(-fdebug-info-for-profiling); fi
 }
 
+# use_earlier_release: until the subshell ends, builds are of Debian 11's release of the program.
+use_earlier_release() {
+  fetch bullseye earlier
+  describe_program "$program" "$work/earlier/$program"
+}
+
 # compile VARIANT FLAG...: leaves VARIANT/program, and names its machine code's objects in
 # VARIANT/objects. GCC's counters are tied to an object's name, which is the same in all variants.
 compile() (

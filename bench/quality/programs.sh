@@ -7,25 +7,32 @@
 tuning_programs=(sqlite duktape pugixml bzip2)
 held_out_programs=(lua tcc json cmark)
 
+# debian APT-GET-ARGUMENT...: runs apt-get on the release $suite. A private list needs no root.
+debian() {
+  local index=$PWD/../apt
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$index/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$index/lists" -o "Dir::Cache=$index/lists" -o Dir::State::Status=/dev/null
+    -o APT::Sandbox::User="$(id -un)")
+  if [[ ! -e $index/updated ]]; then
+    mkdir -p "$index/lists/partial"
+    # shellcheck disable=SC2016 # apt expands this.
+    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u |
+      sed "s|.*|deb & ${suite:?} main\ndeb-src & $suite main|" >"$index/sources.list"
+    "${apt[@]}" update && touch "$index/updated"
+  fi
+  "${apt[@]}" "$@" >/dev/null
+}
+
 # unpack PACKAGE: extracts a binary package here without installing it.
 unpack() {
-  apt-get download -qq "$1" 2>/dev/null
+  debian download "$1"
   dpkg-deb -x "$1"_*.deb .
 }
 
-# unpack_source PACKAGE TAR-FLAG...: extracts its upstream source into tree/. A private list of apt
-# sources needs no root.
+# unpack_source PACKAGE TAR-FLAG...: extracts its upstream source into tree/.
 unpack_source() {
-  local index=$PWD/../apt
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$index/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$index/lists" -o "Dir::Cache=$index/lists"
-    -o APT::Sandbox::User="$(id -un)")
-  mkdir -p "$index/lists/partial" tree
-  # shellcheck disable=SC2016 # apt expands these.
-  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' |
-    sort -u >"$index/sources.list"
-  "${apt[@]}" update
-  "${apt[@]}" source --download-only "$1" >/dev/null
+  mkdir -p tree
+  debian source --download-only "$1"
   tar xf "$1"_*.orig.tar.*[z2] -C tree "${@:2}"
 }
 
@@ -79,7 +86,7 @@ describe_program() {
   language=c lto=false
   case $1 in
     sqlite)
-      flags=(-I"$2") sources=("$2/sqlite3.c" "$here/sqlite_main.c")
+      flags=(-I"$2" -DSQLITE_ENABLE_JSON1) sources=("$2/sqlite3.c" "$here/sqlite_main.c")
       training=$here/sqlite_train.sql timing=$here/sqlite_time.sql repeats=1
       ;;
     duktape)

@@ -14,29 +14,33 @@ variant_control() {
   cp plain/program control
 }
 
-# Leaves the true counts of the training input in counters/.
+# count_training_run FOLDER: leaves the true counts of the training input there.
 count_training_run() {
-  [[ ! -e counters/done ]] || return 0
-  rm -rf counters
+  [[ ! -e $1/done ]] || return 0
+  rm -rf "$1"
   if [[ $family == gcc ]]; then
-    compile counters -fprofile-generate -ftest-coverage
-    "${runner[@]}" counters/program "$training" "$repeats" >/dev/null
+    compile "$1" -fprofile-generate -ftest-coverage
+    "${runner[@]}" "$1/program" "$training" "$repeats" >/dev/null
   else
-    compile counters -fprofile-generate="$PWD/counters"
-    "${runner[@]}" counters/program "$training" "$repeats" >/dev/null
-    "$("${compiler[@]}" -print-prog-name=llvm-profdata)" merge counters/*.profraw \
-      -o counters/default.profdata
+    compile "$1" -fprofile-generate="$PWD/$1"
+    "${runner[@]}" "$1/program" "$training" "$repeats" >/dev/null
+    "$("${compiler[@]}" -print-prog-name=llvm-profdata)" merge "$1"/*.profraw -o "$1/default.profdata"
   fi
-  touch counters/done
+  touch "$1/done"
+}
+
+# use_counters VARIANT FOLDER FLAG...
+use_counters() {
+  if [[ $family == gcc ]]; then
+    mkdir -p "$1" && cp "$2"/*.gcda "$1"
+    compile "$1" -fprofile-use "${@:3}"
+  else
+    compile "$1" -fprofile-use="$PWD/$2"
+  fi
 }
 
 variant_instrumented() {
   [[ ! -e instrumented/program ]] || return 0
-  count_training_run
-  if [[ $family == gcc ]]; then
-    mkdir -p instrumented && cp counters/*.gcda instrumented
-    compile instrumented -fprofile-use
-  else
-    compile instrumented -fprofile-use="$PWD/counters"
-  fi
+  count_training_run counters
+  use_counters instrumented counters
 }

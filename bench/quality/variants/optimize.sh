@@ -86,7 +86,7 @@ variant_second_pass() {
 variant_instrumented_bolt() {
   local use=(-fprofile-use="$PWD/counters")
   [[ ! -e instrumented_bolt/program ]] || return 0
-  count_training_run
+  count_training_run counters
   mkdir -p relocatable
   if [[ $family == gcc ]]; then
     cp counters/*.gcda relocatable

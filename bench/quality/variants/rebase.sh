@@ -1,13 +1,11 @@
 # shellcheck shell=bash
-# The profile of the release before, as it is and after profile_rebase. That release's sources go in
-# DIR/earlier/PROGRAM, laid out as those in DIR/sources/PROGRAM are.
+# The profile of Debian 11's release of a program, as it is and after profile_rebase.
 # shellcheck disable=SC2154 # cells.sh and programs.sh set these.
 
 profile_earlier_release() (
   local converter=create_llvm_prof
   if [[ $family == gcc ]]; then converter=create_gcov; fi
-  [[ -d $work/earlier/$program ]] || die "put the release before in $work/earlier/$program"
-  describe_program "$program" "$work/earlier/$program"
+  use_earlier_release
   [[ -e earlier/program ]] || compile earlier "${debug_flags[@]}"
   record earlier stacks
   logged earlier "$tools/$converter" --binary=earlier/program --profile=earlier/stacks.data \

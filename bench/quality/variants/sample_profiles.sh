@@ -33,7 +33,7 @@ dump_profile() (
 
 # Prints the share of executed branches that -fauto-profile leads GCC to expect the right way.
 match_sample_profile() {
-  count_training_run
+  count_training_run counters
   convert_samples "$1"
   if [[ ! dumps/done -nt counters/done ]]; then
     mkdir -p dumps && cp counters/*.gcda dumps
