@@ -10,6 +10,7 @@ bin_PROGRAMS = \
   create_gcov \
   create_llvm_prof \
   dump_gcov \
+  fdo_cc \
   fdo_optimize \
   generate_propeller_profiles \
   profile_diff \
@@ -23,6 +24,7 @@ create_gcda_SOURCES = tools/create_gcda.cc
 create_gcov_SOURCES = create_gcov.cc
 create_llvm_prof_SOURCES = create_llvm_prof.cc
 dump_gcov_SOURCES = tools/dump_gcov.cc
+fdo_cc_SOURCES = tools/fdo_cc.cc
 fdo_optimize_SOURCES = tools/fdo_optimize.cc
 generate_propeller_profiles_SOURCES = tools/generate_propeller_profiles.cc
 profile_diff_SOURCES = tools/profile_diff.cc
@@ -75,6 +77,7 @@ libfdo_a_SOURCES = \
   code/flow_balance.cc \
   code/flow_graph.cc code/flow_graph.h \
   code/flow_paths.cc code/flow_paths.h \
+  code/flow_shares.cc code/flow_shares.h \
   code/flow_solver.cc code/flow_solver.h \
   code/function_decoder.cc code/function_decoder.h \
   code/instruction.h \
@@ -109,6 +112,7 @@ libfdo_a_SOURCES = \
   convert/to_bolt.cc convert/to_bolt.h \
   convert/to_gcda.cc convert/to_gcda.h \
   convert/to_gcov.cc convert/to_gcov.h \
+  convert/to_graphs.cc convert/to_graphs.h \
   convert/to_layout.cc convert/to_layout.h \
   convert/to_llvm.cc convert/to_llvm.h \
   formats/bolt_yaml.h \
@@ -122,6 +126,9 @@ libfdo_a_SOURCES = \
   formats/gcov_reader.cc formats/gcov_reader.h \
   formats/gcov_writer.cc formats/gcov_writer.h \
   formats/gimple_dump.cc formats/gimple_dump.h \
+  formats/graph_trailer.cc formats/graph_trailer.h \
+  formats/packed.cc formats/packed.h \
+  formats/unit_record.cc formats/unit_record.h \
   formats/layout_files.cc formats/layout_files.h \
   formats/llvm_binary_reader.cc \
   formats/llvm_binary_writer.cc \
@@ -157,6 +164,19 @@ libfdo_a_SOURCES = \
   gcc/modules.cc gcc/modules.h \
   gcc/source_files.cc gcc/source_files.h \
   gcc/statement_counts.cc gcc/statement_counts.h \
+  launch/clang_job.cc \
+  launch/command.cc launch/command.h \
+  launch/elf_sections.cc launch/elf_sections.h \
+  launch/gcc_job.cc \
+  launch/gimple_shape.cc launch/gimple_shape.h \
+  launch/ir_shape.cc launch/ir_shape.h \
+  launch/job.cc launch/job.h \
+  launch/launch.cc launch/launch.h \
+  launch/launch_profile.cc launch/launch_profile.h \
+  launch/link_report.cc launch/link_report.h \
+  launch/process.cc launch/process.h \
+  launch/rebuilding.cc launch/rebuilding.h \
+  launch/shape_builder.cc launch/shape_builder.h \
   layout/block_map.cc layout/block_map.h \
   layout/block_order.cc layout/block_order.h \
   layout/function_order.cc layout/function_order.h \
@@ -169,6 +189,7 @@ libfdo_a_SOURCES = \
   model/branch_profile.cc model/branch_profile.h \
   model/counting_policy.cc model/counting_policy.h \
   model/function_cursor.h \
+  model/graph_profile.cc model/graph_profile.h \
   model/instance_tree.h \
   model/labels.h \
   model/merge.cc model/merge.h \
@@ -231,6 +252,9 @@ libfdo_a_SOURCES = \
   perf/sample_translator.cc perf/sample_translator.h \
   rebase/alignment.cc rebase/alignment.h \
   rebase/build_match.cc rebase/build_match.h \
+  rebase/block_pairs.cc rebase/block_pairs.h \
+  rebase/graph_counts.cc rebase/graph_counts.h \
+  rebase/unit_counts.cc rebase/unit_counts.h \
   rebase/copy_flow.cc rebase/copy_flow.h \
   rebase/correspondence.cc rebase/correspondence.h \
   rebase/count_mover.cc rebase/count_mover.h \
@@ -279,6 +303,7 @@ libfdo_a_SOURCES = \
   samples/weighted_sum.cc samples/weighted_sum.h \
   symbolize/architecture.h \
   symbolize/binary.cc symbolize/binary.h \
+  symbolize/compressed_section.cc symbolize/compressed_section.h \
   symbolize/debug_files.cc symbolize/debug_files.h \
   symbolize/declarations.cc symbolize/declarations.h \
   symbolize/dwarf_reader.cc symbolize/dwarf_reader.h \
@@ -371,7 +396,8 @@ dist_doc_DATA = NEWS README.md scripts/fleet.sh
 
 EXTRA_DIST = bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
   tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
-  tests/contexts_lib.sh tests/fit_lib.sh tests/known_counts.sh tests/large_inputs.sh tests/layout_lib.sh \
+  tests/contexts_lib.sh tests/fit_lib.sh tests/known_counts.sh tests/large_inputs.sh \
+  tests/launch_lib.sh tests/layout_lib.sh \
   tests/lib.sh tests/optimize_lib.sh tests/rebase_lib.sh tests/record_lib.sh tests/trace.sh
 
 # Tests. Scripts find the tools in the current directory, which is the top of the build.
@@ -406,6 +432,9 @@ SCRIPT_TESTS = \
   tests/install.sh \
   tests/kernel.sh \
   tests/kernel_patches.sh \
+  tests/launch_commands.sh \
+  tests/launch_counts.sh \
+  tests/launch_projects.sh \
   tests/layout_order.sh \
   tests/layout_propeller.sh \
   tests/llvm_output.sh \

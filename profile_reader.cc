@@ -8,6 +8,7 @@
 #include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "formats/gcov_reader.h"
+#include "formats/graph_trailer.h"
 #include "formats/llvm_sample_reader.h"
 #include "gcc/fit.h"
 #include "model/merge.h"
@@ -98,10 +99,16 @@ std::vector<std::string> ListProfiles(const std::vector<std::string>& paths) {
 void ProfileSum::Add(const MappedFile& file, Count weight, Diagnostics& diagnostics) {
   const std::string& path = file.path();
   const ProfileFormat format = FormatOf(file);
+  std::string_view bytes = file.bytes();
+  if (HoldsSourceProfile(format)) {
+    const std::string_view trailer = TakeGraphTrailer(bytes);
+    source.graphs.Add(ParseGraphTrailer(trailer, path), weight);
+    if (trailer.empty() && without_graphs.empty()) without_graphs = path;
+  }
   if (format == ProfileFormat::kLlvmSample) {
-    AddLlvmSamples(file, weight);
+    AddLlvmSamples(bytes, path, weight);
   } else if (format == ProfileFormat::kGcov) {
-    GcovFile gcov = ReadGcov(file.bytes(), path, /*unfitted=*/true);
+    GcovFile gcov = ReadGcov(bytes, path, /*unfitted=*/true);
     AddKind({format, StrCat("a profile in ", Describe(gcov.version)), path, true});
     gcov_versions.insert(gcov.version);
     AddEncoding({.fit = gcov.fit ? *std::move(gcov.fit) : Unfit(gcov.version, gcov.profile),
@@ -131,13 +138,13 @@ void ProfileSum::Add(const MappedFile& file, Count weight, Diagnostics& diagnost
 }
 
 // The file goes straight into the sum, unless checksums have to be compared on the way.
-void ProfileSum::AddLlvmSamples(const MappedFile& file, Count weight) {
+void ProfileSum::AddLlvmSamples(std::string_view bytes, const std::string& path, Count weight) {
   SourceProfile other;
   SourceProfile& target = source.traits.probe_based ? other : source;
-  const LlvmFileInfo info = AddLlvmProfile(file.bytes(), file.path(), weight, target);
+  const LlvmFileInfo info = AddLlvmProfile(bytes, path, weight, target);
   const ProfileTraits& traits = other.traits = info.traits;
   AddKind({ProfileFormat::kLlvmSample, StrCat("an LLVM sample profile of ", DescribeKeys(traits)),
-           file.path(), !traits.context_sensitive && !traits.probe_based});
+           path, !traits.context_sensitive && !traits.probe_based});
   AddEncoding({.llvm = info.encoding}, true);
   had_vtables |= info.had_vtables;
   had_plain_names |= !traits.md5_names;
@@ -155,6 +162,7 @@ void ProfileSum::Add(ProfileSum other, Count weight) {
   flow_sensitivities.merge(other.flow_sensitivities);
   had_binary_counters |= other.had_binary_counters;
   had_vtables |= other.had_vtables;
+  if (without_graphs.empty()) without_graphs = other.without_graphs;
   had_plain_names |= other.had_plain_names;
 
   AddSource(std::move(other.source), weight);
@@ -210,6 +218,10 @@ void ProfileSum::ScaleBy(Scale scale) {
   if (!scale.changes_counts()) return;
   const auto apply = [&](Count& count) { count = scale(count); };
   ForEachCount(source, apply);
+  for (auto& [graph, counts] : source.graphs.functions) {
+    std::ranges::for_each(counts.edges, apply);
+    for (auto& [call, count] : counts.targets) apply(count);
+  }
   ForEachBranchCount(branches, apply);
   for (BranchEdge& edge : branches.edges) apply(edge.mispredicted);
   for (auto& [version, function] : blocks.functions) ForEachBlockCount(function, apply);
@@ -236,7 +248,13 @@ void ProfileSum::Finish(Diagnostics& diagnostics) {
                    source.traits.probe_based   ? "pseudo probe checksum"
                    : !blocks.functions.empty() ? "hash"
                                                : "counter",
-                   "of each, only the version with the most counts is kept", diagnostics);
+                   StrCat("of each, only the version with the most counts is kept",
+                          source.graphs.empty() ? "" : ", though fdo_cc uses all"),
+                   diagnostics);
+  if (!source.graphs.empty() && !without_graphs.empty()) {
+    diagnostics.Warn(without_graphs,
+                     ": is not from a build by fdo_cc, which will use only the other inputs");
+  }
 }
 
 }  // namespace fdo

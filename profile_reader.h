@@ -76,11 +76,12 @@ class ProfileSum {
   bool had_llvm_samples = false;
   bool had_binary_counters = false;
   bool had_vtables = false;
+  std::string without_graphs;  // The first sample profile that had none.
   bool had_plain_names = false;
   std::set<bool> flow_sensitivities;  // Of the extbinary inputs; other formats do not say.
 
  private:
-  void AddLlvmSamples(const MappedFile& file, Count weight);
+  void AddLlvmSamples(std::string_view bytes, const std::string& path, Count weight);
   void AddEncoding(SourceEncoding other, bool has_llvm_samples);
   void AddKind(const ProfileKind& other);
   void AddSource(SourceProfile other, Count weight);

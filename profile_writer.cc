@@ -4,6 +4,7 @@
 
 #include "base/output_file.h"
 #include "formats/gcov_writer.h"
+#include "formats/graph_trailer.h"
 #include "gcc/fit.h"
 #include "gcc/modules.h"
 #include "model/rename.h"
@@ -29,6 +30,12 @@ void CutNamesAtDots(SourceProfile& profile, Diagnostics& diagnostics) {
                    " lost the suffix, and equal ones were added up");
 }
 
+// The compilers read the others to their very end.
+bool HoldsGraphs(const SourceEncoding& encoding) {
+  return encoding.gcov ? encoding.gcov != GcovVersion::kLegacy
+                       : encoding.llvm.format != LlvmFormat::kBinary;
+}
+
 void WarnOfLosses(const SourceProfile& profile, const SourceEncoding& encoding,
                   Diagnostics& diagnostics) {
   std::vector<std::string> lost;
@@ -39,6 +46,7 @@ void WarnOfLosses(const SourceProfile& profile, const SourceEncoding& encoding,
   lose(encoding.gcov != GcovVersion::k3 && std::ranges::any_of(profile.functions, is_timed),
        "the times of first execution");
   lose(encoding.gcov != GcovVersion::kLegacy && !profile.modules.empty(), "the module groups");
+  lose(!HoldsGraphs(encoding) && !profile.graphs.empty(), "the graphs that fdo_cc needs");
   if (encoding.gcov) {
     lose(!profile.symbol_list.empty(), "the symbol list");
     lose(profile.traits.partial, "the mark of a partial profile");
@@ -62,6 +70,7 @@ void ConvertProfile(SourceProfile& profile, std::optional<GcovVersion> from, Sou
         "GCC's and LLVM's discriminators differ, and so does what each inlines; the keys are kept, "
         "so some counts will miss their statement; record a build by the compiler that is to read "
         "the profile for an exact one");
+    profile.graphs = {};
   }
   if (!from) diagnostics.Warn("gcov loses LLVM's totals; GCC adds up the counts instead");
   if (IsForGcc15OrOlder(to.gcov) && !IsForGcc15OrOlder(from)) CutNamesAtDots(profile, diagnostics);
@@ -96,6 +105,10 @@ void SaveProfile(const std::string& path, const SourceProfile& profile,
   const std::string bytes = SerializeProfile(profile, encoding, diagnostics, trim);
   OutputFile output(path);
   output.Append(bytes);
+  if (HoldsGraphs(encoding)) {
+    const bool is_text = !encoding.gcov && encoding.llvm.format == LlvmFormat::kText;
+    output.Append(SerializeGraphTrailer(profile.graphs, is_text));
+  }
   // Older scripts expect the imports file beside every legacy profile, even when it is empty.
   if (encoding.gcov == GcovVersion::kLegacy) WriteImportsBeside(path, profile.modules);
   output.Commit();

@@ -6,6 +6,7 @@
 
 #include "addr2line.h"
 #include "convert/shared_code.h"
+#include "convert/to_graphs.h"
 #include "gcc/fit.h"
 #include "gcc/inlining.h"
 #include "gcc/lines.h"
@@ -140,17 +141,23 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
 std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
                                              const ReadOptions& read, const GccRequest& request,
                                              Diagnostics& diagnostics) {
+  const auto find = [&](const SampledBinary& one, const std::vector<ElfAddress>& addresses) {
+    return Addr2line(*one.binary, one.symbols, addresses,
+                     {.with_files = HasGraphs(*one.binary), .jobs = read.jobs}, diagnostics);
+  };
   if (std::ranges::none_of(binaries, [&](const Binary& binary) {
         return MayChooseVersion3(request, binary.SectionBytes(".comment"));
       })) {
-    return SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics);
+    return SymbolizeSamples(
+        binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics,
+        [&](const SampledBinary& one) { return find(one, one.samples.Addresses()); });
   }
   const auto with_namesakes = [&](const SampledBinary& one) {
     std::vector<ElfAddress> addresses = one.samples.Addresses();
     const std::vector<ElfAddress> entries = EntriesOfNamesakes(one.symbols, addresses);
     const auto added = addresses.insert(addresses.end(), entries.begin(), entries.end());
     std::inplace_merge(addresses.begin(), added, addresses.end());
-    return Addr2line(*one.binary, one.symbols, addresses, {.jobs = read.jobs}, diagnostics);
+    return find(one, addresses);
   };
   FirstRunLog log;
   std::vector<SampledBinary> sampled =
@@ -172,8 +179,11 @@ GccProfile ConvertToGcov(std::span<const Binary> binaries, const ReadOptions& re
   SourceEncoding encoding{.gcov = dialect.version,
                           .from_plain_samples = !sampled[0].samples.has_branches(),
                           .gcov_jobs = options.jobs};
+  // This comes first, as counting statements changes the counts of instructions.
+  GraphProfile graphs = CountGccGraphs(sampled, options.jobs, diagnostics);
   SourceProfile profile =
       CreateProfileForRelease(sampled, dialect, options, encoding.fit, diagnostics);
+  profile.graphs = std::move(graphs);
   diagnostics.EndPhase("key the profile for GCC");
   return {dialect, std::move(encoding), std::move(profile), std::move(sampled)};
 }

@@ -10,6 +10,7 @@
 #include "convert/llvm_contexts.h"
 #include "convert/probe_coverage.h"
 #include "convert/shared_code.h"
+#include "convert/to_graphs.h"
 #include "model/labels.h"
 #include "model/walk.h"
 #include "sample_reader.h"
@@ -200,6 +201,7 @@ SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples
     Fail(sampled[0].binary->path(), ": no counts are left for a profile; record a longer run",
          options.trim_cold ? ", or leave out --trim_cold_profile" : "");
   }
+  profile.graphs = CountClangGraphs(sampled, options.read.jobs);
   profile.traits.probe_based = by_probe;
   profile.traits.flow_sensitive = flow_sensitive;
   if (options.list_symbols) profile.symbol_list = ListFunctionNames(sampled, policy);

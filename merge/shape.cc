@@ -62,6 +62,8 @@ void ShapeProfile(SourceProfile& profile, const MergeOptions& options, Diagnosti
   // This comes before stripping because it makes new top-level profiles.
   if (shape.max_inline_depth > 0) LimitInlineDepth(profile, shape.max_inline_depth);
   if (shape.strip) {
+    std::erase_if(profile.graphs.functions,
+                  [&](const auto& one) { return shape.strip(one.first.name); });
     diagnostics.Note("--strip_symbols_regex removed ",
                      Plural(StripFunctions(profile, shape.strip), "function"),
                      traits.md5_names ? "; the names are MD5 hashes" : "");

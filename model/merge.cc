@@ -48,6 +48,7 @@ void MoveOrAdd(FunctionProfile& into, FunctionProfile& from) {
 }
 
 void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight) {
+  into.graphs.Add(from.graphs, weight);
   for (const auto& [context, function] : from.functions) {
     AddFunction(into.functions[context], function, weight);
   }
@@ -58,7 +59,8 @@ void AddProfile(SourceProfile& into, const SourceProfile& from, Count weight) {
 }
 
 SourceProfile WithoutContexts(const SourceProfile& profile) {
-  SourceProfile flat{.traits = profile.traits, .symbol_list = profile.symbol_list};
+  SourceProfile flat{
+      .traits = profile.traits, .symbol_list = profile.symbol_list, .graphs = profile.graphs};
   flat.traits.context_sensitive = false;
   for (const auto& [context, function] : profile.functions) {
     AddFunction(flat.functions[{context.function}], function);

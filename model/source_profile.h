@@ -19,6 +19,7 @@
 #include "base/count.h"
 #include "base/limits.h"
 #include "base/sorted_map.h"
+#include "model/graph_profile.h"
 #include "model/name.h"
 
 namespace fdo {
@@ -120,6 +121,7 @@ struct SourceProfile {
   // Functions of the profiled binary. clang takes those that have no profile to be cold.
   std::set<std::string> symbol_list;
   std::map<std::string, Module> modules;  // By source file.
+  GraphProfile graphs;                    // Only from builds by fdo_cc.
 
   friend bool operator==(const SourceProfile&, const SourceProfile&) = default;
 };

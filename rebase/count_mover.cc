@@ -41,7 +41,8 @@ class CountMover {
       : builds_(builds), rules_(rules), tally_(tally) {}
 
   SourceProfile Move(const SourceProfile& profile) {
-    SourceProfile out{.traits = profile.traits, .modules = profile.modules};
+    SourceProfile out{
+        .traits = profile.traits, .modules = profile.modules, .graphs = profile.graphs};
     for (const auto& [context, function] : profile.functions) {
       AddTo(tally_.all, SumOfCounts(function));
       const std::vector<FunctionId> ids = builds_.before.Resolve(context, function);

@@ -1,7 +1,5 @@
 #include "rebase/outline.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <tuple>
 
@@ -30,10 +28,6 @@ bool Outline::HasSymbol(std::string_view stem) const {
 std::string_view StemOf(std::string_view name) {
   if (name.starts_with('*')) name.remove_prefix(1);
   return name.substr(0, name.find('.', 1));
-}
-
-uint32_t StableHash(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 OutlineIndex::OutlineIndex(const Outline& outline) : outline_(outline) {

@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "model/graph_profile.h"
 #include "model/source_profile.h"
 #include "symbolize/source_map.h"
 
@@ -22,11 +23,6 @@ inline constexpr FunctionId kNoFunction = UINT32_MAX;
 
 // What a profile's locations and names follow.
 enum class Keying : uint8_t { kGccLines, kLlvmLines, kProbes };
-
-// The hash of an operation or a constant, under two bits that give its kind.
-using Feature = uint16_t;
-enum class FeatureKind : uint8_t { kDataMove, kOperation, kConstant };
-inline constexpr int kFeatureHashBits = 14;
 
 struct OutlinedCall {
   Name callee;                        // A stem.
@@ -76,9 +72,6 @@ struct Outline {
 
 // A name without what compilers put around it: GCC's star, and suffixes such as .isra.0.
 std::string_view StemOf(std::string_view name);
-
-// Outline files hold these values, so the function must never change.
-uint32_t StableHash(std::string_view bytes);
 
 // Finds the functions that a profile's names stand for.
 class OutlineIndex {

@@ -11,6 +11,7 @@
 #include "base/line_reader.h"
 #include "base/output_file.h"
 #include "formats/llvm_sample_reader.h"
+#include "formats/packed.h"
 #include "rebase/outliner.h"
 
 namespace fdo {
@@ -20,11 +21,6 @@ constexpr std::string_view kMagic = "FDOOUTLN";
 constexpr uint32_t kVersion = 1;
 constexpr uint64_t kBestZlibRatio = 1032;
 constexpr uint32_t kHasAsmLabel = 1;
-
-void AppendNumber(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
-}
 
 class BodyWriter {
  public:
@@ -37,12 +33,12 @@ class BodyWriter {
     Number(outline.functions.size());
     for (const OutlinedFunction& function : outline.functions) Write(function);
     std::string out;
-    AppendNumber(out, indices_.size());
+    AppendUleb128(out, indices_.size());
     return out + names_ + rest_;
   }
 
  private:
-  void Number(uint64_t value) { AppendNumber(rest_, value); }
+  void Number(uint64_t value) { AppendUleb128(rest_, value); }
 
   void Ascending(const auto& values) {
     Number(values.size());
@@ -54,7 +50,7 @@ class BodyWriter {
     const auto [entry, is_new] = indices_.try_emplace(name, indices_.size());
     Number(entry->second);
     if (!is_new) return;
-    AppendNumber(names_, name.str().size());
+    AppendUleb128(names_, name.str().size());
     names_ += name.str();
   }
 

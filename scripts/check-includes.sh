@@ -13,7 +13,7 @@ edges=$(git grep -E '^#include ["<]' -- '*.cc' '*.h' ':!tests' ':!fuzz' ':!bench
   BEGIN {
     floors = "base, formats perf code symbolize samples model, gcc context bolt layout, " \
       "sample_reader symbol_map addr2line profile_reader profile_writer profile, " \
-      "convert merge report rebase optimize record, " \
+      "convert merge report rebase launch optimize record, " \
       "tools create_gcov create_llvm_prof profile_merger"
     top = split(floors, rows, ", ")
     for (i = 1; i <= top; ++i) {

@@ -1,14 +1,13 @@
 #include "symbolize/dwarf_sections.h"
 
 #include <elf.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include <algorithm>
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "symbolize/compressed_section.h"
 
 namespace fdo {
 namespace {
@@ -16,12 +15,6 @@ namespace {
 constexpr std::array<std::string_view, DwarfSections::kCount> kNames = {
     "info",   "str",     "line", "ranges",      "rnglists",
     "abbrev", "aranges", "addr", "str_offsets", "line_str"};
-
-// Older <elf.h> has no name for it.
-constexpr uint32_t kZstdCompression = 2;
-
-// zlib cannot exceed this ratio, and zstd does not on debug info.
-constexpr uint64_t kMaxCompressionRatio = 1100;
 
 // The size of an absolute address that a relocation fills in; 0 for the other types.
 size_t RelocatedSize(Architecture architecture, uint32_t type) {
@@ -36,9 +29,7 @@ size_t RelocatedSize(Architecture architecture, uint32_t type) {
 DwarfSections::DwarfSections(const ElfFile& elf, int jobs) : elf_(elf) {
   const bool relocated = elf.relocatable() && elf.FindSection(".symtab") != nullptr;
   if (relocated) symbols_ = elf.ReadSymbols(SHT_SYMTAB);
-  const bool compressed = std::ranges::any_of(elf.sections(), [](const ElfSection& section) {
-    return (section.flags & SHF_COMPRESSED) != 0 || section.name.starts_with(".zdebug");
-  });
+  const bool compressed = std::ranges::any_of(elf.sections(), IsCompressed);
   ParallelFor(compressed ? jobs : 1, kCount, [&](size_t id, int) { Load(static_cast<Id>(id)); });
   FindUnits();
 }
@@ -47,10 +38,7 @@ void DwarfSections::Load(Id id) {
   const ElfSection* section = elf_.FindSection(StrCat(".debug_", kNames[id]));
   if (section == nullptr) section = elf_.FindSection(StrCat(".zdebug_", kNames[id]));
   if (section == nullptr || section->bytes.empty()) return;
-  bytes_[id] = section->bytes;
-  if ((section->flags & SHF_COMPRESSED) != 0 || section->name.starts_with(".z")) {
-    Inflate(id, *section);
-  }
+  bytes_[id] = IsCompressed(*section) ? Inflate(elf_, *section, copies_[id]) : section->bytes;
   if (!elf_.relocatable()) return;
   for (const ElfSection& relocations : elf_.sections()) {
     if (relocations.type == SHT_RELA && relocations.info == section->index) {
@@ -63,38 +51,6 @@ char* DwarfSections::Allocate(Id id, uint64_t size) {
   copies_[id] = std::make_unique_for_overwrite<char[]>(size);
   bytes_[id] = {copies_[id].get(), size};
   return copies_[id].get();
-}
-
-void DwarfSections::Inflate(Id id, const ElfSection& section) {
-  const bool old_gnu = (section.flags & SHF_COMPRESSED) == 0;
-  ByteCursor header(section.bytes, elf_.path(), old_gnu ? std::endian::big : elf_.byte_order());
-  uint32_t method = header.U32();
-  uint64_t size = 0;
-  if (old_gnu) {
-    method = ELFCOMPRESS_ZLIB;
-    size = header.U64();
-  } else if (elf_.address_size() == 8) {
-    header.Skip(4);
-    size = header.U64();
-    header.Skip(8);
-  } else {
-    size = header.U32();
-    header.Skip(4);
-  }
-  const std::string_view packed = header.Bytes(header.remaining());
-  bool whole = false;
-  if (size / kMaxCompressionRatio <= packed.size()) {
-    char* out = Allocate(id, size);
-    uLongf written = size;
-    whole =
-        method == kZstdCompression
-            ? ZSTD_decompress(out, size, packed.data(), packed.size()) == size
-            : uncompress(reinterpret_cast<Bytef*>(out), &written,
-                         reinterpret_cast<const Bytef*>(packed.data()), packed.size()) == Z_OK &&
-                  written == size;
-  }
-  if (!whole) FailDamaged(StrCat(section.name, " does not inflate"));
-  elf_.file().Release(section.bytes);
 }
 
 void DwarfSections::Relocate(Id id, const ElfSection& relocations) {

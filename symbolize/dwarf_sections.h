@@ -47,7 +47,6 @@ class DwarfSections {
 
  private:
   void Load(Id id);
-  void Inflate(Id id, const ElfSection& section);
   void Relocate(Id id, const ElfSection& relocations);
   char* Allocate(Id id, uint64_t size);
   void FindUnits();

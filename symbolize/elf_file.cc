@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "symbolize/compressed_section.h"
 #include "symbolize/module_layout.h"
 
 namespace fdo {
@@ -59,6 +60,7 @@ std::string_view StringAt(std::string_view table, uint64_t offset) {
 struct ElfFile::Handle {
   std::unique_ptr<Elf, decltype(&elf_end)> elf{nullptr, elf_end};
   std::mutex mutex;
+  std::vector<std::unique_ptr<char[]>> inflated;
 
   Elf_Data* Data(const ElfSection& section) const {
     return elf_getdata(elf_getscn(elf.get(), section.index), nullptr);
@@ -122,6 +124,11 @@ void ElfFile::ReadSections() {
   if (names >= count) return;
   for (ElfSection& section : sections_) {
     section.name = StringAt(sections_[names].bytes, name_offsets[section.index]);
+    // fdo_cc gives sections such names so that strip removes them. objcopy may compress them too.
+    if (!section.name.starts_with(".debug.")) continue;
+    if (IsCompressed(section))
+      section.bytes = Inflate(*this, section, handle_->inflated.emplace_back());
+    if (section.name.starts_with(".debug.pseudo_probe")) section.name.remove_prefix(6);
   }
 }
 

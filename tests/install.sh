@@ -6,7 +6,7 @@
 env -u MAKEFLAGS make -C "$build_dir" -s install DESTDIR="$PWD/root" bindir=/bin datadir=/share \
   docdir=/share/doc/fdo-tools mandir=/man >/dev/null
 for tool in create_fdata create_gcda create_gcov create_llvm_prof dump_gcov profile_diff profile_merger \
-  fdo_optimize profile_rebase profile_show record_branches sample_merger; do
+  fdo_cc fdo_optimize profile_rebase profile_show record_branches sample_merger; do
   root/bin/$tool --help >help
   expect_equal "$(head -n 1 help)" Example: "the start of $tool --help"
   expect_match "root/man/man1/$tool.1" "^$tool \\\\- [a-z]"

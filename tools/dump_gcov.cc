@@ -5,6 +5,7 @@
 #include "base/output_file.h"
 #include "formats/gcov_dump.h"
 #include "formats/gcov_reader.h"
+#include "formats/graph_trailer.h"
 #include "model/merge.h"
 #include "tools/command_line.h"
 
@@ -17,7 +18,9 @@ int DumpGcov(const CommandLine& command, Diagnostics& diagnostics) {
   if (command.arguments.size() != 1) Fail("give exactly one profile; see dump_gcov --help");
   CheckOutput(FLAGS_out, command.arguments);
   const MappedFile input(command.arguments[0]);
-  auto [version, profile, from_plain_samples, fit] = ReadGcov(input.bytes(), input.path());
+  std::string_view bytes = input.bytes();
+  TakeGraphTrailer(bytes);
+  auto [version, profile, from_plain_samples, fit] = ReadGcov(bytes, input.path());
   DropFiles(profile);
   WriteOutput(FLAGS_out, DumpGcovText(profile));
   diagnostics.Note(input.path(), ": ", Describe(version), ", ",

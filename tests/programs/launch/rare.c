@@ -1,0 +1,6 @@
+#include "marks.h"
+
+int Rare(int value) {
+  MARK(Never);
+  return value / 3;
+}
