@@ -8,7 +8,7 @@
 #include "base/byte_cursor.h"
 #include "base/mapped_file.h"
 #include "base/output_file.h"
-#include "formats/llvm_binary_writer.h"
+#include "formats/llvm_sample_writer.h"
 #include "formats/packed.h"
 #include "launch/elf_sections.h"
 #include "launch/ir_shape.h"
