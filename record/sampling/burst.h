@@ -16,9 +16,9 @@ namespace fdo {
 struct Burst {
   static constexpr size_t kLongest = 1 << 18;
 
-  std::shared_ptr<const StackOrigin> origin;
+  std::shared_ptr<const StackOrigin> origin = {};
   std::vector<TakenBranch> branches;
-  std::optional<CallStack> callers;  // Before the first branch, if call chains are wanted.
+  std::optional<CallStack> callers = {};  // Before the first branch, if call chains are wanted.
 
   // Adds up to `count` evenly spread stacks, which together stand for `executed` taken branches.
   void Distribute(double executed, size_t count, std::mt19937_64& random, StackPool& pool) const;

@@ -66,10 +66,12 @@ bool Hold::AwaitTurn() {
   return false;
 }
 
+// While a traced thread is waking, the kernel rouses another for a signal that it then takes
+// itself. The other one would not stop, and so could not be repaired.
+bool Hold::WouldDisturbOthers() { return bystanders_.are_exposed() || bystanders_.Settle(tid_); }
+
 bool Hold::StopAfter(Duration run) {
-  // While a traced thread is waking, the kernel rouses another for a signal that it then takes
-  // itself. The other one would not stop, and so could not be repaired.
-  if (stop_ && (bystanders_.are_exposed() || bystanders_.Settle(tid_))) return false;
+  if (stop_ && WouldDisturbOthers()) return false;
   if (!(has_timer() ? StopByTimer(run) : StopByInterrupt(run))) return false;
   const std::optional<Registers> registers = GetRegisters(tid_);
   if (registers) registers_ = *registers;
@@ -79,7 +81,7 @@ bool Hold::StopAfter(Duration run) {
 bool Hold::StopByTimer(Duration run) {
   timer_->Arm(run);
   Proceed();
-  const bool stopped = AwaitTimer();
+  const bool stopped = AwaitTimer(run);
   const std::optional<StopTimer::Firing> firing = timer_->fired();
   const Duration elapsed = firing ? firing->ran : timer_->Elapsed();
   const Duration tick = firing ? std::min(elapsed % run, 3 * kUsualTick) : kUsualTick;
@@ -93,11 +95,11 @@ bool Hold::StopByTimer(Duration run) {
   return elapsed < 2 * run;
 }
 
-bool Hold::AwaitTimer() {
+bool Hold::AwaitTimer(Duration run) {
   const Clock::time_point start = Clock::now();
   Clock::time_point last_active = start;
   Duration cpu_time{0};
-  for (Duration nap = 400us;; nap = std::min<Duration>(2 * nap, 4ms)) {
+  for (Duration nap = run + 350us;; nap = std::min<Duration>(2 * nap, 4ms)) {
     if (!PeekAt(tid_)) target_.Doze(nap);
     if (PeekAt(tid_)) {
       if (!timer_->fired()) timer_->Disarm();

@@ -36,8 +36,11 @@ class Hold {
   Attachment Attach(Bystanders::Care care);
 
   // Lets the thread run for about `run`. True if it has then stopped in its own code. After false,
-  // only Release is of use.
+  // only Release is of use, unless MayGoOn.
   bool StopAfter(Duration run);
+
+  // Whether the timer has stopped it, if only late, and another run would disturb nobody.
+  bool MayGoOn() { return for_timer_ && !WouldDisturbOthers(); }
 
   const Registers& registers() const { return registers_; }
   Clock::time_point stopped_at() const { return stopped_at_; }
@@ -52,9 +55,10 @@ class Hold {
 
  private:
   bool AwaitTurn();
+  bool WouldDisturbOthers();
   bool StopByTimer(Duration run);
   bool StopByInterrupt(Duration run);
-  bool AwaitTimer();
+  bool AwaitTimer(Duration run);
   bool Interrupt();
   bool NoteStop();
   void TakeBlockedTimerSignal();

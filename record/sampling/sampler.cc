@@ -18,6 +18,9 @@ constexpr size_t kPlentyOfSamples = 1000;
 constexpr size_t kMostStacks = 1 << 16;
 constexpr Duration kTimeToWriteStack = 1500ns;
 
+constexpr double kShareOfAServer = 0.4;  // Of the visits, which meet the kernel.
+constexpr Duration kCostOfSeries = 2500us;
+
 // Slow code suffers most from the cold caches after a stop, so measured speeds differ more than
 // true ones do. Weights grow with this power of the speed.
 constexpr double kTrustInSpeed = 0.75;
@@ -92,7 +95,7 @@ void Sampler::Look(TracingThread& tracer, Clock::time_point deadline, Period& pe
   if (!emulator_) {
     timers_ready_ = StopTimer::KeepKernelReady();
     emulator_.emplace(/*for_write_back=*/false);
-    burst_.branches.reserve(Burst::kLongest);
+    bursts_[0].branches.reserve(Burst::kLongest);
     budget_.Charge(TakeCost(period));  // It says nothing about later visits.
   }
   const Duration set_aside = period.set_aside;
@@ -109,8 +112,6 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
   const auto origin = std::make_shared<const StackOrigin>(
       StackOrigin{thread, Clock::now(), period.log.DescribeCode(thread, *regions)});
   emulator_->Prepare(thread.tid, regions);
-  burst_.branches.clear();
-  burst_.callers.reset();
 
   std::optional<Urgency> urgency(std::in_place, policy_.real_time);
   Hold hold(tracer, target_, choice.thread, timers_ready_.valid(), period.costs);
@@ -125,27 +126,54 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
     ++period.spared;
     if (hold.bystanders().sleep_at_risk()) roster_.NoteSpared(thread.tid);
   }
-  Visit visit(hold, *emulator_, policy_.max_pause);
-  if (attachment == Hold::Attachment::kAttached) visit.Run(period.log.wants_call_chains(), burst_);
+  std::vector<Visit> visits;
+  if (attachment == Hold::Attachment::kAttached) visits = RunVisits(hold, period);
   hold.Release();
   urgency.reset();
   if (hold.bystanders().were_disturbed()) Rest(thread.tid, period);
-  if (visit.was_cut_short()) ++period.cut_short;
-  if (burst_.branches.size() < 2) return;
 
+  const double time = static_cast<double>(gap.count()) * std::min<size_t>(choice.running, cpus_);
+  for (size_t i = 0; i < visits.size(); ++i) {
+    if (visits[i].was_cut_short()) ++period.cut_short;
+    if (bursts_[i].branches.size() < 2) continue;
+    if (interrupts) ++period.interrupted;
+    bursts_[i].origin = origin;
+    Keep(visits[i], bursts_[i], time / visits.size(), period);
+  }
+}
+
+// Finding and holding a thread, with cold caches, costs several times what a short burst does, and
+// half of the visits to a server find it in the kernel. So such a program gets a series of visits,
+// each some requests after the last.
+std::vector<Visit> Sampler::RunVisits(Hold& hold, Period& period) {
+  const size_t most = near_kernel_.value() > kShareOfAServer ? kLongestSeries : 1;
+  const Duration cpu_time = OwnCpuTime();
+  std::vector<Visit> visits;
+  for (Duration run = Visit::kFirstRun;; run = 200us + Duration(random_() % 400'000)) {
+    Burst& burst = bursts_[visits.size()];
+    burst = {.branches = std::move(burst.branches)};
+    burst.branches.clear();
+    Visit& visit = visits.emplace_back(hold, *emulator_, policy_.max_pause);
+    visit.Run(run, period.log.wants_call_chains(), burst);
+    near_kernel_.Add(visit.was_near_kernel() ? 1 : 0);
+    if (visits.size() == most || OwnCpuTime() > cpu_time + kCostOfSeries || !hold.MayGoOn()) {
+      return visits;
+    }
+  }
+}
+
+// `time` is the CPU time that the burst stands for.
+void Sampler::Keep(const Visit& visit, const Burst& burst, double time, Period& period) {
   ++period.samples;
-  period.branches += burst_.branches.size();
-  if (interrupts) ++period.interrupted;
+  period.branches += burst.branches.size();
   if (visit.speed()) guess_error_.Add(std::log(*visit.speed() / visit.guessed_speed()));
   const double guess = visit.guessed_speed() * std::exp(guess_error_.value());
   const double speed = std::pow(visit.speed().value_or(guess), kTrustInSpeed);
-  const size_t busy = std::min<size_t>(choice.running, cpus_);
-  period.speed.Add(visit.true_speed(), static_cast<double>(gap.count()) * busy);
+  period.speed.Add(visit.true_speed(), time);
   // Early bursts give more stacks, in case the run is short.
   const size_t stacks = std::min(std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
-                                 std::max<size_t>(burst_.branches.size() / 256, 32));
-  burst_.origin = origin;
-  burst_.Distribute(speed * gap.count() * busy, stacks, random_, period.pool);
+                                 burst.branches.size() / 32 + 1);
+  burst.Distribute(speed * time, stacks, random_, period.pool);
   period.set_aside = std::min(period.set_aside + kTimeToWriteStack * static_cast<int64_t>(stacks),
                               kTimeToWriteStack * int64_t{kMostStacks});
 }

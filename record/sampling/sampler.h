@@ -4,6 +4,7 @@
 #ifndef FDO_RECORD_SAMPLING_SAMPLER_H_
 #define FDO_RECORD_SAMPLING_SAMPLER_H_
 
+#include <array>
 #include <optional>
 #include <random>
 
@@ -36,6 +37,8 @@ class Sampler {
               Diagnostics& diagnostics);
 
  private:
+  static constexpr size_t kLongestSeries = 12;
+
   // What belongs to one recording.
   struct Period {
     BranchLog& log;
@@ -56,6 +59,8 @@ class Sampler {
 
   void Look(TracingThread& tracer, Clock::time_point deadline, Period& period);
   void Sample(TracingThread& tracer, const Roster::Choice& choice, Duration gap, Period& period);
+  std::vector<Visit> RunVisits(Hold& hold, Period& period);
+  void Keep(const Visit& visit, const Burst& burst, double time, Period& period);
   void Rest(pid_t tid, Period& period);
   Duration TakeCost(Period& period);
   static void Report(const Period& period, Diagnostics& diagnostics);
@@ -67,10 +72,11 @@ class Sampler {
   Roster roster_;
   std::optional<Emulator> emulator_;  // Made for the first sample, as is the next.
   FileDescriptor timers_ready_;
-  Burst burst_;
+  std::array<Burst, kLongestSeries> bursts_;
   std::mt19937_64 random_{std::random_device()()};
   int cpus_;
   MovingMean guess_error_{0};  // The logarithm of a measured speed over the guessed one.
+  MovingMean near_kernel_{0};
   Duration sampled_{0};
   Duration charged_cpu_time_{0};
   Clock::time_point charged_until_;

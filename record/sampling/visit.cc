@@ -22,9 +22,6 @@ Duration GuessTime(size_t branches, size_t pages) {
   return Duration(2 * branches + 250 * (std::max(pages, kWorkingSet) - kWorkingSet));
 }
 
-// Long enough for the timer's own interrupt to end well before its second firing.
-constexpr Duration kFirstRun = 50us;
-
 // Every burst between two system calls reaches the second, but few hold the code just after the
 // first. Keeping a fixed share of each gives all but the very first of that code the same chance.
 void KeepStart(std::vector<TakenBranch>& branches) {
@@ -34,24 +31,24 @@ void KeepStart(std::vector<TakenBranch>& branches) {
 
 }  // namespace
 
-void Visit::Run(bool with_callers, Burst& burst) {
-  if (!hold_.StopAfter(kFirstRun)) return;
+void Visit::Run(Duration delay, bool with_callers, Burst& burst) {
+  if (!hold_.StopAfter(delay)) return;
   cut_short_ = !hold_.registers().runs_64_bit_code();
   if (!StartEmulator()) return;
   Emulator::Stop stop = with_callers ? SeedCallers(burst) : Emulator::Stop::kLimit;
   if (stop == Emulator::Stop::kLimit) stop = emulator_.Run(Burst::kLongest, burst.branches);
   cut_short_ = (stop == Emulator::Stop::kFault || stop == Emulator::Stop::kUnsupported) &&
                burst.branches.size() < kShortestUsefulBurst;
-  const bool near_kernel = stop == Emulator::Stop::kSystemCall;
+  near_kernel_ = stop == Emulator::Stop::kSystemCall;
   if (burst.branches.empty()) return;
   fits_caches_ = emulator_.pages_read() <= kWorkingSet;
   const Duration guess = GuessTime(burst.branches.size(), emulator_.pages_read());
   guessed_speed_ = static_cast<double>(burst.branches.size()) / guess.count();
   // Without a timer, a run that outlasts the prediction would be interrupted in that call.
-  if (guess >= kShortestTimedBurst && (!near_kernel || hold_.has_timer())) {
+  if (guess >= kShortestTimedBurst && (!near_kernel_ || hold_.has_timer())) {
     speed_ = MeasureSpeed(burst.branches);
   }
-  if (near_kernel) KeepStart(burst.branches);
+  if (near_kernel_) KeepStart(burst.branches);
 }
 
 bool Visit::StartEmulator() {

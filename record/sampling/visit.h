@@ -17,14 +17,21 @@ namespace fdo {
 
 class Visit {
  public:
+  // Long enough for the timer's own interrupt to end well before its second firing.
+  static constexpr Duration kFirstRun = std::chrono::microseconds(50);
+
   // The emulator has been prepared for the thread.
   Visit(Hold& hold, Emulator& emulator, Duration max_pause)
       : hold_(hold), emulator_(emulator), max_pause_(max_pause) {}
 
-  // Fills `burst`, which is empty, unless the thread cannot be stopped in its own code.
-  void Run(bool with_callers, Burst& burst);
+  // Lets the thread run for `delay`, and fills `burst`, which is empty, if it is then in its own
+  // code.
+  void Run(Duration delay, bool with_callers, Burst& burst);
 
   bool was_cut_short() const { return cut_short_; }
+
+  // Whether it found the thread in the kernel, or followed it to a system call.
+  bool was_near_kernel() const { return near_kernel_; }
 
   // In taken branches a nanosecond.
   std::optional<double> speed() const { return speed_; }
@@ -43,6 +50,7 @@ class Visit {
   Emulator& emulator_;
   Duration max_pause_;
   bool cut_short_ = false;
+  bool near_kernel_ = true;
   bool fits_caches_ = false;
   std::optional<double> speed_;
   double guessed_speed_ = 0;

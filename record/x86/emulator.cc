@@ -73,7 +73,9 @@ bool Emulator::Start(const Registers& registers, Clock::time_point deadline) {
   machine_.flags = registers.eflags & kEmulatedFlags;
   machine_.fs_base = registers.fs_base;
   machine_.gs_base = registers.gs_base;
-  return registers.runs_64_bit_code() && TransferVectorState(false);
+  // The stack is out of reach if the thread has called exec since its regions were read.
+  return registers.runs_64_bit_code() &&
+         (for_write_back_ || memory_.Find(registers.rsp) != nullptr) && TransferVectorState(false);
 }
 
 Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
