@@ -434,6 +434,7 @@ SCRIPT_TESTS = \
   tests/kernel_patches.sh \
   tests/launch_commands.sh \
   tests/launch_counts.sh \
+  tests/launch_cpp.sh \
   tests/launch_projects.sh \
   tests/layout_order.sh \
   tests/layout_propeller.sh \
@@ -488,6 +489,7 @@ UNIT_TESTS = \
   tests/unit/context_test.cc \
   tests/unit/counters_test.cc \
   tests/unit/gcc_test.cc \
+  tests/unit/graphs_test.cc \
   tests/unit/line_program_test.cc \
   tests/unit/merge_test.cc \
   tests/unit/model_test.cc \
@@ -539,6 +541,7 @@ FUZZERS = \
   fuzz_fdata \
   fuzz_gcno \
   fuzz_gcov \
+  fuzz_graphs \
   fuzz_input_list \
   fuzz_outline \
   fuzz_perf_script \
@@ -561,6 +564,8 @@ fuzz_gcno_SOURCES = fuzz/gcno.cc
 fuzz_gcno_LDADD = $(FUZZ_LIBS)
 fuzz_gcov_SOURCES = fuzz/gcov.cc
 fuzz_gcov_LDADD = $(FUZZ_LIBS)
+fuzz_graphs_SOURCES = fuzz/graphs.cc
+fuzz_graphs_LDADD = $(FUZZ_LIBS)
 fuzz_input_list_SOURCES = fuzz/input_list.cc
 fuzz_input_list_LDADD = $(FUZZ_LIBS)
 fuzz_outline_SOURCES = fuzz/outline.cc

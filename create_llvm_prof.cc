@@ -142,7 +142,9 @@ void WriteSampleProfile(const CommandLine& command, Diagnostics& diagnostics) {
       "wrote ", Plural(profile.functions.size(), traits.context_sensitive ? "context" : "function"),
       " to ", FLAGS_out, " in LLVM's ", FLAGS_format, " format",
       traits.pre_inlined ? ", pre-inlined" : "",
-      traits.probe_based ? "; compile with -fpseudo-probe-for-profiling" : "");
+      !profile.graphs.empty() ? "; compile through fdo_cc"
+      : traits.probe_based    ? "; compile with -fpseudo-probe-for-profiling"
+                              : "");
   diagnostics.EndPhase("write the profile");
   if (FLAGS_outline) WriteOutlineBeside(FLAGS_out, binaries, command.jobs, diagnostics);
   ExitWithSuccess(diagnostics);

@@ -52,7 +52,8 @@ void WarnOfLtoCrash(std::span<const SampledBinary> sampled, const GccDialect& di
   constexpr uint32_t kFirstWithoutCrash = 15;
   if (dialect.version == GcovVersion::kLegacy || dialect.major >= kFirstWithoutCrash) return;
   for (const SampledBinary& one : sampled) {
-    if (std::ranges::none_of(one.code.functions(), [](const SampledFunction& function) {
+    if (HasGraphs(*one.binary) ||
+        std::ranges::none_of(one.code.functions(), [](const SampledFunction& function) {
           return function.source.unit->is_gcc_lto_of_cpp;
         })) {
       continue;

@@ -138,7 +138,10 @@ GraphProfile CountGccGraphs(std::span<const SampledBinary> sampled, int jobs,
       }
     }
     const NotesIndex notes(std::move(objects));
-    for (const auto& [id, estimate] : EstimateCounts(one, notes, jobs, diagnostics).functions) {
+    const Estimates estimates = EstimateCounts(one, notes, jobs, diagnostics);
+    diagnostics.Note(one.binary->path(), ": ", Percent(estimates.conserved, estimates.executed),
+                     " of the samples with debug info reached fdo_cc's graphs");
+    for (const auto& [id, estimate] : estimates.functions) {
       const UnitRecord& record = collector.records()[id.file];
       const RecordedFunction& function = record.functions[id.function];
       const FunctionCounters counters =

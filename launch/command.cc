@@ -24,8 +24,10 @@ constexpr std::string_view kTakeAValue =
     "-isystem-after -ivfsoverlay -iwithprefix -iwithprefixbefore -l -mllvm -o -resource-dir -rpath "
     "-specs -target -u -wrapper -x -z --config --include --param --serialize-diagnostics "
     "--sysroot ";
-constexpr std::string_view kCompileNothing =
-    " -### -E -M -MM -emit-ast -emit-llvm -fmodule-only -fsyntax-only --analyze --help "
+// With these the command gives no machine code, or we would have to know long spellings of options.
+constexpr std::string_view kLeftAlone =
+    " -### -E -M -MM -emit-ast -emit-llvm -fmodule-only -fsyntax-only --analyze --assemble "
+    "--compile --help --language --output --preprocess "
     "--precompile --version ";
 constexpr std::string_view kOwnProfile =
     " --coverage -coverage -fauto-profile -fbranch-probabilities -fcs-profile-generate "
@@ -77,9 +79,8 @@ CompilerCommand::CompilerCommand(const Words& words) {
     Words option = {word};
     if (IsListed(kTakeAValue, word) && i + 1 < rest.size()) option.push_back(rest[++i]);
     const std::string value = option.size() > 1 ? option[1] : word.substr(2);
-    if (IsListed(kCompileNothing, word) || IsListed(kOwnProfile, word.substr(0, word.find('=')))) {
-      goal = Goal::kOther;
-    }
+    const std::string name = word.substr(0, word.find('='));
+    if (IsListed(kLeftAlone, name) || IsListed(kOwnProfile, name)) goal = Goal::kOther;
     if (word == "-c" || word == "-S") {
       goal = std::min(goal, word == "-c" ? Goal::kObject : Goal::kAssembly);
     } else if (word.starts_with("-o")) {

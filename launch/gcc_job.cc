@@ -61,7 +61,6 @@ class GccJob {
         "-dumpdir", directory, "-dumpbase", StrCat(BaseName(stem), suffix), "-dumpbase-ext", suffix,
         "-fbranch-probabilities", "-fprofile-values", "-fprofile-correction",
         "-fprofile-dir=" + job_.scratch / "counters", "-Wno-missing-profile",
-        "-Wno-coverage-invalid-line-number",
         // The debug info would name the temporary directory.
         "-gno-record-gcc-switches",
         // These would merge the code of different statements, or split that of one function.
@@ -157,6 +156,11 @@ class GccJob {
     const int status = job_.Settle(flags, attempt);
     if (status != 0 || job_.is_plain || !job_.makes_object()) return status;
     if (!record_) ReadGraphs();
+    if (attempt.messages.find("coverage-mismatch") != std::string::npos) {
+      job_.diagnostics.Warn(compilation_.source,
+                            ": GCC gave some functions other graphs the second time, and dropped "
+                            "their counts; is the source the same in every run?");
+    }
     if (!has_counts) record_->applied.clear();
     const std::string bytes = SerializeUnitRecord(*record_);
     std::vector<NewSection> sections = {{std::string(kRecordSection), bytes}};

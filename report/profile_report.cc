@@ -106,6 +106,7 @@ std::vector<std::pair<std::string, std::string>> SummaryRows(const ProfileReport
   add_if(mispredicted > 0, "Mispredicted", mispredicted, " (", Percent(mispredicted, summary.total),
          ")");
   add_if(!profile.symbol_list.empty(), "Symbol list", Plural(profile.symbol_list.size(), "name"));
+  add_if(!profile.graphs.empty(), "For fdo_cc", Plural(profile.graphs.functions.size(), "graph"));
   add_if(!profile.modules.empty(), "Modules", profile.modules.size());
   if (const std::optional<BuildMatch>& match = report.match) {
     add_if(true, "Build", Fixed(100 * match->share(), 1), "% of the counts match ", match->binary,

@@ -36,5 +36,7 @@ if ((${#gccs[@]} > 0)); then
   make -s compare_counters
   for name in counts generated objects; do COMPILERS=${gccs[*]} bash "$tests/gcda_$name.sh"; done
   COMPILERS=${gccs[*]} bash "$tests/mixed_units.sh"
+  COMPILERS=${gccs[*]} bash "$tests/launch_cpp.sh"
+  COMPILERS=${gccs[*]/%g++/gcc} bash "$tests/launch_counts.sh"
 fi
 COMPILERS="${gccs[*]} ${clangs[*]}" bash "$tests/features.sh"

@@ -53,6 +53,7 @@ check_sum_of_commits() {
     "$cc, a sum"
   profile_show sum.prof >shown
   expect_match shown Work
+  expect_match shown 'For fdo_cc.* graphs'
   profile_diff sum.prof app.prof &>overlap
 }
 
@@ -79,6 +80,9 @@ for cc in "${compilers[@]}"; do
   mkdir -p today
   fdo_cc "$cc" -O2 "$programs"/*.c -o app
   make_profile app.prof ./app
+  stored=$testdata/graphs-1/gcc.afdo
+  if [[ $cc == *clang* ]]; then stored=$testdata/graphs-1/clang.prof; fi
+  expect_equal "$(edited '' "$stored")" "$exact" "$cc, a stored profile"
   check_edits
   check_sum_of_commits
   check_namesakes

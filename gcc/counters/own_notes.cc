@@ -147,7 +147,9 @@ OwnNotes FindOwnNotes(const Binary& binary, const SymbolMap& symbols,
     UnitFinder finder(binary, symbols, index, own.unlinked, doubts);
     for (const auto& [size, i] : members) {
       own.of_function[i] = finder.Find(functions[i].function, candidates[i]);
+      // Graphs that are not from a file of notes came with the binary.
       own.is_proven[i] =
+          !index.files()[own.of_function[i]->id.file].path.ends_with(".gcno") ||
           finder.Compare(functions[i].function, own.of_function[i]->id) == Verdict::kSame;
     }
   }

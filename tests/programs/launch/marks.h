@@ -1,6 +1,6 @@
 // Each mark stands in one place, so the count of its call is that of the place.
-#define MARK(name)   \
-  void name(void);   \
+#define MARK(name) \
+  void name(void); \
   name()
 
 int Work(int rounds, int (*step)(int));
