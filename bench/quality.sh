@@ -22,6 +22,7 @@
 #   RUNNER           a prefix for each compiler run and recording, such as nice
 #   PLACEMENTS       links of each build; default: 12
 #   ROUNDS           timed runs of each placement; default: 2
+#   RECORDED_RUNS    how many times as long as a timed run record_branches watches; default: 40
 #   CPU              the one to time on; default: the last
 set -euo pipefail
 export LC_ALL=C

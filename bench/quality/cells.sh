@@ -61,7 +61,7 @@ record() {
   case $2 in
     stacks) "${runner[@]}" "${branch_recorder[@]}" -o "$new" "${run[@]}" "$repeats" ||
       die "cannot record branch stacks; set BRANCH_RECORDER, or leave them out of VARIANTS" ;;
-    recorder) "${runner[@]}" "$tools/record_branches" --out="$new" "${run[@]}" $((repeats * 40)) ;;
+    recorder) "${runner[@]}" "$tools/record_branches" --out="$new" "${run[@]}" $((repeats * ${RECORDED_RUNS:-40})) ;;
     timer) "${runner[@]}" perf record -q -N -e cpu-clock:u -o "$new" "${run[@]}" $((repeats * 10)) ;;
   esac >/dev/null
   mv "$new" "$1/$2.data"
