@@ -171,8 +171,9 @@ void Sampler::Keep(const Visit& visit, const Burst& burst, double time, Period& 
   const double speed = std::pow(visit.speed().value_or(guess), kTrustInSpeed);
   period.speed.Add(visit.true_speed(), time);
   // Early bursts give more stacks, in case the run is short.
-  const size_t stacks = std::min(std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
-                                 burst.branches.size() / 32 + 1);
+  const size_t stacks = std::min({std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
+                                  burst.branches.size() / 32 + 1,
+                                  std::max<size_t>(burst.branches.size() / 256, 128)});
   burst.Distribute(speed * time, stacks, random_, period.pool);
   period.set_aside = std::min(period.set_aside + kTimeToWriteStack * static_cast<int64_t>(stacks),
                               kTimeToWriteStack * int64_t{kMostStacks});

@@ -164,6 +164,7 @@ class SeveralRecordings : public testing::Test {
   std::vector<Count> Loops(const std::vector<std::string>& paths) {
     const SampleCounts counts = ReadSamples(binaries_, Options(paths), diagnostics_)[0];
     std::vector<Count> loops;
+    loops.reserve(counts.branches.size() + counts.hits.size());
     for (const BranchCount& branch : counts.branches) loops.push_back(branch.count);
     for (const HitCount& hit : counts.hits) loops.push_back(hit.count);
     return loops;
