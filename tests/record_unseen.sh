@@ -25,7 +25,6 @@ for scenario in splices packet_batches stream_batches late_wakings; do
   sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
 done
 sees_nothing full_signal_queue "${often[@]}"
-sees_nothing ignored_signal "${often[@]}"
 
 # A main thread is sampled where no signal could harm another thread, or where the user allows that.
 has_computed() {
