@@ -20,11 +20,11 @@ for scenario in exec_from_thread wait_reports filtered_transfers filtered_sleeps
   sees_nothing "$scenario" "${often[@]}"
   sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
 done
-expect_match err 'warning: .*not taken.*--allow_eintr'
 for scenario in splices packet_batches stream_batches late_wakings; do
   sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
 done
 sees_nothing full_signal_queue "${often[@]}"
+sees_nothing ignored_signal "${often[@]}" --allow_eintr
 
 # A main thread is sampled where no signal could harm another thread, or where the user allows that.
 has_computed() {
@@ -34,6 +34,8 @@ has_computed() {
 }
 MILLISECONDS=500 sees_nothing safe_bystanders "${often[@]}"
 has_computed
+MILLISECONDS=500 sees_nothing fragile_bystander "${often[@]}"
+expect_match err 'warning: .*not taken.*--allow_eintr'
 MILLISECONDS=500 sees_nothing fragile_bystander "${often[@]}" --allow_eintr
 has_computed
 

@@ -20,11 +20,12 @@ void TracingThread::Run(const std::function<void(TracingThread&)>& body) {
   done.get();
 }
 
-bool TracingThread::Seize(ThreadId thread) {
+bool TracingThread::Seize(ThreadId thread, bool stop_at_clone) {
+  const uint64_t options = PTRACE_O_TRACESYSGOOD | (stop_at_clone ? PTRACE_O_TRACECLONE : 0);
   std::unique_lock lock(mutex_);
   seizing_ = true;
   lock.unlock();
-  const bool seized = Ptrace(PTRACE_SEIZE, thread.tid, nullptr, uint64_t{PTRACE_O_TRACESYSGOOD});
+  const bool seized = Ptrace(PTRACE_SEIZE, thread.tid, nullptr, options);
   const int error = errno;
   lock.lock();
   seizing_ = false;

@@ -22,11 +22,14 @@ class TracingThread {
   static void Run(const std::function<void(TracingThread&)>& body);
 
   // Attaches without stopping the thread. On failure errno tells why.
-  bool Seize(ThreadId thread);
+  // With `stop_at_clone`, it and a thread that it makes stop there. The new one goes on when `body`
+  // has returned, which NoteClone asks for.
+  bool Seize(ThreadId thread, bool stop_at_clone = false);
+  void NoteClone() { has_clone_ = true; }
   void Detach(pid_t tid, int signal);
 
   // Whether `body` has to return to release a thread.
-  bool traces_any() const { return !traced_.empty(); }
+  bool traces_any() const { return !traced_.empty() || has_clone_; }
 
  private:
   void ReapForExec();
@@ -34,6 +37,7 @@ class TracingThread {
   std::mutex mutex_;
   std::vector<ThreadId> traced_;
   bool seizing_ = false;
+  bool has_clone_ = false;
 };
 
 }  // namespace fdo

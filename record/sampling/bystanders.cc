@@ -103,6 +103,7 @@ void Bystanders::Attend() {
 
 bool Bystanders::Serve(Thread& thread, const ThreadEvent& event, int signal) {
   const pid_t tid = thread.tid;
+  if (event.ptrace_event() == PTRACE_EVENT_CLONE) tracer_.NoteClone();
   if (thread.transfer) {
     if (thread.transfer->Continue(event)) return true;
     thread.transfer.reset();

@@ -44,8 +44,12 @@ Hold::Attachment Hold::Attach(Bystanders::Care care) {
   }
   const ThreadStatus now = ReadStatus(thread_.id);
   if (!now.running() || now.threads > thread_.threads) return Attachment::kLeftAlone;
-  attached_ = tracer_.Seize(thread_.id);
-  if (attached_) return Attachment::kAttached;
+  // A thread that it made from now on would have no guard.
+  attached_ = tracer_.Seize(thread_.id, /*stop_at_clone=*/tid_ == thread_.id.pid);
+  if (attached_) {
+    const bool has_grown = tid_ == thread_.id.pid && ReadStatus(thread_.id).threads > now.threads;
+    return has_grown ? Attachment::kLeftAlone : Attachment::kAttached;
+  }
   return errno == EPERM && !ReadStatus(thread_.id).dead() ? Attachment::kRefused
                                                           : Attachment::kLeftAlone;
 }

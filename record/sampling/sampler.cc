@@ -226,7 +226,7 @@ void Sampler::WarnOfGaps(const Period& period, Diagnostics& diagnostics) {
                      " met 32-bit code, or an instruction or memory that cannot be followed, "
                      "so that code is undercounted; branch hardware (perf record -b) covers it");
   }
-  if (period.spared > notable) {
+  if (period.spared > period.samples / 20) {
     diagnostics.Warn(Percent(period.spared, period.spared + period.samples),
                      " of the samples were not taken, so a main thread's code is undercounted: a "
                      "signal during its pause could disturb another thread's wait. Give "

@@ -139,8 +139,8 @@ static void* await_timeouts(void* unused) {
 
 // It never ends if each signal starts the other thread's timeout afresh.
 static void ignored_signal(void) {
-  pester();
   start(await_timeouts);
+  pester();  // Only now: pthread_create blocks all signals, and a blocked one is not dropped.
   while (!timeouts_are_over) compute(100000);
 }
 
@@ -355,6 +355,7 @@ static void timed_bystander(void) {
 
 static void fragile_bystander(void) {
   start_sleeper(wait_for_an_hour);
+  prove_busy();
   while (goes_on()) compute(100000);
 }
 
@@ -378,6 +379,7 @@ static void safe_bystanders(void) {
   socketpair(AF_UNIX, SOCK_STREAM, 0, inbox);
   start(receive_for_ever);
   start(wait_with_signals_blocked);
+  prove_busy();
   while (goes_on()) compute(100000);
 }
 
