@@ -169,7 +169,7 @@ void Sampler::Keep(const Visit& visit, const Burst& burst, double time, Period& 
   if (visit.speed()) guess_error_.Add(std::log(*visit.speed() / visit.guessed_speed()));
   const double guess = visit.guessed_speed() * std::exp(guess_error_.value());
   const double speed = std::pow(visit.speed().value_or(guess), kTrustInSpeed);
-  period.speed.Add(visit.true_speed(), time);
+  period.speed.Add(visit.fits_caches(), visit.speed(), time);
   // Early bursts give more stacks, in case the run is short.
   const size_t stacks = std::min({std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
                                   burst.branches.size() / 32 + 1,

@@ -58,9 +58,10 @@ std::optional<double> Speedometer::speed() const {
   return std::nullopt;
 }
 
-void MeanSpeed::Add(std::optional<double> speed, double time) {
+void MeanSpeed::Add(bool fits_caches, std::optional<double> speed, double time) {
   all_time_ += time;
-  if (!speed) return;
+  if (!fits_caches) time_out_of_caches_ += time;
+  if (!fits_caches || !speed) return;
   time_ += time;
   squared_times_ += time * time;
   speeds_ += time * *speed;
@@ -69,8 +70,9 @@ void MeanSpeed::Add(std::optional<double> speed, double time) {
 
 std::optional<double> MeanSpeed::value() const {
   constexpr double kFewestSamples = 4;
-  constexpr double kLargestError = 0.1;
-  if (time_ <= all_time_ / 2) return std::nullopt;
+  constexpr double kLargestError = 0.15;
+  // On a busy machine most measurements fail, whatever the code.
+  if (time_ <= all_time_ / 6 || time_out_of_caches_ > all_time_ / 10) return std::nullopt;
   const double samples = time_ * time_ / squared_times_;
   const double mean = speeds_ / time_;
   const double variance = std::max(squared_speeds_ / time_ - mean * mean, 0.0);

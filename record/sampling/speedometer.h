@@ -47,13 +47,14 @@ class Speedometer {
 class MeanSpeed {
  public:
   // For a sample that stands for `time`, in any unit.
-  void Add(std::optional<double> speed, double time);
+  void Add(bool fits_caches, std::optional<double> speed, double time);
 
   // Nothing unless it is known well. CPU time alone is then the better measure of work.
   std::optional<double> value() const;
 
  private:
   double all_time_ = 0;
+  double time_out_of_caches_ = 0;
   double time_ = 0;  // These are of the samples that have a speed.
   double squared_times_ = 0;
   double speeds_ = 0;

@@ -37,9 +37,9 @@ class Visit {
   std::optional<double> speed() const { return speed_; }
   double guessed_speed() const { return guessed_speed_; }
 
-  // Other speeds are too low, by as much as the pause has cooled the caches. They compare with each
-  // other, but not with those of a recording that had other pauses.
-  std::optional<double> true_speed() const { return fits_caches_ ? speed_ : std::nullopt; }
+  // If not, its speed is too low by as much as the pause has cooled them. It compares with others
+  // of its recording, but not with those of one that had other pauses.
+  bool fits_caches() const { return fits_caches_; }
 
  private:
   bool StartEmulator();

@@ -110,16 +110,19 @@ TEST(Speedometer, GivesNoSpeedForAThreadThatNeverFollowedThePrediction) {
   EXPECT_EQ(meter.speed(), std::nullopt);
 }
 
-TEST(MeanSpeed, IsGivenOnlyIfMostSamplesHaveOneAndAgree) {
+TEST(MeanSpeed, IsGivenOnlyIfEnoughSamplesHaveATrueOneAndAgree) {
   MeanSpeed steady;
   MeanSpeed scattered;
   for (int i = 0; i < 10; ++i) {
-    steady.Add(i % 2 == 0 ? 1.0 : 1.2, i % 2 == 0 ? 3 : 1);
-    scattered.Add(i % 2 == 0 ? 0.1 : 2, 1);
+    steady.Add(true, i % 2 == 0 ? 1.0 : 1.2, i % 2 == 0 ? 3 : 1);
+    scattered.Add(true, i % 2 == 0 ? 0.1 : 2, 1);
   }
   EXPECT_NEAR(steady.value().value_or(0), 1.05, 1e-9);
   EXPECT_EQ(scattered.value(), std::nullopt);
-  steady.Add(std::nullopt, 21);
+  MeanSpeed cold = steady;
+  cold.Add(false, 1.0, 3);
+  EXPECT_EQ(cold.value(), std::nullopt);
+  steady.Add(true, std::nullopt, 101);
   EXPECT_EQ(steady.value(), std::nullopt);
 }
 
