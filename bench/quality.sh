@@ -9,6 +9,7 @@
 #   bench/quality.sh table DIR   print the table again
 #   bench/quality.sh work DIR    count each build's instructions and taken branches, with no noise
 #   bench/quality.sh match DIR   compare GCC's profiles with the true counts, with no rebuild
+#   bench/quality.sh cost DIR    the CPU time of a build through fdo_cc, against the compiler's own flag
 #
 # Settings, from the environment:
 #   PROGRAMS         default: all eight of quality/programs.sh
@@ -152,7 +153,7 @@ for_each_cell() {
   done
 }
 
-[[ $# == 2 && $(type -t "step_$1") == function ]] || die "usage: quality.sh build|time|table|work|match DIR"
+[[ $# == 2 && $(type -t "step_$1") == function ]] || die "usage: quality.sh build|time|table|work|match|cost DIR"
 mkdir -p "$2"
 work=$(cd "$2" && pwd)
 if [[ $1 == work ]]; then

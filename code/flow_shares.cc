@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 namespace fdo {
@@ -32,8 +33,8 @@ class NodeEliminator {
     }
     std::vector<double> visits(nodes_.size());
     visits[0] = 1;
-    for (auto node = order.rbegin(); node != order.rend(); ++node) {
-      for (const auto& [from, share] : nodes_[*node].in) visits[*node] += visits[from] * share;
+    for (const uint32_t node : std::views::reverse(order)) {
+      for (const auto& [from, share] : nodes_[node].in) visits[node] += visits[from] * share;
     }
     return visits;
   }

@@ -124,7 +124,13 @@ bool CompilerCommand::has_lto() const {
 }
 
 bool CompilerCommand::has_debug_info() const {
-  return Last("-g") != nullptr && !IsListed(" -g0 -g1 -gline-tables-only ", *Last("-g"));
+  bool has = false;
+  for (const Argument& argument : arguments) {
+    const std::string& word = argument.words[0];
+    has = IsListed(" -g -g2 -g3 -ggdb -ggdb2 -ggdb3 ", word) || word.starts_with("-gdwarf") ||
+          (has && !IsListed(" -g0 -g1 -ggdb0 -ggdb1 -gline-tables-only ", word));
+  }
+  return has;
 }
 
 std::string CompilerCommand::InDebugInfo(std::string_view path) const {

@@ -60,6 +60,8 @@ Scratch::~Scratch() {
 }
 
 Finished RunQuietly(const std::vector<std::string>& words) {
+  // A parent that ignores it would have us lose the status.
+  std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) FailToRun(words[0], errno);
   posix_spawn_file_actions_t actions;

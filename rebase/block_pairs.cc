@@ -65,8 +65,8 @@ class BlockPairer {
     for (uint32_t block = 2; block < pairs_.size(); ++block) {
       if (now_.shape.blocks[block].test.form == 0) continue;
       BlockPair& pair = pairs_[block];
-      if (pair.test == kNoBlock) pair.test = ReplacedTest(block);
-      pair.test_has_changed = pair.test != kNoBlock && !AsksTheSame(pair.test, block);
+      if (pair.test == kUnpaired) pair.test = ReplacedTest(block);
+      pair.test_has_changed = pair.test != kUnpaired && !AsksTheSame(pair.test, block);
     }
     return std::move(pairs_);
   }
@@ -90,15 +90,15 @@ class BlockPairer {
   // The test that is gone from between the same blocks, or from the end of the same one.
   uint32_t ReplacedTest(uint32_t block) {
     const auto is_gone = [&](uint32_t old) {
-      return old != kNoBlock && before_.shape.blocks[old].test.form != 0 && !is_kept_[old];
+      return old != kUnpaired && before_.shape.blocks[old].test.form != 0 && !is_kept_[old];
     };
     if (is_gone(pairs_[block].body)) return pairs_[block].body;
     for (const ShapeEdge& edge : now_.shape.EdgesFrom(block)) {
       // A test's first arm follows it.
       const uint32_t arm = pairs_[edge.to].body;
-      if (edge.to == block + 1 && arm != kNoBlock && arm > 0 && is_gone(arm - 1)) return arm - 1;
+      if (edge.to == block + 1 && arm != kUnpaired && arm > 0 && is_gone(arm - 1)) return arm - 1;
     }
-    return kNoBlock;
+    return kUnpaired;
   }
 
   // A variable may have been renamed, and an enumerator renumbered. Another bound is another test.

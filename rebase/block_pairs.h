@@ -10,13 +10,13 @@
 
 namespace fdo {
 
-inline constexpr uint32_t kNoBlock = UINT32_MAX;
+inline constexpr uint32_t kUnpaired = UINT32_MAX;
 
 // A block's statements and its test pair apart, since an edit can put a new test between them.
 struct BlockPair {
-  uint32_t body = kNoBlock;
+  uint32_t body = kUnpaired;
   float likeness = 0;  // Of the statements, from 0 to 1.
-  uint32_t test = kNoBlock;
+  uint32_t test = kUnpaired;
   bool test_has_changed = false;  // So that its old counts say nothing of its direction.
 };
 

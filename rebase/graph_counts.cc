@@ -88,7 +88,7 @@ class GraphCountMover {
   // since enumerators are often renumbered.
   const ShapeEdge* OldEdgeOf(const ShapeEdge& edge) const {
     const BlockPair& pair = pairs_[edge.from];
-    if (pair.test == kNoBlock) return nullptr;
+    if (pair.test == kUnpaired) return nullptr;
     const bool is_of_test = edge.kind == EdgeKind::kHolds || edge.kind == EdgeKind::kFails;
     for (const ShapeEdge& old : before_.EdgesFrom(pair.test)) {
       if (old.kind != edge.kind) continue;
@@ -109,8 +109,8 @@ class GraphCountMover {
     network_.nodes[0].measured = {static_cast<double>(old_blocks_[0]), 1};
     for (uint32_t block = 2; block < pairs_.size(); ++block) {
       const auto& [body, likeness, test, test_has_changed] = pairs_[block];
-      if (test != kNoBlock && !test_has_changed) apply(test, SizeOfTest(before_.blocks[test]));
-      if (body == kNoBlock) continue;
+      if (test != kUnpaired && !test_has_changed) apply(test, SizeOfTest(before_.blocks[test]));
+      if (body == kUnpaired) continue;
       const auto size = static_cast<double>(SizeOfBody(before_.blocks[body]));
       apply(body, std::llround(size * likeness));
       network_.nodes[block].measured = {static_cast<double>(old_blocks_[body]),
@@ -178,7 +178,7 @@ class GraphCountMover {
     if (pairs_[edge.from].test_has_changed && is_two_way && guess > kUnlikely) return 0.5;
     // One more way into code that never ran is most likely one more check for an error.
     const BlockPair& target = pairs_[edge.to];
-    const bool never_ran = target.body != kNoBlock && old_blocks_[target.body] == 0 &&
+    const bool never_ran = target.body != kUnpaired && old_blocks_[target.body] == 0 &&
                            SizeOfBody(now_.blocks[edge.to]) > 0 && target.likeness == 1;
     return never_ran ? 0 : guess * kLeastShareOfGuess;
   }
@@ -187,7 +187,7 @@ class GraphCountMover {
     const std::vector<Count> blocks = BlockCounts(now_, counts);
     for (uint32_t block = 2; block < pairs_.size(); ++block) {
       const uint32_t old_block = pairs_[block].body;
-      if (old_block == kNoBlock || old_blocks_[old_block] == 0) continue;
+      if (old_block == kUnpaired || old_blocks_[old_block] == 0) continue;
       const double factor =
           static_cast<double>(blocks[block]) / static_cast<double>(old_blocks_[old_block]);
       const std::span<const ShapeCall> olds = before_.CallsIn(old_block);

@@ -73,7 +73,7 @@ check_forms_of_command() {
   expect_applied 100 app link.err
 
   # Assembly knows a static function by its name.
-  { cat work.c && echo '__asm__(".pushsection .data\n.quad Triple\n.popsection");'; } >noisy/work.c
+  { cat work.c && echo '__asm__(".pushsection .data; .quad Triple; .popsection");'; } >noisy/work.c
   launch -O2 -I. noisy/work.c main.c marks.c rare.c -o app 2>link.err
   expect_applied 100 app link.err
 
@@ -136,7 +136,7 @@ check_reports() {
   head -c -40 app.prof >cut.prof
   expect_refusal 'cut.prof: ' fdo_cc --profile=cut.prof "$cc" -O2 -c work.c
   expect_refusal 'work.c: ' fdo_cc --profile=work.c "$cc" -O2 -c work.c
-  expect_refusal 'needs --profile' fdo_cc --fail_under=5 "$cc" -O2 -c work.c
+  expect_refusal 'without --profile' fdo_cc --fail_under=5 "$cc" -O2 -c work.c
   if [[ -e ../other.prof ]]; then
     expect_refusal 'other.prof: is not a profile for' fdo_cc --profile=other.prof "$cc" -O2 -c work.c
   fi

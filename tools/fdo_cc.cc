@@ -18,10 +18,9 @@ int Compile(const CommandLine& command, Diagnostics& diagnostics) {
   command.Refuse({"jobs"}, "on one command of a compiler");
   if (command.arguments.empty()) Fail("name the compiler, as in: fdo_cc gcc -O2 -c app.c");
   if (command.Has("profile") && FLAGS_profile.empty()) Fail("--profile takes a file");
-  if (command.Has("fail_under") &&
-      !(command.Has("profile") && FLAGS_fail_under >= 0 && FLAGS_fail_under <= 100)) {
-    Fail("--fail_under takes a percentage from 0 to 100, and needs --profile");
-  }
+  if (!command.Has("profile")) command.Refuse({"fail_under"}, "without --profile");
+  const bool is_percentage = FLAGS_fail_under >= 0 && FLAGS_fail_under <= 100;
+  if (!is_percentage) Fail("--fail_under takes a percentage from 0 to 100");
   return Launch(command.arguments, {FLAGS_profile, FLAGS_fail_under / 100}, diagnostics);
 }
 

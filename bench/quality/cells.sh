@@ -21,9 +21,9 @@ select_compiler() {
   if [[ $family == clang ]]; then debug_flags+=(-fdebug-info-for-profiling); fi
 }
 
-# use_earlier_release: until the subshell ends, builds are of Debian 11's release of the program.
+# use_earlier_release: until the subshell ends, builds are of the program's other release.
 use_earlier_release() {
-  fetch bullseye earlier
+  fetch "$other_suite" earlier
   describe_program "$program" "$work/earlier/$program"
 }
 

@@ -9,7 +9,7 @@ held_out_programs=(lua tcc json cmark)
 
 # debian APT-GET-ARGUMENT...: runs apt-get on the release $suite. A private list needs no root.
 debian() {
-  local index=$PWD/../apt
+  local index=$PWD/../apt-${suite:?}
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$index/sources.list" -o Dir::Etc::SourceParts=-
     -o "Dir::State::Lists=$index/lists" -o "Dir::Cache=$index/lists" -o Dir::State::Status=/dev/null
     -o APT::Sandbox::User="$(id -un)")
@@ -17,7 +17,7 @@ debian() {
     mkdir -p "$index/lists/partial"
     # shellcheck disable=SC2016 # apt expands this.
     apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u |
-      sed "s|.*|deb & ${suite:?} main\ndeb-src & $suite main|" >"$index/sources.list"
+      sed "s|.*|deb & $suite main\ndeb-src & $suite main|" >"$index/sources.list"
     "${apt[@]}" update && touch "$index/updated"
   fi
   "${apt[@]}" "$@" >/dev/null
@@ -78,12 +78,22 @@ fetch_cmark() {
   cat tree/{changelog.txt,README.md,bench/samples/*.md} >time.md
 }
 
+# Not one of the eight. It is for the variants that need two releases, which cmark and tcc lack.
+fetch_expat() {
+  unpack_source expat --strip-components=1
+  [[ ! -d tree/expat ]] || mv tree/expat/* tree
+  printf '#define %s\n' 'XML_GE 1' XML_DTD XML_NS 'XML_CONTEXT_BYTES 1024' 'BYTEORDER 1234' \
+    XML_DEV_URANDOM >expat_config.h
+}
+
 # describe_program NAME SOURCE-DIRECTORY
 # Each program runs as "PROGRAM INPUT REPEATS". `repeats` makes a run take some tenths of a second.
 describe_program() {
   local here tree=$2/tree
   here=$(dirname "${BASH_SOURCE[0]}")
   language=c lto=false
+  # Where Debian no longer serves the release before, a later one stands in for it.
+  case $1 in pugixml) other_suite=trixie ;; *) other_suite=bullseye ;; esac
   case $1 in
     sqlite)
       flags=(-I"$2" -DSQLITE_ENABLE_JSON1) sources=("$2/sqlite3.c" "$here/sqlite_main.c")
@@ -125,6 +135,11 @@ describe_program() {
     cmark)
       flags=(-DNDEBUG -I"$2" -I"$tree/src") sources=("$tree"/src/*.c "$here/cmark_main.c")
       training=$tree/test/spec.txt timing=$2/time.md repeats=30
+      ;;
+    expat)
+      flags=(-DNDEBUG -DHAVE_EXPAT_CONFIG_H -I"$2" -I"$tree/lib")
+      sources=("$tree"/lib/xml{parse,role,tok}.c "$here/expat_main.c")
+      training=$tree/doc/xmlwf.xml timing=$tree/doc/reference.html repeats=50
       ;;
     *) die "no program is named $1; choose from ${tuning_programs[*]} ${held_out_programs[*]}" ;;
   esac

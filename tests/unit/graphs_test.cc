@@ -77,7 +77,9 @@ TEST(Graphs, OtherStatementsInOneBlockChangeNoCount) {
     const MovedCounts moved = MoveGraphCounts(function.graph.shape, counts, edited);
     EXPECT_LT(moved.applied, WeightOf(function.graph.shape, counts)) << seed;
     for (size_t i = 0; i < counts.edges.size(); ++i) {
-      ASSERT_NEAR(moved.counts.edges[i], counts.edges[i], counts.edges[i] / 100 + 2) << seed;
+      ASSERT_NEAR(moved.counts.edges[i], counts.edges[i],
+                  static_cast<double>(counts.edges[i]) / 100 + 2)
+          << seed;
     }
   }
 }

@@ -25,8 +25,12 @@ variant_fresh() {
 
 # The earlier release is recorded as it would ship: built with a profile of its own.
 variant_carried() {
-  (use_earlier_release && launch earlier-first && launch earlier-shipped earlier-first)
-  (use_earlier_release && record earlier-shipped recorder)
+  (
+    use_earlier_release
+    launch earlier-first
+    launch earlier-shipped earlier-first
+    record earlier-shipped recorder
+  )
   launch carried earlier-shipped
 }
 
@@ -50,7 +54,7 @@ as_if_edited() (
 
 variant_old-instrumented() {
   [[ ! -e old-instrumented/program ]] || return 0
-  fetch bullseye earlier
+  fetch "$other_suite" earlier
   release=earlier as_if_edited count_training_run old-counters
   release=sources as_if_edited use_counters old-instrumented old-counters -Wno-coverage-mismatch -w
 }
@@ -59,11 +63,26 @@ variant_old-instrumented() {
 variant_salvaged() {
   [[ $family == clang && ! -e salvaged/program ]] || return 0
   local probes=("${debug_flags[@]}" -fpseudo-probe-for-profiling)
-  fetch bullseye earlier
+  fetch "$other_suite" earlier
   release=earlier as_if_edited compile old-probes "${probes[@]}"
   release=earlier as_if_edited record old-probes recorder
   logged old-probes "$tools/create_llvm_prof" --binary=old-probes/program \
     --profile=old-probes/recorder.data --out=old-probes/profile
   release=sources as_if_edited compile salvaged "${probes[@]}" \
     -fprofile-sample-use="$PWD/old-probes/profile" -mllvm -salvage-stale-profile
+}
+
+# Both builds have -g and the profile of the variant `fresh`, and run at once to meet the same drift.
+step_cost() {
+  local TIMEFORMAT='%U %S' profile=$PWD/first/profile own
+  own=(-fpseudo-probe-for-profiling -fprofile-sample-use="$profile")
+  if [[ $family == gcc ]]; then own=(-fauto-profile="$profile"); fi
+  { time compile own-flag -g "${own[@]}" 2>/dev/null; } 2>own.time &
+  (
+    compiler=("$tools/fdo_cc" --profile="$profile" "${compiler[@]}")
+    { time compile launched -g 2>/dev/null; } 2>launched.time
+  )
+  wait $!
+  echo "$(<own.time) $(<launched.time)" |
+    awk -v cell="$program | $label" '{ printf "| %s | %.1f s | %.2f |\n", cell, $1 + $2, ($3 + $4) / ($1 + $2) }'
 }

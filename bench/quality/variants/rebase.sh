@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The profile of Debian 11's release of a program, as it is and after profile_rebase.
+# The profile of another release of a program, as it is and after profile_rebase.
 # shellcheck disable=SC2154 # cells.sh and programs.sh set these.
 
 profile_earlier_release() (
