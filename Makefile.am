@@ -169,6 +169,7 @@ libfdo_a_SOURCES = \
   launch/elf_sections.cc launch/elf_sections.h \
   launch/gcc_job.cc \
   launch/gimple_shape.cc launch/gimple_shape.h \
+  launch/intercepted.cc launch/intercepted.h \
   launch/ir_shape.cc launch/ir_shape.h \
   launch/job.cc launch/job.h \
   launch/launch.cc launch/launch.h \
@@ -204,11 +205,12 @@ libfdo_a_SOURCES = \
   model/trim.cc model/trim.h \
   model/versions.cc model/versions.h \
   model/walk.h \
+  optimize/build_tree.cc optimize/build_tree.h \
   optimize/check.cc \
   optimize/dry_run.cc \
+  optimize/line_profile.cc optimize/line_profile.h \
   optimize/method.h \
   optimize/method_bolt.cc \
-  optimize/method_counters.cc \
   optimize/method_gcc.cc \
   optimize/method_linker.cc \
   optimize/method_llvm.cc \
@@ -220,6 +222,7 @@ libfdo_a_SOURCES = \
   optimize/recipe.cc optimize/recipe.h \
   optimize/remarks.cc optimize/remarks.h \
   optimize/report.cc optimize/report.h \
+  optimize/results.cc optimize/results.h \
   optimize/shell.cc optimize/shell.h \
   optimize/speedup.cc optimize/speedup.h \
   optimize/toolchain.cc optimize/toolchain.h \
@@ -390,12 +393,21 @@ report/page.inc: $(PAGE_FILES)
 	   { while ((getline line <(from $$2)) > 0) print line }' \
 	  $(srcdir)/report/page/page.html >$@.new && mv $@.new $@
 
+# fdo_optimize preloads this into other programs, so it gets none of the build's flags or sanitizers.
+interceptdir = $(bindir)/../lib/fdo-tools
+intercept_DATA = fdo_intercept.so
+CLEANFILES += fdo_intercept.so
+EXTRA_fdo_optimize_DEPENDENCIES = fdo_intercept.so fdo_cc$(EXEEXT)
+fdo_intercept.so: tools/fdo_intercept.cc
+	$(AM_V_CXXLD)$(CXX) -std=c++20 -O2 -fno-exceptions -fno-sanitize=all -fPIC -shared \
+	  -Wl,--as-needed $(srcdir)/tools/fdo_intercept.cc -o $@
+
 cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 dist_doc_DATA = NEWS README.md scripts/fleet.sh
 
 EXTRA_DIST = bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
-  tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
+  tools/fdo_intercept.cc tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
   tests/contexts_lib.sh tests/fit_lib.sh tests/known_counts.sh tests/large_inputs.sh \
   tests/launch_lib.sh tests/layout_lib.sh \
   tests/lib.sh tests/optimize_lib.sh tests/rebase_lib.sh tests/record_lib.sh tests/trace.sh
@@ -448,6 +460,7 @@ SCRIPT_TESTS = \
   tests/optimize_check.sh \
   tests/optimize_projects.sh \
   tests/optimize_recipes.sh \
+  tests/optimize_verdict.sh \
   tests/page.sh \
   tests/mixed_units.sh \
   tests/nothing_lost.sh \

@@ -121,7 +121,7 @@ class Launcher {
       const int status = !plain.empty() ? job.Settle(plain, RunQuietly(compilation.With(plain)))
                          : driver_ == Driver::kGcc ? CompileWithGcc(job)
                                                    : CompileWithClang(job);
-      if (status == 0) AddProfileToDependencies(compilation, profile_);
+      if (status == 0 && options_.is_dependency) AddProfileToDependencies(compilation, profile_);
       return status;
     } catch (const Error& error) {
       return job.CompilePlainly({1, error.what()});

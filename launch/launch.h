@@ -11,8 +11,9 @@
 namespace fdo {
 
 struct LaunchOptions {
-  std::string profile;       // Empty for a build that is only to be recorded.
-  double least_applied = 0;  // A link fails with status 2 below this share.
+  std::string profile;        // Empty for a build that is only to be recorded.
+  double least_applied = 0;   // A link fails with status 2 below this share.
+  bool is_dependency = true;  // Whether the build system is told of the profile.
 };
 
 // Returns the command's status. It becomes the compiler if there is nothing to add.

@@ -1,4 +1,4 @@
-// fdo_optimize --check.
+// fdo_optimize --check and --rebuild, which build with a profile that is there.
 
 #include "base/error.h"
 #include "base/output_file.h"
@@ -27,32 +27,62 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
   Diagnostics unheard;
   const ProfileFile read = ReadProfileFile(MappedFile(profile), unheard);
   const std::string method = MethodThatReads(read);
-  Workspace workspace(FindProject(options.binary, options.build_command), options.folder,
+  Workspace workspace(FindProject(options.binaries, options.build_command), options.folder,
                       options.progress);
-  const Toolchain toolchain = FindToolchain(workspace.BuildPlain().binary, options.compiler);
+  const Build plain = workspace.BuildPlain();
+  const Toolchain toolchain = FindToolchain(plain.binaries[0], options.compiler);
+  workspace.SetCompiler(toolchain.FamilyName());
   if (toolchain.is_gcc() != (method == "autofdo")) {
-    Fail(profile, ": is not a profile for ", toolchain.Name(), ", which builds ", options.binary,
-         "; convert the recording with ", toolchain.is_gcc() ? "create_gcov" : "create_llvm_prof");
+    Fail(profile, ": is not a profile for ", toolchain.Name(), ", which builds ",
+         options.binaries[0], "; convert the recording with ",
+         toolchain.is_gcc() ? "create_gcov" : "create_llvm_prof");
   }
-  const Plan plan = ChooseMethods({method}, toolchain, "")[0].plan(toolchain, "checked");
-  const std::string copy = workspace.Path(plan.optimized.profiles[0]);
+  OptimizeReport report{
+      options.binaries[0], workspace.project().system, toolchain.Name(), {{profile}}};
+  const std::string name = toolchain.is_gcc() ? "checked.afdo" : "checked.prof";
+  const std::string copy = workspace.Path(name);
   WriteOutput(copy, read.file->bytes());
+  const auto note_added = [&](const std::string& how) {
+    report.notes.push_back("The build applies no profile by itself, so this one was added with: " +
+                           how);
+  };
 
   // First the build as it is, in case it passes the profile itself.
-  OptimizeReport report{options.binary, workspace.project().system, toolchain.Name(), {{profile}}};
-  const Recipe remarks{RemarkFlags(toolchain), plan.optimized.profiles};
+  if (CarriesGraphs(copy)) {
+    Proof proof = ProveLaunchedUse(copy, plain.binaries);
+    if (proof.applied == 0) {
+      proof = ProveLaunchedUse(
+          copy, workspace.BuildWith(Recipe::Launched(name), "with the profile").binaries);
+      note_added("fdo_cc --profile");
+    }
+    report.candidates[0].proof = proof;
+    return report;
+  }
+  const Plan plan = ChooseMethods({method}, toolchain, "")[0].plan(toolchain, "checked");
+  const Recipe remarks{RemarkFlags(toolchain), {name}};
   const Recipe lines = toolchain.is_rustc() ? plan.recorded : Recipe{{"-g"}};
   Build build = workspace.BuildWith(lines.With(remarks), "with the compiler's remarks");
   if (build.remarks.empty()) {
     build = workspace.BuildWith(plan.optimized.With(remarks), "with the profile");
     report.candidates[0].recipe = plan.optimized;
-    report.notes.push_back("The build applies no profile by itself, so this one was added with: " +
-                           Join(plan.optimized.flags, " "));
+    note_added(plan.optimized.launched ? "fdo_cc --profile" : Join(plan.optimized.flags, " "));
   }
-  report.candidates[0].proof = ProveUse(copy, build.binary, build.remarks, options.jobs);
-  workspace.RestoreProject();
-  workspace.Finish();
+  report.candidates[0].proof = ProveUse(copy, build.binaries, build.remarks, options.jobs);
   return report;
+}
+
+void Rebuild(const OptimizeOptions& options, Project project, const std::string& profile) {
+  if (options.compiler) project.compiler = Toolchain{.family = *options.compiler}.FamilyName();
+  Workspace workspace(std::move(project), options.folder, options.progress);
+  const Build build = workspace.BuildInPlace();
+  if (!profile.empty() && CarriesGraphs(profile)) {
+    const Proof proof = ProveLaunchedUse(profile, build.binaries);
+    if (proof.applied == 0) {
+      Fail(options.binaries[0], ": got nothing of ", profile, "; build with ",
+           workspace.project().compiler, ", optimise and do not strip, or run fdo_optimize again");
+    }
+  }
+  workspace.Leave(build);
 }
 
 }  // namespace fdo

@@ -19,7 +19,7 @@ std::string Indented(std::string_view commands) {
 
 std::string RecordedBinary(const OptimizeOptions& options) {
   if (options.recordings.empty()) return "";
-  return options.recorded_binary.empty() ? options.binary : options.recorded_binary;
+  return (options.recorded_binaries.empty() ? options.binaries : options.recorded_binaries)[0];
 }
 
 std::string StepsOf(const Method& method, const Toolchain& toolchain,
@@ -28,6 +28,10 @@ std::string StepsOf(const Method& method, const Toolchain& toolchain,
   const bool lays_out = method.stage == Method::Stage::kLayout;
   if (lays_out && options.training.command.empty()) return "";
   const auto build = [&](const Recipe& recipe) {
+    if (recipe.launched) {
+      return StrCat("  build with fdo_cc", recipe.launched->empty() ? "" : " --profile=$profiles/",
+                    *recipe.launched, " in front of each compiler\n");
+    }
     return StrCat("  build with FDO_FLAGS=\"", lays_out ? "... " : "", Join(recipe.flags, " "),
                   "\"\n");
   };
@@ -52,12 +56,12 @@ std::string StepsOf(const Method& method, const Toolchain& toolchain,
 }  // namespace
 
 std::string DescribeSteps(const OptimizeOptions& options) {
-  const Project project = FindProject(options.binary, options.build_command);
+  const Project project = FindProject(options.binaries, options.build_command);
   std::string out = StrCat("To build through ", project.system, ":\n", Indented(project.commands),
                            "plain:\n  build with FDO_FLAGS=\"\"\n");
   std::optional<Toolchain> toolchain;
-  if (IsRegularFile(options.binary) && LooksLikeElf(MappedFile(options.binary).bytes())) {
-    toolchain = FindToolchain(options.binary, options.compiler);
+  if (IsRegularFile(options.binaries[0]) && LooksLikeElf(MappedFile(options.binaries[0]).bytes())) {
+    toolchain = FindToolchain(options.binaries[0], options.compiler);
   } else if (options.compiler) {
     toolchain = Toolchain{.family = *options.compiler};
   }
@@ -69,8 +73,8 @@ std::string DescribeSteps(const OptimizeOptions& options) {
   } else {
     out += "The methods depend on the compiler. Build once or give --compiler to see them.\n";
   }
-  return StrCat(out, "Build plainly again, and time each build with:\n",
-                Indented(options.race.command), "Leave the fastest at ", Printable(options.binary),
+  return StrCat(out, "Compare and time each build with:\n", Indented(options.race.command),
+                "Leave the best at ", Printable(options.binaries[0]),
                 ", and its profiles and build.sh in ", Printable(options.folder), ", which is ",
                 "$profiles.\n");
 }

@@ -18,11 +18,10 @@
 namespace fdo {
 
 struct Conversion {
-  const std::vector<Binary>& binaries;  // Just the one that was recorded.
+  const std::vector<Binary>& binaries;  // Those that were recorded.
   const ReadOptions& read;
   std::vector<std::string> outputs;  // The path for each of the plan's profiles.
   Diagnostics& diagnostics;
-  std::string notes;  // The recorded Build's.
 };
 
 // What a method does with one toolchain.
@@ -36,9 +35,6 @@ struct Plan {
   std::function<void(const Conversion&)> convert = {};
   // The faster build. If it has a `rewrite`, that is run on the recorded build.
   Recipe optimized = {};
-  // Make the compiler say what it applied, if RemarkFlags do not. That is held against the first of
-  // the profiles.
-  std::vector<std::string> remark_flags = {};
   // Finds, in the output of the rewrite, how much of the profile was used.
   std::function<std::string(std::string_view log)> summarize = {};
 };
@@ -49,14 +45,13 @@ struct Method {
 
   std::string name;
   Stage stage;
-  bool by_default;  // Of each stage, the first such method that works is taken.
+  bool by_default;  // The first such method that works is taken.
   // The names of the profiles start with `stem`.
   std::function<Plan(const Toolchain&, const std::string& stem)> plan;
-  bool is_fallback = false;  // Once chosen: it is tried only if those of its stage before it fail.
+  bool is_fallback = false;  // Once chosen: it is tried only if those before it fail.
 };
 
 std::vector<Method> GccMethods();
-std::vector<Method> CounterMethods();
 std::vector<Method> LlvmMethods();
 std::vector<Method> BoltMethods();
 std::vector<Method> LinkerMethods();
@@ -66,6 +61,9 @@ std::vector<Method> LinkerMethods();
 // `recorded_binary` is that of the user's own recordings, or empty.
 std::vector<Method> ChooseMethods(const std::vector<std::string>& names, const Toolchain& toolchain,
                                   const std::string& recorded_binary);
+
+// With "default" and "all".
+std::vector<std::string> MethodNames();
 
 // Fails on a name that no method has.
 void CheckMethodNames(const std::vector<std::string>& names);

@@ -34,7 +34,9 @@ std::string Summarize(std::string_view log) {
       facts.emplace_back(Trim(line));
     }
   }
-  return facts.empty() ? "" : "BOLT says that " + Join(facts, "; ");
+  return facts.empty() ? ""
+                       : StrCat("BOLT says that ", Join(facts, "; "),
+                                ". GNU strip breaks its output; use llvm-strip");
 }
 
 Plan PlanBolt(const Toolchain& toolchain, const std::string& stem) {
@@ -46,11 +48,11 @@ Plan PlanBolt(const Toolchain& toolchain, const std::string& stem) {
   if (toolchain.is_clang()) recorded.flags.emplace_back("-Qunused-arguments");
   if (toolchain.is_rustc()) recorded.flags.emplace_back("-Cstrip=none");
   const std::string file = stem + ".fdata";
-  const std::string rewrite =
-      StrCat(bolt, R"( "$binary" -o "$binary.bolt" --data="$profiles/)", file, "\" \\\n",
-             "  --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions",
-             " --split-all-cold", toolchain.has_debug_info ? " --update-debug-sections" : "",
-             "\nmv \"$binary.bolt\" \"$binary\"");
+  const std::string rewrite = StrCat(
+      bolt, R"( "$binary" -o "$binary.bolt" --data="$profiles/)", file, "\" \\\n",
+      "  --reorder-blocks=ext-tsp --reorder-functions=cdsort --split-functions",
+      " --split-all-cold --enable-bat", toolchain.has_debug_info ? " --update-debug-sections" : "",
+      "\nmv \"$binary.bolt\" \"$binary\"");
   return {.recorded = recorded,
           .needs_debug_info = false,
           .convert = ConvertForBolt,
@@ -60,6 +62,6 @@ Plan PlanBolt(const Toolchain& toolchain, const std::string& stem) {
 
 }  // namespace
 
-std::vector<Method> BoltMethods() { return {{"bolt", Method::Stage::kLayout, true, PlanBolt}}; }
+std::vector<Method> BoltMethods() { return {{"bolt", Method::Stage::kLayout, false, PlanBolt}}; }
 
 }  // namespace fdo

@@ -32,8 +32,11 @@ Plan PlanPropeller(const Toolchain& toolchain, const std::string& stem) {
       FindProgram({StrCat("ld.lld-", toolchain.release), "ld.lld"}).empty()) {
     return {.obstacle = "needs ld.lld on PATH"};
   }
-  const Recipe shared{{toolchain.has_debug_info ? "-g" : "-gline-tables-only", "-Qunused-arguments",
-                       "-ffunction-sections"}};
+  Recipe shared{{toolchain.has_debug_info ? "-g" : "-gline-tables-only", "-Qunused-arguments",
+                 "-ffunction-sections"}};
+  // Later releases cannot assemble the probes of a function that is split over sections.
+  if (toolchain.release > kOldestClang)
+    shared = shared.With({{"-mllvm", "-sample-profile-remove-probe"}});
   const std::string blocks = stem + ".blocks";
   const std::string order = stem + ".order";
   return {.recorded = shared.With(
@@ -66,8 +69,8 @@ Plan PlanOrder(const Toolchain& toolchain, const std::string& stem) {
 }  // namespace
 
 std::vector<Method> LinkerMethods() {
-  return {{"propeller", Method::Stage::kLayout, true, PlanPropeller},
-          {"order", Method::Stage::kLayout, true, PlanOrder}};
+  return {{"propeller", Method::Stage::kLayout, false, PlanPropeller},
+          {"order", Method::Stage::kLayout, false, PlanOrder}};
 }
 
 }  // namespace fdo

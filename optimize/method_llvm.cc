@@ -56,10 +56,15 @@ Plan PlanForClang(const Variant& variant, const Toolchain& toolchain, const std:
   if (variant.call_chains) {
     plan.recorded = shared.With({{"-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"}});
   }
+  if (variant.name == "probes") {
+    plan.recorded = Recipe::Launched("");
+    plan.optimized = Recipe::Launched(file);
+  }
   if (variant.AsksFor(kProbeFlag)) {
     plan.obstacle_in = [](const Binary& recorded) {
       const bool has_probes = !recorded.SectionBytes(".pseudo_probe").empty();
-      return has_probes ? "" : StrCat("needs recordings of a build with ", kProbeFlag);
+      return has_probes ? ""
+                        : StrCat("needs recordings of a build by fdo_cc, or with ", kProbeFlag);
     };
   }
   return plan;

@@ -1,11 +1,17 @@
 #include "optimize/optimize.h"
 
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
 #include "base/output_file.h"
+#include "convert/to_graphs.h"
+#include "optimize/line_profile.h"
 #include "optimize/method.h"
+#include "rebase/outline_file.h"
 #include "sample_reader.h"
 
 namespace fdo {
@@ -16,10 +22,8 @@ namespace fs = std::filesystem;
 // Of the time limit, for choosing the build that layout methods start from.
 constexpr double kHeatShare = 0.5;
 
-std::vector<Binary> Open(const std::string& path) {
-  BinaryOptions options;
-  options.paths = {path};
-  return OpenBinaries(options);
+std::vector<Binary> Open(const std::vector<std::string>& paths) {
+  return OpenBinaries({.paths = paths});
 }
 
 ReadOptions Reading(const std::vector<std::string>& recordings, int jobs) {
@@ -29,76 +33,86 @@ ReadOptions Reading(const std::vector<std::string>& recordings, int jobs) {
   return read;
 }
 
-// Building replaces the binary that production ran, without which its recordings are useless. So a
-// copy is kept, and serves later runs too.
-std::string KeepRecordedBinary(const OptimizeOptions& options) {
-  const auto check = [&](const std::string& binary) {
+// Building replaces the binaries that production ran, without which its recordings are useless. So
+// copies are kept, and serve later runs too.
+std::vector<std::string> KeepRecordedBinaries(const OptimizeOptions& options) {
+  const auto check = [&](const std::vector<std::string>& binaries) {
     Diagnostics unheard;
-    ReadSamples(Open(binary), Reading(options.recordings, options.jobs), unheard);
+    ReadSamples(Open(binaries), Reading(options.recordings, options.jobs), unheard);
   };
-  const bool is_apart = !options.recorded_binary.empty() &&
-                        fs::weakly_canonical(fs::absolute(options.recorded_binary)) !=
-                            fs::weakly_canonical(fs::absolute(options.binary));
-  if (is_apart) {
-    check(options.recorded_binary);
-    return options.recorded_binary;
-  }
+  const std::vector<std::string>& given =
+      options.recorded_binaries.empty() ? options.binaries : options.recorded_binaries;
   const std::string folder = options.folder + "/.recorded";
-  const std::string kept =
-      StrCat(folder, '/', BaseName(fs::weakly_canonical(options.binary).native()));
+  std::vector<std::string> kept = given;
+  for (std::string& path : kept) {
+    const auto is_it = [&](const std::string& binary) { return IsSameFile(binary, path); };
+    if (std::ranges::any_of(options.binaries, is_it))
+      path = StrCat(folder, '/', BaseName(FileBehindLinks(path)));
+  }
   try {
-    check(options.binary);
+    check(given);
   } catch (const Error& error) {
-    if (!IsRegularFile(kept)) {
+    if (kept == given) throw;
+    if (!std::ranges::all_of(kept, IsRegularFile)) {
       Fail(error.what(), "\n    Name the binary that was recorded with --recorded_binary.");
     }
     check(kept);
     return kept;
   }
-  CopyBinary(options.binary, kept);
-  WriteOutput(folder + "/.gitignore", "*\n");
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i] == given[i]) continue;
+    CopyBinary(given[i], kept[i]);
+    WriteOutput(folder + "/.gitignore", "*\n");
+  }
   return kept;
 }
 
-void CheckFolder(const std::string& script) {
-  if (IsRegularFile(script) && MappedFile(script).bytes().find(kScriptMark) == std::string::npos) {
-    Fail(script, ": is not from fdo_optimize, and would be replaced; choose another --out");
+// Our script marks the folder as ours. Without it, any file that has one of our names is the
+// user's.
+void CheckFolder(const std::string& folder) {
+  const std::string script = folder + "/build.sh";
+  if (!IsDirectory(folder)) return;
+  if (IsRegularFile(script) && MappedFile(script).bytes().find(kScriptMark) != std::string::npos)
+    return;
+  const llvm::Regex ours(StrCat("^(build\\.sh|report\\.json|(", Join(MethodNames(), "|"),
+                                ")[0-9]?\\.(afdo|prof|fdata|blocks|order|txt)(\\.outline)?)$"));
+  for (const std::string& file : ListDirectory(folder)) {
+    if (ours.match(BaseName(file))) {
+      Fail(file, ": is not from fdo_optimize, and would be replaced; choose another --out");
+    }
   }
 }
 
-// Counters of an earlier run would not fit the others, but nothing else in `to` is ours to delete.
-void KeepProfile(const std::string& from, const std::string& to) {
-  if (!IsDirectory(from)) return WriteOutput(to, MappedFile(from).bytes());
-  fs::create_directories(to);
-  for (const std::string& file : ListDirectory(to)) {
-    if (BaseName(file).starts_with('#') && file.ends_with(".gcda")) fs::remove(file);
-  }
-  for (const std::string& file : ListDirectory(from))
-    KeepProfile(file, StrCat(to, '/', BaseName(file)));
+bool GotItsProfile(const Candidate& candidate) {
+  return !candidate.proof || candidate.proof->verdict() != "not applied";
 }
 
-// The candidate with the best estimate among those that `qualifies` accepts, or null.
-const Candidate* Fastest(const std::vector<Candidate>& candidates,
-                         bool (*qualifies)(const Speedup&)) {
-  const Candidate* best = nullptr;
-  for (const Candidate& candidate : candidates) {
-    if (!candidate.speedup || !qualifies(*candidate.speedup)) continue;
-    if (best == nullptr || candidate.speedup->estimate > best->speedup->estimate) best = &candidate;
+// One that timing cannot tell from the plain build is most likely faster, if it got its profile.
+// A layout has a price, such as a larger file, so it must show a gain over where it started.
+bool IsWorthLeaving(const Candidate& candidate, bool is_layout) {
+  if (!candidate.failure.empty()) return false;
+  const bool is_gain = candidate.speedup && candidate.speedup->is_gain();
+  if (is_layout) {
+    if (candidate.base.empty()) return is_gain;
+    return candidate.over_base && candidate.over_base->is_gain() && !candidate.speedup->is_loss();
   }
-  return best;
+  if (candidate.speedup && candidate.speedup->is_loss()) return false;
+  return is_gain || GotItsProfile(candidate);
 }
 
 class Optimizer {
  public:
-  Optimizer(const OptimizeOptions& options, Workspace& workspace, std::string recorded_binary)
+  Optimizer(const OptimizeOptions& options, Workspace& workspace, std::vector<std::string> recorded)
       : options_(options),
         workspace_(workspace),
-        recorded_binary_(std::move(recorded_binary)),
+        recorded_(std::move(recorded)),
         plain_(workspace.BuildPlain()),
-        toolchain_(FindToolchain(plain_.binary, options.compiler)),
-        methods_(ChooseMethods(options.methods, toolchain_, recorded_binary_)),
-        race_(workspace, plain_.binary, options.race),
-        report_{options.binary, workspace.project().system, toolchain_.Name()} {}
+        toolchain_(FindToolchain(plain_.binaries[0], options.compiler)),
+        methods_(ChooseMethods(options.methods, toolchain_, recorded_.empty() ? "" : recorded_[0])),
+        race_(workspace, plain_, options.race),
+        report_{options.binaries[0], workspace.project().system, toolchain_.Name()} {
+    workspace.SetCompiler(toolchain_.FamilyName());
+  }
 
   OptimizeReport Run() {
     bool any_worked = false;
@@ -106,13 +120,16 @@ class Optimizer {
       if (method.stage != Method::Stage::kCompile || (method.is_fallback && any_worked)) continue;
       any_worked |= TryCompileMethod(method);
     }
+    compiled_ = report_.candidates.size();
     TryLayoutMethods();
-    workspace_.RestoreProject();
     FailIfNothingWasBuilt();
-    workspace_.Say("timing the builds");
-    report_.timing = race_.Run(report_.candidates);
-    report_.timed_on_training = options_.race.command == options_.training.command;
-    Save(Fastest(report_.candidates, [](const Speedup& speedup) { return speedup.is_gain(); }));
+    if (options_.times) {
+      workspace_.Say("timing the builds");
+      report_.timing = race_.Run(report_.candidates);
+      report_.timed_on_training = options_.race.command == options_.training.command;
+    }
+    report_.comparison = race_.comparison();
+    Save(options_.keep.empty() ? Best() : Named(options_.keep));
     return report_;
   }
 
@@ -130,174 +147,236 @@ class Optimizer {
     return candidate.failure.empty();
   }
 
-  void Convert(const Plan& plan, const Build& recorded, const std::vector<std::string>& recordings,
-               Candidate& candidate) {
+  void Convert(const Plan& plan, const std::vector<std::string>& binaries,
+               const std::vector<std::string>& recordings, Candidate& candidate) {
     Diagnostics diagnostics;
     std::vector<std::string> outputs;
     outputs.reserve(plan.optimized.profiles.size());
     for (const std::string& name : plan.optimized.profiles)
       outputs.push_back(workspace_.Path(name));
-    plan.convert({Open(recorded.binary), Reading(recordings, options_.jobs), outputs, diagnostics,
-                  recorded.notes});
+    plan.convert({Open(binaries), Reading(recordings, options_.jobs), outputs, diagnostics});
     diagnostics.ClearProgress();
     for (const std::string& line : diagnostics.lines()) {
       if (line.starts_with("warning: ")) candidate.notes.push_back(line);
     }
   }
 
-  Build RecordAndConvert(const Plan& plan, const Recipe& recipe, Candidate& candidate) {
-    Build build = workspace_.BuildWith(recipe, "to record for " + candidate.name);
-    if (plan.needs_debug_info && !Open(build.binary)[0].has_debug_info()) {
-      Fail(options_.binary, ": shows no sign of the flags ", Join(recipe.flags, " "),
-           "; the build must compile everything again with $FDO_FLAGS, and must not strip (-s)");
+  Build BuildToRecord(const Plan& plan, const Recipe& recipe, const std::string& purpose) {
+    Build build = workspace_.BuildWith(recipe, purpose);
+    const std::vector<Binary> opened = Open(build.binaries);
+    for (size_t i = 0; i < opened.size() && plan.needs_debug_info; ++i) {
+      if (plan.recorded.launched ? HasGraphs(opened[i]) : opened[i].has_debug_info()) continue;
+      Fail(options_.binaries[i], ": shows no sign of ",
+           plan.recorded.launched ? "fdo_cc" : "the flags " + Join(recipe.flags, " "),
+           "; the build must compile everything again, must optimise, and must not strip (-s). ",
+           "If it clears the environment or compiles elsewhere, it must pass $FDO_FLAGS on");
     }
-    Convert(plan, build, Train(workspace_, build, plan.needs_call_chains, options_.training),
-            candidate);
     return build;
   }
 
+  // fdo_cc fits graphs to today's source by itself. Lines are moved there now, and get an outline
+  // by which profile_rebase can move them again.
+  void MakeProfile(const Plan& plan, const Recipe& earlier, bool trains, Candidate& candidate) {
+    const std::string profile = workspace_.Path(plan.optimized.profiles[0]);
+    Build today;
+    if (trains) {
+      today = BuildToRecord(plan, earlier.With(plan.recorded), "to record for " + candidate.name);
+      Convert(plan, today.binaries,
+              Train(workspace_, today, plan.needs_call_chains, options_.training), candidate);
+    } else {
+      Convert(plan, recorded_, options_.recordings, candidate);
+    }
+    if (CarriesGraphs(profile)) return;
+    Diagnostics unheard;
+    if (!trains) {
+      today = BuildToRecord(plan, plan.recorded, "to find the recorded lines in today's source");
+      MoveProfile(profile, recorded_, today.binaries, options_.jobs, unheard);
+    }
+    WriteOutlineBeside(profile, Open(today.binaries), options_.jobs, unheard);
+  }
+
+  void BuildAndProve(const Plan& plan, Candidate& candidate) {
+    const std::string profile = workspace_.Path(plan.optimized.profiles[0]);
+    const bool has_records = plan.optimized.launched && CarriesGraphs(profile);
+    const Recipe remarks = has_records ? Recipe() : Recipe{RemarkFlags(toolchain_)};
+    candidate.build = workspace_.BuildWith(plan.optimized.With(remarks), "with " + candidate.name);
+    candidate.recipe = plan.optimized;
+    const Build& build = candidate.build;
+    try {
+      candidate.proof = has_records
+                            ? ProveLaunchedUse(profile, build.binaries)
+                            : ProveUse(profile, build.binaries, build.remarks, options_.jobs);
+    } catch (const Error& error) {
+      candidate.notes.push_back(StrCat("the profile's use is unknown: ", error.what()));
+    }
+  }
+
   // Each later pass records a build with the profile of the one before. Returns whether the first
-  // gave a candidate.
+  // gave a candidate that got its profile.
   bool TryCompileMethod(const Method& method) {
     Recipe earlier;
     for (int pass = 1; pass <= options_.passes; ++pass) {
       const std::string name = pass == 1 ? method.name : StrCat(method.name, pass);
       const Plan plan = method.plan(toolchain_, name);
       const bool works = AddCandidate(name, [&](Candidate& candidate) {
-        if (pass == 1 && !recorded_binary_.empty()) {
-          Convert(plan, {recorded_binary_, ""}, options_.recordings, candidate);
-        } else {
-          RecordAndConvert(plan, earlier.With(plan.recorded), candidate);
-        }
-        const Recipe remarks{plan.remark_flags.empty() ? RemarkFlags(toolchain_)
-                                                       : plan.remark_flags};
-        const Build build = workspace_.BuildWith(plan.optimized.With(remarks), "with " + name);
-        try {
-          candidate.proof = ProveUse(workspace_.Path(plan.optimized.profiles[0]), build.binary,
-                                     build.remarks, options_.jobs);
-        } catch (const Error& error) {
-          candidate.notes.push_back(StrCat("the profile's use is unknown: ", error.what()));
-        }
-        candidate.recipe = plan.optimized;
-        candidate.binary = build.binary;
+        MakeProfile(plan, earlier, /*trains=*/pass > 1 || recorded_.empty(), candidate);
+        BuildAndProve(plan, candidate);
       });
-      if (!works) return pass > 1;
+      if (!works || !GotItsProfile(report_.candidates.back())) return pass > 1;
       earlier = plan.optimized;
     }
     return true;
   }
 
-  Candidate ChooseBase() {
-    const auto works = [](const Candidate& candidate) { return candidate.failure.empty(); };
-    std::vector<Candidate>& candidates = report_.candidates;
-    if (std::ranges::count_if(candidates, works) == 1)
-      return *std::ranges::find_if(candidates, works);
-    if (std::ranges::any_of(candidates, works)) {
-      workspace_.Say("timing the builds, to choose one to lay out");
-      race_.Run(candidates, kHeatShare);
+  // A proven gain comes before a larger estimate. Null stands for the plain build.
+  const Candidate* Best() const {
+    const auto rank = [](const Candidate& candidate) {
+      const Speedup speedup = candidate.speedup.value_or(Speedup());
+      return std::pair(speedup.is_gain(), speedup.estimate);
+    };
+    const Candidate* best = nullptr;
+    for (size_t i = 0; i < report_.candidates.size(); ++i) {
+      const Candidate& candidate = report_.candidates[i];
+      if (!IsWorthLeaving(candidate, /*is_layout=*/i >= compiled_)) continue;
+      if (best == nullptr || rank(candidate) > rank(*best)) best = &candidate;
     }
-    const Candidate* best = Fastest(candidates, [](const Speedup& s) { return !s.is_loss(); });
+    return best;
+  }
+
+  // A layout goes by its own name too, as its start is not known beforehand.
+  const Candidate* Named(const std::string& name) const {
+    if (name == "plain") return nullptr;
+    std::vector<std::string> names = {"plain"};
+    for (const Candidate& candidate : report_.candidates) {
+      names.push_back(candidate.name);
+      if (candidate.name != name && !candidate.name.ends_with('+' + name)) continue;
+      if (candidate.failure.empty()) return &candidate;
+      Fail(name, " cannot be kept: ", candidate.failure);
+    }
+    Fail("--keep names no candidate; this run had ", Join(names, ", "));
+  }
+
+  Candidate ChooseBase() {
+    if (options_.times && std::ranges::count(report_.candidates, "", &Candidate::failure) > 1) {
+      workspace_.Say("timing the builds, to choose one to lay out");
+      race_.Run(report_.candidates, kHeatShare);
+    }
+    const Candidate* best = Best();
     return best == nullptr ? Candidate{""} : *best;
+  }
+
+  void LayOut(const Method& method, const Candidate& base, Candidate& candidate) {
+    const Plan plan = method.plan(toolchain_, method.name);
+    const Build recorded =
+        BuildToRecord(plan, base.recipe.With(plan.recorded), "to record for " + candidate.name);
+    Convert(plan, {recorded.binaries[0]}, Train(workspace_, recorded, false, options_.training),
+            candidate);
+    const Recipe recipe = base.recipe.With(plan.optimized);
+    const Build build = recipe.rewrite.empty()
+                            ? workspace_.BuildWith(recipe, "with " + candidate.name)
+                            : workspace_.Rewrite(recorded, recipe, "with " + method.name);
+    if (HashFile(build.binaries[0]) == HashFile(recorded.binaries[0])) {
+      Fail(options_.binaries[0],
+           ": the order changed nothing; the build must link with the compiler");
+    }
+    const std::string profile = workspace_.Path(recipe.launched.value_or(""));
+    if (recipe.launched && recipe.rewrite.empty() && CarriesGraphs(profile)) {
+      candidate.proof = ProveLaunchedUse(profile, build.binaries);
+    }
+    const std::string summary = plan.summarize ? plan.summarize(MappedFile(build.log).bytes()) : "";
+    if (!summary.empty()) candidate.notes.push_back(summary);
+    candidate.recipe = recipe;
+    candidate.build = build;
+    candidate.base = base.name;
   }
 
   void TryLayoutMethods() {
     std::optional<Candidate> base;
-    bool any_worked = false;
     for (const Method& method : methods_) {
-      if (method.stage != Method::Stage::kLayout || (method.is_fallback && any_worked)) continue;
+      if (method.stage != Method::Stage::kLayout) continue;
       if (options_.training.command.empty()) {
-        if (method.is_fallback) continue;
         report_.notes.push_back(StrCat(
             method.name, " was not tried: it must record the new build, so it needs --train."));
         continue;
       }
       if (!base) base = ChooseBase();
-      const Plan plan = method.plan(toolchain_, method.name);
-      const std::string name = base->name.empty() ? method.name : base->name + '+' + method.name;
-      any_worked |= AddCandidate(name, [&](Candidate& candidate) {
-        const Build recorded = RecordAndConvert(plan, base->recipe.With(plan.recorded), candidate);
-        const Recipe recipe = base->recipe.With(plan.optimized);
-        const Build build = recipe.rewrite.empty()
-                                ? workspace_.BuildWith(recipe, "with " + name)
-                                : workspace_.Rewrite(recorded, recipe, "with " + method.name);
-        if (HashFile(build.binary) == HashFile(recorded.binary)) {
-          Fail(options_.binary,
-               ": the order changed nothing; the build must compile and link with $FDO_FLAGS");
-        }
-        const std::string summary =
-            plan.summarize ? plan.summarize(MappedFile(build.log).bytes()) : "";
-        if (!summary.empty()) candidate.notes.push_back(summary);
-        candidate.recipe = recipe;
-        candidate.binary = build.binary;
-      });
+      AddCandidate(base->name.empty() ? method.name : base->name + '+' + method.name,
+                   [&](Candidate& candidate) { LayOut(method, *base, candidate); });
     }
   }
 
   void FailIfNothingWasBuilt() const {
     const std::vector<Candidate>& all = report_.candidates;
     if (all.empty()) Fail("no method is left to try; add --train, or choose others with --methods");
-    if (std::ranges::all_of(all, &std::string::empty, &Candidate::binary)) Fail(all[0].failure);
+    const auto is_built = [](const Candidate& candidate) {
+      return !candidate.build.binaries.empty();
+    };
+    if (std::ranges::none_of(all, is_built)) Fail(all[0].failure);
   }
 
   void Save(const Candidate* winner) {
-    for (const Candidate& candidate : report_.candidates) {
-      for (const std::string& name : candidate.recipe.profiles) {
-        KeepProfile(workspace_.Path(name), options_.folder + '/' + name);
-      }
-    }
+    // The plain build may have configured the project, and the script is to do just that again.
+    Project project = FindProject(options_.binaries, options_.build_command);
+    project.compiler = toolchain_.FamilyName();
     report_.winner = winner == nullptr ? "plain" : winner->name;
     report_.script = options_.folder + "/build.sh";
-    WriteOutput(report_.script,
-                WriteScript(workspace_.project(), winner == nullptr ? Recipe() : winner->recipe,
-                            options_.folder));
+    WriteOutput(report_.script, WriteScript(project, winner == nullptr ? Recipe() : winner->recipe,
+                                            options_.folder, Script::kAlone));
     fs::permissions(report_.script,
                     fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                     fs::perm_options::add);
+    for (const Candidate& candidate : report_.candidates) {
+      for (const std::string& profile : candidate.recipe.profiles) {
+        for (const std::string& name : {profile, OutlinePathOf(profile)}) {
+          if (!IsRegularFile(workspace_.Path(name))) continue;
+          WriteOutput(options_.folder + '/' + name, MappedFile(workspace_.Path(name)).bytes());
+        }
+      }
+    }
     WriteOutput(options_.folder + "/report.json", ReportAsJson(report_));
-    if (winner != nullptr) workspace_.Leave(winner->binary);
+    workspace_.Leave(winner == nullptr ? plain_ : winner->build);
   }
 
   const OptimizeOptions& options_;
   Workspace& workspace_;
-  std::string recorded_binary_;
+  std::vector<std::string> recorded_;  // The binaries of the user's own recordings.
   Build plain_;
   Toolchain toolchain_;
   std::vector<Method> methods_;
   Race race_;
   OptimizeReport report_;
+  size_t compiled_ = 0;  // The candidates after so many are layouts.
 };
 
 }  // namespace
 
 OptimizeReport Optimize(const OptimizeOptions& options) {
-  Project project = FindProject(options.binary, options.build_command);
-  CheckFolder(options.folder + "/build.sh");
-  const std::string recorded = options.recordings.empty() ? "" : KeepRecordedBinary(options);
-  Workspace workspace(std::move(project), options.folder, options.progress);
-  OptimizeReport report = Optimizer(options, workspace, recorded).Run();
-  // Noise may have hidden a gain, and then a second run should only have to time again.
-  if (report.winner == "plain" && !report.timing->is_precise) {
-    report.notes.push_back("A second run reuses the builds in " + workspace.Path("") + '.');
-  } else {
-    workspace.Finish();
+  if (!options.keep.empty() && options.keep != "plain") {
+    const std::string method = options.keep.substr(options.keep.find('+') + 1);
+    if (std::ranges::count(MethodNames(), method.substr(0, method.find_first_of("23456789"))) == 0)
+      Fail("--keep takes plain or a candidate, such as counters, and not ", Quote(options.keep));
   }
-  return report;
+  CheckFolder(options.folder);
+  Workspace workspace(FindProject(options.binaries, options.build_command), options.folder,
+                      options.progress);
+  return Optimizer(options, workspace,
+                   options.recordings.empty() ? std::vector<std::string>()
+                                              : KeepRecordedBinaries(options))
+      .Run();
 }
 
 OptimizeReport CompareBuilds(const OptimizeOptions& options,
                              const std::vector<std::string>& others) {
-  Workspace workspace({"", options.binary, "", ""}, options.folder, options.progress);
+  Workspace workspace({"", options.binaries}, options.folder, options.progress);
   // Copies, since any of them may be the file that each run replaces.
-  const std::string plain = workspace.Path("plain-binary");
-  CopyBinary(options.binary, plain);
-  OptimizeReport report{options.binary};
-  for (const std::string& other : others) {
-    report.candidates.push_back(
-        {other, workspace.Path(StrCat("other-", report.candidates.size()))});
-    CopyBinary(other, report.candidates.back().binary);
-  }
-  report.timing = Race(workspace, plain, options.race).Run(report.candidates);
-  workspace.Finish();
+  const Build plain = workspace.Adopt(options.binaries);
+  OptimizeReport report{options.binaries[0]};
+  for (const std::string& other : others)
+    report.candidates.push_back({other, workspace.Adopt({other})});
+  Race race(workspace, plain, options.race);
+  for (Candidate& candidate : report.candidates) race.Vet(candidate);
+  if (options.times) report.timing = race.Run(report.candidates);
+  report.comparison = race.comparison();
   return report;
 }
 

@@ -16,7 +16,7 @@
 namespace fdo {
 
 struct OptimizeOptions {
-  std::string binary;
+  std::vector<std::string> binaries;  // Layout methods are for the first.
   std::string build_command;
   std::string folder;
   std::optional<Toolchain::Family> compiler;
@@ -25,13 +25,15 @@ struct OptimizeOptions {
   TrainingOptions training;
   // If given, the compiler's methods use these in place of training.
   std::vector<std::string> recordings;
-  std::string recorded_binary;  // Empty: what is at `binary` now.
+  std::vector<std::string> recorded_binaries;  // Empty: what is at `binaries` now.
   RaceOptions race;
+  bool times = true;
+  std::string keep;  // The candidate to leave, whatever its speed.
   int jobs = 1;
   Progress progress;
 };
 
-// Builds each candidate, times them, and leaves the fastest and the way to build it.
+// Builds each candidate, times them, and leaves the best and the way to build it.
 OptimizeReport Optimize(const OptimizeOptions& options);
 
 // The steps that Optimize would take. Runs nothing and writes nothing.
@@ -40,7 +42,11 @@ std::string DescribeSteps(const OptimizeOptions& options);
 // Builds, and reports how much of `profile` the compiler applied.
 OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& profile);
 
-// Times finished builds against the one at `binary`, which stays.
+// What a build.sh calls: compiles all of `project` again, as the environment says. `profile` is the
+// one that fdo_cc gets, if any.
+void Rebuild(const OptimizeOptions& options, Project project, const std::string& profile);
+
+// Times finished builds against the first binary, which stays.
 OptimizeReport CompareBuilds(const OptimizeOptions& options,
                              const std::vector<std::string>& others);
 

@@ -1,8 +1,14 @@
 #include "optimize/project.h"
 
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -14,100 +20,175 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// These scripts get the build directory in $dir, and the number of CPUs in $jobs.
+// These scripts get the build directory in $dir, and the options to configure it with in "$@". What
+// a project finds out about its compiler must not depend on us, so that step is not intercepted.
 
-// The hook reads the environment, so it does no harm even if a killed run leaves it in the cache.
 constexpr std::string_view kCMake =
-    R"sh([ -e "$dir/CMakeCache.txt" ] || cmake -S . -B "$dir" -DCMAKE_BUILD_TYPE=Release
-if [ -n "$FDO_FLAGS" ]; then
-  hook=$(cd "$dir" && pwd)/fdo-flags.cmake
-  own=$(sed -n 's/^CMAKE_PROJECT_INCLUDE:[A-Z]*=//p' "$dir/CMakeCache.txt")
-  if [ -n "$own" ] && [ "$own" != "$hook" ]; then
-    echo "CMAKE_PROJECT_INCLUDE is in use already; give the build command with --build" >&2
-    exit 1
-  fi
-  cat >"$hook" <<'END'
-include_guard(GLOBAL)
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:SHELL:$ENV{FDO_FLAGS}>")
-add_link_options("SHELL:$ENV{FDO_FLAGS}")
-END
-  trap 'cmake -U CMAKE_PROJECT_INCLUDE "$dir" >/dev/null && rm "$hook"' EXIT
-  trap 'exit 1' HUP INT TERM
-  cmake -DCMAKE_PROJECT_INCLUDE="$hook" "$dir"
-fi
-cmake --build "$dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}" ${FDO_FLAGS:+--clean-first}
+    R"sh([ -e "$dir/CMakeCache.txt" ] || FDO_INTERCEPT='' cmake -S . -B "$dir" "$@"
+cmake --build "$dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 )sh";
 
-// Meson's options can be replaced but not added to, so the flags go into a copy of its rules.
 constexpr std::string_view kMeson =
-    R"sh([ -e "$dir/build.ninja" ] || meson setup --buildtype=release "$dir"
-rules=build.ninja
-if [ -n "$FDO_FLAGS" ]; then
-  ninja -C "$dir" build.ninja
-  rules=fdo.ninja
-  trap 'rm -f "$dir/fdo.ninja"' EXIT
-  sed -E "/^rule (c|cpp)_(COMPILER|LINKER|PCH)(_RSP)?\$/,/^\$/ s|^ command = .*|& $FDO_FLAGS|" \
-    "$dir/build.ninja" >"$dir/$rules"
-  ninja -C "$dir" -t clean
-fi
-ninja -C "$dir" -f $rules
+    R"sh([ -e "$dir/build.ninja" ] || env FDO_INTERCEPT= "$@" "$dir"
+ninja -C "$dir"
 )sh";
 
-constexpr std::string_view kAskMake = R"sh(value() {
-  make -s -C "$dir" --eval="fdo-value: ; @:\$(info fdo-value=\$($1))" fdo-value |
-    sed -n 's/^fdo-value=//p'
-}
-)sh";
-
-// Automake leaves CFLAGS to the user, and passes it to the linker too.
-constexpr std::string_view kAutotools = R"sh(if [ ! -e "$dir/config.status" ]; then
+constexpr std::string_view kAutotools = R"sh([ -e "$dir/config.status" ] || (
+  export FDO_INTERCEPT=
   [ -e configure ] || autoreconf --install
-  ./configure
-fi
-make -C "$dir" clean
-make -C "$dir" -j"$jobs" ${FDO_FLAGS:+"CFLAGS=$(value CFLAGS) $FDO_FLAGS"} \
-  ${FDO_FLAGS:+"CXXFLAGS=$(value CXXFLAGS) $FDO_FLAGS"}
-)sh";
-
-// A written Makefile keeps its own flags in CFLAGS, and may link without them, so ours ride on the
-// compiler's name. It may not be fit for parallel jobs either: MAKEFLAGS can ask for those.
-constexpr std::string_view kMake = R"sh(always=--always-make
-if make -C "$dir" -n clean >/dev/null 2>&1 && make -C "$dir" clean; then always=; fi
-make -C "$dir" $always ${FDO_FLAGS:+"CC=$(value CC) $FDO_FLAGS"} \
-  ${FDO_FLAGS:+"CXX=$(value CXX) $FDO_FLAGS"}
-)sh";
-
-// RUSTFLAGS would replace the flags in the project's configuration; a wrapper adds to them.
-constexpr std::string_view kCargo = R"sh(cargo clean "$@"
-if [ -n "$FDO_FLAGS" ]; then
   mkdir -p "$dir"
-  RUSTC_WRAPPER=$(cd "$dir" && pwd)/fdo-rustc
-  export RUSTC_WRAPPER
-  printf '#!/bin/sh\nexec "$@" $FDO_FLAGS\n' >"$RUSTC_WRAPPER"
-  chmod +x "$RUSTC_WRAPPER"
-fi
-cargo build "$@" $targets
+  top=$(realpath --relative-to="$dir" .)
+  cd "$dir" && "$top/configure" "$@"
+)
+make -C "$dir" -j"$(nproc)"
 )sh";
+
+// A written Makefile may not be fit for parallel jobs. MAKEFLAGS can ask for those.
+constexpr std::string_view kMake = "make -C \"$dir\"\n";
+
+// RUSTFLAGS would replace the flags in the project's configuration; a wrapper adds to them. Cargo
+// does not see those, so such a build starts afresh in a folder of its own.
+constexpr std::string_view kCargo = R"sh([ -n "$FDO_FLAGS" ] || exec cargo build "$@"
+apart=$PWD/$dir/fdo-tools
+rm -rf "$apart"
+mkdir -p "$apart"
+trap 'rm -rf "$apart"' EXIT
+trap 'exit 1' HUP INT TERM
+printf '#!/bin/sh\nexec "$@" $FDO_FLAGS\n' >"$apart/wrapper"
+chmod +x "$apart/wrapper"
+RUSTC_WRAPPER=$apart/wrapper cargo build "$@" --target-dir "$apart"
+)sh";
+
+// A path within the project is written from its top, so that it holds in another checkout.
+std::string OptionWord(std::string_view option) {
+  const std::string top = fs::current_path().native() + '/';
+  const size_t at = option.find(top);
+  if (at == option.npos) return ShellQuote(option);
+  return StrCat(ShellQuote(option.substr(0, at)), "\"$PWD\"/",
+                OptionWord(option.substr(at + top.size())));
+}
+
+std::vector<std::string> LinesOf(const fs::path& file) {
+  std::vector<std::string> lines;
+  std::ifstream in(file);
+  for (std::string line; std::getline(in, line);) lines.push_back(line);
+  return lines;
+}
+
+// What CMake has found by itself, such as the paths of libraries, it is to find again.
+std::string CMakeOptions(const fs::path& directory, const fs::path& /*binary*/) {
+  const llvm::Regex chosen(
+      "^([^#/][^:]*:(BOOL|STRING|UNINITIALIZED)|"
+      "CMAKE_([A-Za-z]+_COMPILER|TOOLCHAIN_FILE|INSTALL_PREFIX|PREFIX_PATH):[A-Z]*PATH)=.");
+  constexpr std::string_view kGenerator = "CMAKE_GENERATOR:INTERNAL=";
+  std::string options;
+  for (const std::string& line : LinesOf(directory / "CMakeCache.txt")) {
+    if (chosen.match(line)) StrAppend(options, " \\\n  ", OptionWord("-D" + line));
+    if (line.starts_with(kGenerator))
+      StrAppend(options, " \\\n  -G ", ShellQuote(line.substr(kGenerator.size())));
+  }
+  return options.empty() ? " -DCMAKE_BUILD_TYPE=Release" : options;
+}
+
+std::vector<llvm::json::Object> ObjectsIn(const llvm::json::Value* list) {
+  std::vector<llvm::json::Object> objects;
+  if (list == nullptr || list->getAsArray() == nullptr) return objects;
+  for (const llvm::json::Value& value : *list->getAsArray()) {
+    if (value.getAsObject() != nullptr) objects.push_back(*value.getAsObject());
+  }
+  return objects;
+}
+
+std::vector<llvm::json::Object> ObjectsInFile(const fs::path& file) {
+  const auto list = llvm::expectedToOptional(llvm::json::parse(Join(LinesOf(file), "\n")));
+  return ObjectsIn(list ? &*list : nullptr);
+}
+
+// As a shell would take them. Meson puts ccache in front by itself, where there is one.
+std::string WordsOf(const llvm::json::Array* list) {
+  std::vector<std::string> words;
+  for (size_t i = 0; list != nullptr && i < list->size(); ++i) {
+    const std::string word = (*list)[i].getAsString().value_or("").str();
+    if (i > 0 || !word.ends_with("ccache")) words.push_back(ShellQuote(word));
+  }
+  return Join(words, " ");
+}
+
+// The whole command. What Meson took from the environment is not among the options that it was
+// given, but it is in its description of the build.
+std::string MesonOptions(const fs::path& directory, const fs::path& /*binary*/) {
+  if (!fs::exists(directory / "meson-private")) return " meson setup --buildtype=release";
+  std::map<std::string, std::string> compilers;
+  for (const llvm::json::Object& target :
+       ObjectsInFile(directory / "meson-info/intro-targets.json")) {
+    for (const llvm::json::Object& part : ObjectsIn(target.get("target_sources")))
+      compilers.emplace(part.getString("language").value_or("").str(),
+                        WordsOf(part.getArray("compiler")));
+  }
+  std::string command;
+  for (const auto& [language, variable] :
+       {std::pair("c", "CC="), {"cpp", "CXX="}, {"fortran", "FC="}}) {
+    if (compilers.contains(language))
+      StrAppend(command, ' ', OptionWord(variable + compilers[language]));
+  }
+  command += " meson setup";
+  for (const llvm::json::Object& option :
+       ObjectsInFile(directory / "meson-info/intro-buildoptions.json")) {
+    const std::string name = option.getString("name").value_or("").str();
+    const std::string words = WordsOf(option.getArray("value"));
+    if (name.ends_with("_args") && !words.empty())
+      StrAppend(command, ' ', OptionWord(StrCat("-D", name, '=', words)));
+  }
+  for (std::string line : LinesOf(directory / "meson-private/cmd_line.txt")) {
+    if (line == "[properties]") break;
+    if (const size_t at = line.find(" = "); at != line.npos)
+      StrAppend(command, ' ', OptionWord("-D" + line.replace(at, 3, "=")));
+  }
+  return command;
+}
+
+// config.status has them quoted for a shell, twice.
+std::string ConfigureOptions(const fs::path& directory, const fs::path& /*binary*/) {
+  for (const std::string& line : LinesOf(directory / "config.status")) {
+    if (line.starts_with("ac_cs_config="))
+      return StrCat('\n', line, "\neval set -- \"$ac_cs_config\"");
+  }
+  return "";
+}
+
+// Cargo puts a binary in TARGET-DIR/[TRIPLE/]PROFILE/[examples/].
+std::string CargoOptions(const fs::path& /*directory*/, const fs::path& binary) {
+  fs::path folder = binary.parent_path();
+  const bool is_example = folder.filename() == "examples";
+  if (is_example) folder = folder.parent_path();
+  const std::string profile = folder.filename();
+  const std::string above = folder.parent_path().filename();
+  return StrCat(" --profile ", ShellQuote(profile == "debug" ? "dev" : profile),
+                above.find("-linux-") == std::string::npos ? "" : " --target " + ShellQuote(above),
+                is_example ? " --examples" : "");
+}
 
 struct BuildSystem {
   std::string_view name;
   std::vector<std::string_view> configured_files;  // In a build directory.
   std::vector<std::string_view> source_files;
   bool builds_apart;
-  std::string commands;
+  std::string_view commands;
+  std::string (*options)(const fs::path& directory, const fs::path& binary) = nullptr;
 };
 
 // Those that generate a Makefile come before Make.
 std::vector<BuildSystem> BuildSystems() {
-  return {{"CMake", {"CMakeCache.txt"}, {"CMakeLists.txt"}, true, std::string(kCMake)},
-          {"Meson", {"meson-private"}, {"meson.build"}, true, std::string(kMeson)},
+  return {{"CMake", {"CMakeCache.txt"}, {"CMakeLists.txt"}, true, kCMake, CMakeOptions},
+          {"Meson", {"meson-private"}, {"meson.build"}, true, kMeson, MesonOptions},
           {"autotools",
            {"config.status"},
            {"configure.ac", "configure.in"},
            false,
-           StrCat(kAskMake, kAutotools)},
-          {"Cargo", {}, {"Cargo.toml"}, true, std::string(kCargo)},
-          {"Make", {}, {"GNUmakefile", "Makefile", "makefile"}, false, StrCat(kAskMake, kMake)}};
+           kAutotools,
+           ConfigureOptions},
+          {"Cargo", {}, {"Cargo.toml"}, true, kCargo, CargoOptions},
+          {"Make", {}, {"GNUmakefile", "Makefile", "makefile"}, false, kMake}};
 }
 
 bool HasAny(const fs::path& directory, std::span<const std::string_view> files) {
@@ -116,36 +197,39 @@ bool HasAny(const fs::path& directory, std::span<const std::string_view> files) 
       files, [&](std::string_view file) { return fs::exists(directory / file, ignored); });
 }
 
-// Cargo puts a binary in TARGET-DIR/[TRIPLE/]PROFILE/[examples/].
-std::string CargoArguments(const fs::path& binary) {
-  fs::path directory = binary.parent_path();
-  const bool is_example = directory.filename() == "examples";
-  if (is_example) directory = directory.parent_path();
-  const std::string profile = directory.filename();
-  const std::string above = directory.parent_path().filename();
-  return StrCat("set -- --profile ", ShellQuote(profile == "debug" ? "dev" : profile),
-                above.find("-linux-") == std::string::npos ? "" : " --target " + ShellQuote(above),
-                "\ntargets=", is_example ? "--examples" : "", '\n');
+Project Describe(const BuildSystem& system, const std::vector<std::string>& binaries,
+                 const fs::path& directory) {
+  Project project{std::string(system.name), binaries, directory,
+                  StrCat("dir=", ShellQuote(directory.native()), '\n')};
+  if (system.options != nullptr)
+    StrAppend(project.commands, "set --", system.options(directory, PathFromTop(binaries[0])),
+              '\n');
+  project.commands += system.commands;
+  if (system.name != "Cargo") return project;
+  project.tree.clear();
+  for (const std::string& binary : binaries) {
+    const std::string within =
+        ShellQuote(fs::path(PathFromTop(binary)).lexically_relative(directory).native());
+    StrAppend(project.commands, "install -D \"$apart\"/", within, " \"$dir\"/", within, '\n');
+  }
+  return project;
 }
 
-Project Describe(const BuildSystem& system, const std::string& binary, const fs::path& directory) {
-  std::string commands = StrCat("dir=", ShellQuote(directory.string()), '\n');
-  if (system.commands.find("$jobs") != std::string::npos) commands += "jobs=$(nproc)\n";
-  if (system.name == "Cargo") commands += CargoArguments(fs::path(binary).lexically_normal());
-  return {std::string(system.name), binary, directory, commands + system.commands};
-}
-
-// make would find the last stage's objects up to date. Told to make everything, it would also
-// regenerate the sources of an autotools project, so there the command has to clean.
-Project OwnCommand(const std::string& binary, const std::string& command) {
+// Its objects may lie anywhere, so make is told to make everything. In an autotools project that
+// would also generate the sources again.
+Project OwnCommand(const std::vector<std::string>& binaries, const std::string& command) {
   constexpr std::array<std::string_view, 3> kGenerated = {"configure", "configure.ac",
                                                           "config.status"};
-  return {"--build", binary, ".",
+  return {"--build", binaries, ".",
           StrCat(HasAny(".", kGenerated) ? "" : "export GNUMAKEFLAGS=--always-make\n", "sh -c ",
                  ShellQuote(command), '\n')};
 }
 
 }  // namespace
+
+std::string PathFromTop(const std::string& path) {
+  return fs::absolute(path).lexically_normal().lexically_proximate(fs::current_path());
+}
 
 std::string FileBehindLinks(const std::string& path) {
   constexpr int kMostLinks = 40;
@@ -156,15 +240,14 @@ std::string FileBehindLinks(const std::string& path) {
   return file;
 }
 
-Project FindProject(const std::string& binary, const std::string& build_command) {
-  if (!build_command.empty()) return OwnCommand(binary, build_command);
+Project FindProject(const std::vector<std::string>& binaries, const std::string& build_command) {
+  if (!build_command.empty()) return OwnCommand(binaries, build_command);
   const std::vector<BuildSystem> systems = BuildSystems();
-  const fs::path path =
-      fs::absolute(binary).lexically_normal().lexically_proximate(fs::current_path());
+  const fs::path path = PathFromTop(binaries[0]);
   for (fs::path directory = path.parent_path();; directory = directory.parent_path()) {
     for (const BuildSystem& system : systems) {
       if (HasAny(directory, system.configured_files)) {
-        return Describe(system, binary, directory.empty() ? "." : directory);
+        return Describe(system, binaries, directory.empty() ? "." : directory);
       }
     }
     if (directory.empty() || directory.filename() == "..") break;
@@ -177,11 +260,12 @@ Project FindProject(const std::string& binary, const std::string& build_command)
   const bool among_sources = first == "." || first == ".." || HasAny(first, kSourceMarks);
   for (const BuildSystem& system : systems) {
     if (!HasAny(".", system.source_files) || (system.builds_apart && among_sources)) continue;
-    return Describe(system, binary, system.builds_apart ? first : ".");
+    return Describe(system, binaries, system.builds_apart ? first : ".");
   }
-  Fail(binary, ": no CMake, Meson, autotools, Cargo or Make project here builds it; run this from ",
+  Fail(binaries[0],
+       ": no CMake, Meson, autotools, Cargo or Make project here builds it; run this from ",
        "the top of the project, with --binary in its build directory, or give the command, as in ",
-       "--build='cc -O2 $FDO_FLAGS *.c -o app'");
+       "--build='cc -O2 *.c -o app'");
 }
 
 }  // namespace fdo

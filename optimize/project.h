@@ -1,24 +1,29 @@
-// How to build the project in the current directory with extra flags.
+// How to build the project in the current directory.
 
 #ifndef FDO_OPTIMIZE_PROJECT_H_
 #define FDO_OPTIMIZE_PROJECT_H_
 
 #include <string>
+#include <vector>
 
 namespace fdo {
 
 struct Project {
-  std::string system;  // "CMake", for example.
-  std::string binary;  // As the user named it.
-  std::string build_directory;
-  // Shell commands that bring the build up to date with $FDO_FLAGS added to the project's own
-  // flags. The flags need no quoting. No setting of the project is left changed.
-  std::string commands;
+  std::string system;                 // "CMake", for example.
+  std::vector<std::string> binaries;  // As the user named them.
+  std::string tree = {};  // The folder that has its objects; empty if none is to change.
+  // Shell commands that bring the build up to date, and change none of its settings. Where there is
+  // no build yet, they configure one as it is now, or else for release.
+  std::string commands = {};
+  std::string compiler = {};  // "gcc", "clang" or "rustc", once that is known.
 };
 
 // Uses `build_command` if there is one. Otherwise the nearest configured build directory around
-// `binary` decides, and failing that the files in the current directory.
-Project FindProject(const std::string& binary, const std::string& build_command);
+// the first binary decides, and failing that the files in the current directory.
+Project FindProject(const std::vector<std::string>& binaries, const std::string& build_command);
+
+// The same path from the current directory.
+std::string PathFromTop(const std::string& path);
 
 // The file behind any symbolic links, as a library has them. It need not exist.
 std::string FileBehindLinks(const std::string& path);

@@ -5,15 +5,24 @@
 #include <set>
 #include <span>
 
+#include "formats/graph_trailer.h"
+#include "formats/unit_record.h"
+#include "launch/launch_profile.h"
 #include "model/merge.h"
 #include "model/walk.h"
 #include "rebase/build_match.h"
+#include "rebase/outline.h"
 #include "report/names.h"
 
 namespace fdo {
 namespace {
 
 constexpr double kHotShare = 0.01;
+
+struct Tally {
+  double all = 0;
+  double applied = 0;
+};
 
 using Applied = std::set<const LocationCounts*>;
 
@@ -72,22 +81,51 @@ std::string LikelyCause(const std::string& name, const BuildMatch& match, const 
   return "it was compiled without the profile, as prebuilt libraries are, or inlined differently";
 }
 
+// The same for a function's clones, and for each form of a constructor.
+std::string SourceName(std::string_view name) {
+  name = StemOf(name);
+  return Demangle(std::string(name.substr(0, name.find('.'))));
+}
+
+// Code that fdo_cc did not compile has counts of lines, but no graphs.
+void AddCodeWithoutGraphs(const std::string& path, Proof& proof) {
+  Diagnostics unheard;
+  const ProfileFile file = ReadProfile({path}, unheard);
+  std::set<std::string> with_graphs;
+  for (const auto& [graph, counts] : file.view.profile.graphs.functions)
+    with_graphs.insert(SourceName(graph.name.str()));
+  double all = 0;
+  std::map<std::string, double> without;
+  for (const auto& [context, function] : file.view.profile.functions) {
+    all += function.total;
+    const std::string name = SourceName(context.function.str());
+    if (!with_graphs.contains(name)) without[name] += function.total;
+  }
+  double missed = 0;
+  for (const auto& [name, count] : without) missed += count / std::max(all, 1.0);
+  proof.applied *= 1 - missed;
+  for (UnusedFunction& unused : proof.unused) unused.share *= 1 - missed;
+  for (const auto& [name, count] : without) {
+    if (count == 0 || count < kHotShare * all) continue;
+    proof.unused.push_back(
+        {name, count / all,
+         "it was recorded without fdo_cc, as prebuilt code is, or without optimisation"});
+  }
+  std::ranges::stable_sort(proof.unused, std::greater(), &UnusedFunction::share);
+}
+
 }  // namespace
 
-Proof ProveUse(const std::string& profile, const std::string& binary, const Remarks& remarks,
-               int jobs) {
+Proof ProveUse(const std::string& profile, const std::vector<std::string>& binaries,
+               const Remarks& remarks, int jobs) {
   Diagnostics unheard;
   ProfileFile file = ReadProfile({profile}, unheard);
   DropFiles(file.view.profile);
   const ProfileView& view = file.view;
-  const BuildMatch match = MatchBuild(file, OpenBinaries({.paths = {binary}}), jobs, unheard);
+  const BuildMatch match = MatchBuild(file, OpenBinaries({.paths = binaries}), jobs, unheard);
   const Applied applied = file.encoding.gcov ? MatchLines(view.profile, match, remarks)
                                              : MatchCounts(view.profile, remarks);
 
-  struct Tally {
-    double all = 0;
-    double applied = 0;
-  };
   Tally total;
   std::map<Name, Tally> functions;
   ForEachInstance(view.profile, [&](Name name, const FunctionProfile& function) {
@@ -111,6 +149,53 @@ Proof ProveUse(const std::string& profile, const std::string& binary, const Rema
     proof.unused.push_back(
         {Demangle(name), tally.all / total.all, LikelyCause(name, match, remarks)});
   }
+  return proof;
+}
+
+bool CarriesGraphs(const std::string& profile) {
+  const MappedFile file(profile);
+  std::string_view bytes = file.bytes();
+  return !TakeGraphTrailer(bytes).empty();
+}
+
+Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string>& binaries) {
+  const LaunchProfile loaded = LoadLaunchProfile(profile, "");
+  std::map<uint32_t, Count> applied;
+  std::set<std::string, std::less<>> compiled;
+  for (const Binary& binary : OpenBinaries({.paths = binaries})) {
+    for (const UnitRecord& record : ParseUnitRecords(binary.SectionBytes(kRecordSection),
+                                                     binary.path(), /*with_functions=*/false)) {
+      if (record.profile_digest != loaded.digest) continue;
+      compiled.emplace(BaseName(record.unit.str()));
+      for (const auto& [index, part] : record.applied)
+        applied[index] = std::max(applied[index], part);
+    }
+  }
+  Tally total;
+  std::map<Name, Tally> files;
+  uint32_t index = 0;
+  for (const auto& [graph, counts] : loaded.graphs.functions) {
+    const Count weight = WeightOf(graph.shape, counts);
+    const Count part = std::min(applied[index++], weight);
+    for (Tally* tally : {&total, &files[graph.unit.empty() ? graph.file : graph.unit]}) {
+      tally->all += weight;
+      tally->applied += part;
+    }
+  }
+  if (total.all == 0) return {};
+  // fdo_cc gives the compiler only what fits.
+  Proof proof{total.applied / total.all, total.applied / total.all, {}};
+  const auto lost = [](const Tally& tally) { return tally.all - tally.applied; };
+  for (const auto* entry : HeaviestFirst(files, lost)) {
+    const auto& [file, tally] = *entry;
+    if (lost(tally) < kHotShare * total.all) break;
+    const bool got_it = tally.applied > 0 || compiled.contains(BaseName(file.str()));
+    proof.unused.push_back(
+        {file, lost(tally) / total.all,
+         got_it ? "its code has changed since it was recorded"
+                : "it is not in --binary, or was not compiled again with optimisation"});
+  }
+  AddCodeWithoutGraphs(profile, proof);
   return proof;
 }
 

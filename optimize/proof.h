@@ -31,9 +31,16 @@ struct Proof {
   }
 };
 
-// `binary` was built with `profile` and with debug info, and that build gave `remarks`.
-Proof ProveUse(const std::string& profile, const std::string& binary, const Remarks& remarks,
-               int jobs);
+// The binaries were built with `profile` and with debug info, and that build gave `remarks`.
+Proof ProveUse(const std::string& profile, const std::vector<std::string>& binaries,
+               const Remarks& remarks, int jobs);
+
+// Whether it is a profile that fdo_cc fits to the source.
+bool CarriesGraphs(const std::string& profile);
+
+// For such a profile, by the records that fdo_cc has left in the binaries. `unused` also has source
+// files.
+Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string>& binaries);
 
 }  // namespace fdo
 

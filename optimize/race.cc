@@ -1,11 +1,17 @@
 #include "optimize/race.h"
 
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
+
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <numeric>
 #include <random>
 
 #include "base/error.h"
+#include "base/mapped_file.h"
 
 namespace fdo {
 namespace {
@@ -14,52 +20,135 @@ constexpr size_t kMostRounds = 500;
 
 }  // namespace
 
-Race::Race(Workspace& workspace, std::string plain, RaceOptions options)
-    : workspace_(workspace), plain_(std::move(plain)), options_(std::move(options)) {
+void CheckFigurePattern(const std::string& pattern) {
+  if (pattern.empty()) return;
+  const llvm::Regex regex(pattern);
+  if (regex.isValid() && regex.getNumMatches() == 1) return;
+  Fail(Quote(pattern), " is no extended regular expression with one group; write the figure's ",
+       "place as in '([0-9.]+) requests'");
+}
+
+Race::Race(Workspace& workspace, Build plain, RaceOptions options)
+    : workspace_(workspace),
+      plain_(std::move(plain)),
+      options_(std::move(options)),
+      results_(options_.verify.empty() ? options_.command : options_.verify, streams_.output) {
   workspace_.Say(StrCat("running ", options_.flag, " on the plain build"));
-  TimePlain();
+  // The second run shows what varies, even if no candidate happens to differ.
+  for (int i = 0; i < 2; ++i) MeasurePlain(/*verifies=*/true);
 }
 
-// Every run gets a new copy. Where a file's pages lie in memory changes its speed a little, and a
+// The last one, as benchmarks print their progress first. It is 0 if there is none.
+double Race::ReadFigure() const {
+  const llvm::Regex regex(options_.figure);
+  const MappedFile output(streams_.output);
+  double figure = 0;
+  for (const std::string_view line : Split(output.bytes(), '\n')) {
+    for (const std::string_view state : Split(line, '\r')) {
+      llvm::SmallVector<llvm::StringRef> parts;
+      if (regex.match(state, &parts) && parts[1].trim().getAsDouble(figure)) figure = 0;
+    }
+  }
+  return figure;
+}
+
+void Race::RunCommands(Turn& turn, unsigned limit, bool verifies) {
+  Outcome outcome;
+  const auto run = [&](const std::string& flag, const std::string& command, bool is_compared) {
+    const auto once = [&] { outcome = RunShell(command, streams_, limit); };
+    if (is_compared) {
+      turn.results = results_.Watch(once);
+    } else {
+      once();
+    }
+    if (!outcome.failure.empty()) {
+      turn.failure = StrCat(flag, " fails (", outcome.failure, ')', LogTail(streams_.log));
+    }
+  };
+  std::optional<Orphans> orphans;
+  if (options_.cpu_time && !missed_cpu_time_) orphans.emplace();
+  run(options_.flag, options_.command, options_.verify.empty());
+  if (orphans) {
+    const std::optional<double> more = Orphans::WaitForAll();
+    missed_cpu_time_ = !more;
+    outcome.cpu_seconds += more.value_or(0);
+    orphans.reset();
+  }
+  if (!turn.failure.empty()) return;
+  turn.seconds = outcome.wall_seconds;
+  turn.cost = std::max(options_.cpu_time ? outcome.cpu_seconds : outcome.wall_seconds, 1e-6);
+  if (!options_.figure.empty()) {
+    const double figure = ReadFigure();
+    if (!std::isnormal(figure) || figure < 0) {
+      turn.failure =
+          StrCat(options_.flag, " prints no figure above 0 for ", Quote(options_.figure));
+      return;
+    }
+    turn.cost = options_.more_is_better ? 1 / figure : figure;
+  }
+  if (!verifies || options_.verify.empty()) return;
+  run("--verify", options_.verify, /*is_compared=*/true);
+  turn.seconds += outcome.wall_seconds;
+}
+
+// Every turn gets new copies. Where a file's pages lie in memory changes its speed a little, and a
 // copy that was kept would have the same luck in each round.
-Outcome Race::RunTest(const std::string& binary) {
-  workspace_.Install(binary);
-  const unsigned limit = binary == plain_ ? 0 : static_cast<unsigned>(10 * slowest_plain_ + 10);
-  return RunShell(options_.command, {workspace_.Path("test.log"), workspace_.Path("test.out")},
-                  limit);
-}
-
-double Race::SecondsOf(const Outcome& outcome) const {
-  return std::max(options_.cpu_time ? outcome.cpu_seconds : outcome.wall_seconds, 1e-6);
-}
-
-double Race::TimePlain() {
-  const Outcome outcome = RunTest(plain_);
-  if (!outcome.failure.empty()) {
-    Fail(options_.flag, " fails on the plain build (", outcome.failure,
-         "); it must end with status 0", LogTail(workspace_.Path("test.out")),
-         LogTail(workspace_.Path("test.log")));
+Race::Turn Race::TakeTurn(const Build& build, bool verifies) {
+  build.files.Install();
+  const unsigned limit = &build == &plain_ ? 0 : static_cast<unsigned>(10 * slowest_plain_ + 10);
+  Turn turn;
+  const Service& service = options_.service;
+  if (service.start.empty()) {
+    RunCommands(turn, limit, verifies);
+    return turn;
   }
-  const uint64_t output = HashFile(workspace_.Path("test.out"));
-  output_is_stable_ &= output == expected_output_.value_or(output);
-  expected_output_ = output;
-  slowest_plain_ = std::max(slowest_plain_, outcome.wall_seconds);
-  return SecondsOf(outcome);
+  const std::string log = workspace_.Path("service.log");
+  const std::string stop_log = workspace_.Path("stop.log");
+  try {
+    if (const Outcome started = RunShell(service.start, {log}); started.failure.empty()) {
+      RunCommands(turn, limit, verifies);
+    } else {
+      turn.failure = StrCat("--start fails (", started.failure, ')', LogTail(log));
+    }
+  } catch (...) {
+    RunEvenIfInterrupted(service.stop, {stop_log});
+    throw;
+  }
+  // A service that goes on running would answer for the next build too.
+  const Outcome stopped = RunEvenIfInterrupted(service.stop, {stop_log});
+  if (!stopped.failure.empty() && turn.failure.empty()) {
+    turn.failure = StrCat("--stop fails (", stopped.failure, ')', LogTail(stop_log));
+  }
+  return turn;
 }
 
-std::optional<double> Race::Time(Candidate& candidate) {
+Race::Turn Race::MeasurePlain(bool verifies) {
+  Turn turn = TakeTurn(plain_, verifies);
+  if (!turn.failure.empty()) {
+    Fail("on the plain build, ", turn.failure, LogTail(streams_.output));
+  }
+  if (turn.results) results_.Learn(*turn.results);
+  slowest_plain_ = std::max(slowest_plain_, turn.seconds);
+  return turn;
+}
+
+std::optional<double> Race::Measure(Candidate& candidate, bool verifies) {
   if (!candidate.failure.empty()) return std::nullopt;
-  const Outcome outcome = RunTest(candidate.binary);
-  if (!outcome.failure.empty()) {
-    candidate.failure = StrCat(options_.flag, " fails (", outcome.failure, ')',
-                               LogTail(workspace_.Path("test.log")));
-  } else if (output_is_stable_ && HashFile(workspace_.Path("test.out")) != expected_output_) {
-    // The output may hold a time or a date, which the plain build would change too.
-    for (int i = 0; i < 3 && output_is_stable_; ++i) TimePlain();
-    if (output_is_stable_) candidate.failure = "its output differs from the plain build's";
+  const Turn turn = TakeTurn(candidate.build, verifies);
+  candidate.failure = turn.failure;
+  if (const std::string replaced = candidate.build.files.FindReplaced(); !replaced.empty()) {
+    candidate.failure = StrCat(options_.flag, " replaces ", PathFromTop(replaced),
+                               ", and so runs another build; it must not build the project");
   }
-  if (candidate.failure.empty()) return SecondsOf(outcome);
-  candidate.speedup.reset();
+  if (candidate.failure.empty() && turn.results) {
+    const auto difference = [&] { return results_.FindDifference(*turn.results); };
+    // The results may hold a time or a date, which the plain build would change too.
+    for (int i = 0; i < 3 && !difference().empty(); ++i) MeasurePlain(verifies);
+    if (!difference().empty())
+      candidate.failure = StrCat("its ", difference(), " differs from the plain build's");
+  }
+  if (candidate.failure.empty()) return turn.cost;
+  candidate.speedup = candidate.over_base = std::nullopt;
   return std::nullopt;
 }
 
@@ -79,9 +168,15 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
     workspace_.Say(StrCat("timing, round ", plain_times.size() + 1), true);
     std::ranges::shuffle(order, random);
     std::vector<double> times(plain + 1);
-    for (const size_t i : order)
-      times[i] = i == plain ? TimePlain() : Time(candidates[i]).value_or(1);
-    plain_times.push_back(times[plain]);
+    for (const size_t i : order) {
+      if (i == plain) {
+        const Turn turn = MeasurePlain(/*verifies=*/false);
+        times[i] = turn.cost;
+        plain_times.push_back(options_.figure.empty() ? turn.cost : turn.seconds);
+      } else {
+        times[i] = Measure(candidates[i], /*verifies=*/false).value_or(1);
+      }
+    }
     for (size_t i = 0; i < plain; ++i) ratios[i].push_back(times[plain] / times[i]);
 
     // Only the width of the intervals may end the race. Stopping at the first sign of a gain would
@@ -97,9 +192,17 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
     }
     done = is_over || is_tight;
   }
+  for (size_t i = 0; i < plain; ++i) {
+    const auto base = std::ranges::find(candidates, candidates[i].base, &Candidate::name);
+    if (base == candidates.end() || !base->speedup || !candidates[i].speedup) continue;
+    std::vector<double> over_base;
+    std::ranges::transform(ratios[i], ratios[base - candidates.begin()],
+                           std::back_inserter(over_base), std::divides());
+    candidates[i].over_base = EstimateSpeedup(over_base);
+  }
   std::ranges::sort(plain_times);
   return {plain_times.size(), plain_times.empty() ? 0 : plain_times[plain_times.size() / 2],
-          output_is_stable_, is_tight};
+          missed_cpu_time_, is_tight};
 }
 
 }  // namespace fdo

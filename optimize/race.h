@@ -3,12 +3,12 @@
 #ifndef FDO_OPTIMIZE_RACE_H_
 #define FDO_OPTIMIZE_RACE_H_
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "optimize/report.h"
+#include "optimize/results.h"
 #include "optimize/shell.h"
 #include "optimize/workspace.h"
 
@@ -20,32 +20,50 @@ struct RaceOptions {
   double seconds = 0;
   double precision = 0;  // The distance from an estimate to its bounds that ends a race.
   bool cpu_time = false;
+  std::string figure = {};  // If given, finds the measure in the command's output.
+  bool more_is_better = false;
+  std::string verify = {};  // If given, the command whose results are compared.
+  Service service = {};
 };
+
+// Fails unless it is empty, or a regular expression with one group.
+void CheckFigurePattern(const std::string& pattern);
 
 class Race {
  public:
-  // Runs the plain build, which must pass, to learn its output.
-  Race(Workspace& workspace, std::string plain, RaceOptions options);
+  // Runs the plain build, which must pass, to learn its results.
+  Race(Workspace& workspace, Build plain, RaceOptions options);
 
-  // Runs the candidate once. If it fails or prints something else, sets its `failure`.
-  void Vet(Candidate& candidate) { Time(candidate); }
+  // Runs the candidate once. If it fails or gives other results, sets its `failure`.
+  void Vet(Candidate& candidate) { Measure(candidate, /*verifies=*/true); }
 
-  // Sets the `speedup` or the `failure` of each candidate, within `share` of the time limit. A
+  // Sets the speed-ups or the `failure` of each candidate, within `share` of the time limit. A
   // round runs every build once, in a random order, so that drift falls on all alike.
   Timing Run(std::span<Candidate> candidates, double share = 1);
 
+  Comparison comparison() const { return results_.Describe(); }
+
  private:
-  Outcome RunTest(const std::string& binary);
-  double TimePlain();
-  std::optional<double> Time(Candidate& candidate);
-  double SecondsOf(const Outcome& outcome) const;
+  struct Turn {
+    std::string failure;
+    double seconds = 0;
+    double cost = 0;  // Less is better.
+    std::optional<Results::Hashes> results;
+  };
+
+  Turn TakeTurn(const Build& build, bool verifies);
+  void RunCommands(Turn& turn, unsigned limit, bool verifies);
+  double ReadFigure() const;
+  Turn MeasurePlain(bool verifies);
+  std::optional<double> Measure(Candidate& candidate, bool verifies);
 
   Workspace& workspace_;
-  std::string plain_;
+  Build plain_;
   RaceOptions options_;
-  std::optional<uint64_t> expected_output_;
-  bool output_is_stable_ = true;
+  Streams streams_ = {workspace_.Path("test.log"), workspace_.Path("test.out")};
+  Results results_;
   double slowest_plain_ = 0;
+  bool missed_cpu_time_ = false;
 };
 
 }  // namespace fdo

@@ -67,13 +67,11 @@ std::vector<std::string> RemarkFlags(const Toolchain& toolchain) {
 
 // GCC's dumps have names such as a.c.069i.afdo.
 bool IsRemarkFile(std::string_view path) {
-  for (const std::string_view end : {"i.afdo", "i.profile"}) {
-    if (path.ends_with(end) && path.size() > end.size()) {
-      return std::isdigit(static_cast<unsigned char>(path[path.size() - end.size() - 1])) != 0;
-    }
+  constexpr std::string_view kDump = "i.afdo";
+  if (path.ends_with(kDump) && path.size() > kDump.size()) {
+    return std::isdigit(static_cast<unsigned char>(path[path.size() - kDump.size() - 1])) != 0;
   }
-  return path.ends_with(".gcno") ||
-         (path.ends_with(".yaml") && BaseName(path).find(".opt.") != kNone);
+  return path.ends_with(".yaml") && BaseName(path).find(".opt.") != kNone;
 }
 
 void ParseRemarks(std::string_view path, std::string_view text, Remarks& remarks) {

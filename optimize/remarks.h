@@ -20,7 +20,6 @@ using Remarks = std::set<std::string>;
 // The flags that make the compiler write its files. Most land beside the objects.
 std::vector<std::string> RemarkFlags(const Toolchain& toolchain);
 
-// GCC's notes count too.
 bool IsRemarkFile(std::string_view path);
 
 void ParseRemarks(std::string_view path, std::string_view text, Remarks& remarks);

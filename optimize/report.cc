@@ -14,7 +14,10 @@ std::string Share(double share) { return Fixed(100 * share, 0) + '%'; }
 std::string Verdict(const Candidate& candidate) {
   if (!candidate.failure.empty()) return "thrown out";
   if (!candidate.speedup) return "not timed";
-  if (candidate.speedup->is_gain()) return "faster";
+  if (candidate.speedup->is_gain()) {
+    const bool adds_nothing = candidate.over_base && !candidate.over_base->is_gain();
+    return adds_nothing ? "no measurable gain over " + candidate.base : "faster";
+  }
   return candidate.speedup->is_loss() ? "slower" : "no measurable gain";
 }
 
@@ -27,8 +30,8 @@ std::string Details(const Candidate& candidate) {
               Share(proof->applied), " of its counts, and ", Share(proof->fitting),
               " fit the source\n");
     for (const UnusedFunction& function : Top(proof->unused, kMostFunctions)) {
-      StrAppend(out, "  no counts reached ", Printable(function.name), " (", Share(function.share),
-                "): ", function.cause, '\n');
+      StrAppend(out, "  counts did not reach ", Printable(function.name), " (",
+                Share(function.share), "): ", function.cause, '\n');
     }
   }
   for (const std::string& note : candidate.notes) StrAppend(out, name, ": ", Printable(note), '\n');
@@ -54,10 +57,33 @@ std::string Timings(const OptimizeReport& report) {
   if (report.timed_on_training) {
     out += "The timing used the training command, which flatters; give other input with --test.\n";
   }
-  if (!report.timing->compared_output) {
-    out += "Outputs were NOT compared, as the plain build's own changes from run to run.\n";
+  if (report.timing->missed_cpu_time) {
+    out += "warning: --test leaves a process running, whose CPU time is not counted.\n";
   }
   return out;
+}
+
+std::string Listed(const std::vector<std::string>& names) {
+  constexpr size_t kMostNames = 5;
+  const auto first = Top(names, kMostNames);
+  const std::string text = Printable(Join({first.begin(), first.end()}, ", "));
+  return names.size() > kMostNames ? StrCat(text, " and ", names.size() - kMostNames, " more")
+                                   : text;
+}
+
+std::string Compared(const Comparison& comparison) {
+  std::string out = comparison.compared.empty()
+                        ? "Outputs were NOT compared: only the exit status was.\n"
+                        : StrCat("Compared with the plain build's: the exit status, ",
+                                 Listed(comparison.compared), ".\n");
+  if (comparison.varying.empty()) return out;
+  return StrCat(out, "NOT compared, as the plain build's own changes from run to run: ",
+                Listed(comparison.varying), ".\n");
+}
+
+bool IsProven(const OptimizeReport& report) {
+  const auto winner = std::ranges::find(report.candidates, report.winner, &Candidate::name);
+  return winner != report.candidates.end() && winner->speedup && winner->speedup->is_gain();
 }
 
 void WriteProof(llvm::json::OStream& json, const Proof& proof) {
@@ -89,6 +115,7 @@ void WriteCandidate(llvm::json::OStream& json, const Candidate& candidate) {
     json.attribute("high", candidate.speedup->high);
   }
   if (candidate.proof) json.attributeObject("profile", [&] { WriteProof(json, *candidate.proof); });
+  if (candidate.over_base) json.attribute("speedup_over_base", candidate.over_base->estimate);
   WriteTexts(json, "flags", candidate.recipe.flags);
   WriteTexts(json, "notes", candidate.notes);
 }
@@ -103,11 +130,13 @@ std::string ReportAsText(const OptimizeReport& report) {
   }
   for (const Candidate& candidate : report.candidates) out += Details(candidate);
   if (report.timing) StrAppend(out, out.empty() ? "" : "\n", Timings(report));
+  if (report.comparison) out += Compared(*report.comparison);
   for (const std::string& note : report.notes) StrAppend(out, Printable(note), '\n');
   if (report.winner == "plain") {
-    StrAppend(out, "No measurable gain: ", binary, " is the plain build.\n");
+    StrAppend(out, binary, " is the plain build.\n");
   } else if (!report.winner.empty()) {
-    StrAppend(out, binary, " is now the ", report.winner, " build. ", Printable(report.script),
+    StrAppend(out, binary, " is now the ", report.winner, " build",
+              IsProven(report) ? ". " : ", whose gain is unproven. ", Printable(report.script),
               " builds it again.\n");
   }
   return out;
@@ -128,8 +157,15 @@ std::string ReportAsJson(const OptimizeReport& report) {
         json.attribute("rounds", report.timing->rounds);
         json.attribute("plain_seconds", report.timing->plain_seconds);
         json.attribute("precise", report.timing->is_precise);
-        json.attribute("compared_output", report.timing->compared_output);
+        json.attribute("missed_cpu_time", report.timing->missed_cpu_time);
         json.attribute("timed_on_training", report.timed_on_training);
+      }
+      if (!report.winner.empty()) json.attribute("proven", IsProven(report));
+      if (const std::optional<Comparison>& comparison = report.comparison) {
+        json.attribute("compared_output",
+                       !comparison->compared.empty() && comparison->varying.empty());
+        WriteTexts(json, "compared", comparison->compared);
+        WriteTexts(json, "not_compared", comparison->varying);
       }
       json.attributeArray("candidates", [&] {
         for (const Candidate& candidate : report.candidates) {

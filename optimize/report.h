@@ -10,25 +10,34 @@
 #include "optimize/proof.h"
 #include "optimize/recipe.h"
 #include "optimize/speedup.h"
+#include "optimize/workspace.h"
 
 namespace fdo {
 
 // A build that might replace the plain one.
 struct Candidate {
   std::string name;
-  std::string binary = {};
+  Build build = {};
   Recipe recipe = {};
   std::optional<Proof> proof = {};
   std::vector<std::string> notes = {};
   std::string failure = {};  // Why it was thrown out, if it was.
   std::optional<Speedup> speedup = {};
+  std::string base = {};  // For a layout, the candidate that it started from, unless that is plain.
+  std::optional<Speedup> over_base = {};
 };
 
 struct Timing {
   size_t rounds = 0;
-  double plain_seconds = 0;  // The median.
-  bool compared_output = true;
-  bool is_precise = true;  // False if the time ran out before the intervals were tight.
+  double plain_seconds = 0;      // The median.
+  bool missed_cpu_time = false;  // Of a process that the test left running.
+  bool is_precise = true;        // False if the time ran out before the intervals were tight.
+};
+
+// What each candidate had to give as the plain build does, besides a status of 0.
+struct Comparison {
+  std::vector<std::string> compared = {};
+  std::vector<std::string> varying = {};  // Not compared, as the plain build's own differ.
 };
 
 struct OptimizeReport {
@@ -37,6 +46,7 @@ struct OptimizeReport {
   std::string compiler = {};
   std::vector<Candidate> candidates = {};
   std::optional<Timing> timing = {};
+  std::optional<Comparison> comparison = {};
   bool timed_on_training = false;
   std::string winner =
       {};  // The candidate that was left at `binary`, or "plain"; empty if neither.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
+#include <thread>
 
 #include "base/error.h"
 #include "base/mapped_file.h"
@@ -42,10 +45,11 @@ pid_t Start(std::string command, const Streams& streams) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, streams.log.c_str(), kReplace, 0666);
-  if (streams.output.empty()) {
+  if (!streams.log.empty()) {
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, streams.log.c_str(), kReplace, 0666);
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  } else {
+  }
+  if (!streams.output.empty()) {
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, streams.output.c_str(), kReplace, 0666);
   }
   posix_spawnattr_t attributes;
@@ -63,7 +67,18 @@ pid_t Start(std::string command, const Streams& streams) {
   return pid;
 }
 
-double Seconds(timeval time) { return time.tv_sec + time.tv_usec / 1e6; }
+double CpuSeconds(const rusage& usage) {
+  const auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
+  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
+}
+
+// The shell ends before what it started, and a compiler that still runs may yet write or delete.
+void EndGroup(pid_t group) {
+  for (int i = 0; i < 200 && kill(-group, 0) == 0; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  kill(-group, SIGKILL);
+}
 
 }  // namespace
 
@@ -77,8 +92,16 @@ std::string FindProgram(const std::vector<std::string>& names) {
   return "";
 }
 
+std::string FindCompanion(const std::string& name) {
+  const auto tools = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  for (const auto& folder : {tools, tools.parent_path() / "lib/fdo-tools"}) {
+    if (IsRegularFile(folder / name)) return folder / name;
+  }
+  Fail(name, ": is missing from ", tools.native(), "; install all of fdo-tools");
+}
+
 void CatchInterruptions() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
     // As under nohup.
     if (std::signal(signal, SIG_IGN) == SIG_IGN) continue;
     Handle(signal, [](int) { SignalCommand(interrupted.exchange(true) ? SIGKILL : SIGTERM); });
@@ -103,10 +126,13 @@ Outcome RunShell(const std::string& command, const Streams& streams, unsigned li
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   alarm(0);
   running_group = 0;
-  if (interrupted) throw Interrupted();
+  if (interrupted) {
+    EndGroup(pid);
+    throw Interrupted();
+  }
   if (!waited) Fail("cannot wait for a command: ", ErrnoText(), "; do not ignore SIGCHLD");
 
-  Outcome outcome{"", elapsed.count(), Seconds(usage.ru_utime) + Seconds(usage.ru_stime)};
+  Outcome outcome{"", elapsed.count(), CpuSeconds(usage)};
   if (timed_out) {
     outcome.failure = StrCat("no end after ", limit_seconds, " s");
   } else if (WIFSIGNALED(status)) {
@@ -117,7 +143,34 @@ Outcome RunShell(const std::string& command, const Streams& streams, unsigned li
   return outcome;
 }
 
+Outcome RunEvenIfInterrupted(const std::string& command, const Streams& streams) {
+  const bool was_interrupted = interrupted.exchange(false);
+  Outcome outcome = RunShell(command, streams);
+  if (was_interrupted) interrupted = true;
+  return outcome;
+}
+
+Orphans::Orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+Orphans::~Orphans() { prctl(PR_SET_CHILD_SUBREAPER, 0); }
+
+std::optional<double> Orphans::WaitForAll() {
+  double seconds = 0;
+  for (int naps = 0; naps < 1000;) {
+    rusage usage{};
+    const pid_t ended = wait4(-1, nullptr, WNOHANG, &usage);
+    if (ended < 0) return seconds;
+    if (ended > 0) {
+      seconds += CpuSeconds(usage);
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      ++naps;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string LogTail(const std::string& log) {
+  if (log.empty()) return "";
   constexpr size_t kBytes = 8000;
   constexpr size_t kLines = 30;
   const MappedFile file(log);

@@ -30,6 +30,9 @@ struct Toolchain {
   // "GCC", "clang 19" or "rustc 1.95".
   std::string Name() const;
 
+  // As --compiler takes it.
+  std::string FamilyName() const { return is_gcc() ? "gcc" : is_clang() ? "clang" : "rustc"; }
+
   // The compiler's flag that passes `flag` to the linker.
   std::string ForLinker(std::string_view flag) const;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "base/error.h"
 #include "optimize/shell.h"
@@ -17,33 +16,34 @@ constexpr int kMostRecordings = 4;
 constexpr double kBranchesPerSecond = 50'000;
 constexpr double kHitsPerSecond = 1000;
 
-std::string SoftwareRecorder() {
-  const auto beside =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("record_branches");
-  return IsRegularFile(beside) ? ShellQuote(beside.native()) : "record_branches";
-}
-
-// The samples within `binary`, as the seconds of training that they are worth.
-double SecondsCovered(const std::string& binary, const std::vector<std::string>& recordings,
-                      int jobs) {
+// The samples within the binaries, as the seconds of training that they are worth.
+double SecondsCovered(const std::vector<std::string>& binaries,
+                      const std::vector<std::string>& recordings, int jobs) {
   BinaryOptions options;
-  options.paths = {binary};
+  options.paths = binaries;
   ReadOptions read;
   read.paths = recordings;
   read.jobs = jobs;
   Diagnostics unheard;
-  const SampleCounts counts = ReadSamples(OpenBinaries(options), read, unheard)[0];
   double seconds = 0;
-  for (const BranchCount& branch : counts.branches) seconds += branch.count / kBranchesPerSecond;
-  for (const HitCount& hit : counts.hits) seconds += hit.count / kHitsPerSecond;
+  for (const SampleCounts& counts : ReadSamples(OpenBinaries(options), read, unheard)) {
+    for (const BranchCount& branch : counts.branches) seconds += branch.count / kBranchesPerSecond;
+    for (const HitCount& hit : counts.hits) seconds += hit.count / kHitsPerSecond;
+  }
   return seconds;
 }
 
 // Stops after a run that fails, or that ends past the time. The first needs no timing beforehand,
 // which matters where one run takes long.
 std::string Repeated(const TrainingOptions& options) {
-  return StrCat("end=$(($(date +%s%N) / 1000000 + ", std::lround(options.seconds * 1000), ")); ",
-                "while sh -c ", ShellQuote(options.command), " || exit; ",
+  const Service& service = options.service;
+  std::string start;
+  if (!service.start.empty()) {
+    start = StrCat("sh -c ", ShellQuote(service.start), " || exit; trap ",
+                   ShellQuote("sh -c " + ShellQuote(service.stop)), " EXIT; trap 'exit 1' TERM; ");
+  }
+  return StrCat(start, "end=$(($(date +%s%N) / 1000000 + ", std::lround(options.seconds * 1000),
+                ")); ", "while sh -c ", ShellQuote(options.command), " || exit; ",
                 "[ $(($(date +%s%N) / 1000000)) -lt $end ]; do :; done");
 }
 
@@ -63,7 +63,7 @@ Recorder ChooseRecorder(std::string_view name) {
 }
 
 std::string RecordCommand(Recorder recorder, bool call_chains, const std::string& output) {
-  std::string program = SoftwareRecorder();
+  std::string program = ShellQuote(FindCompanion("record_branches"));
   if (recorder == Recorder::kHardware) program = "perf record -N -b -e cycles:u";
   if (recorder == Recorder::kTimer) program = "perf record -N -e cpu-clock:u";
   return StrCat(program, call_chains ? " -g" : "", " -o ", ShellQuote(output), " --");
@@ -71,39 +71,29 @@ std::string RecordCommand(Recorder recorder, bool call_chains, const std::string
 
 std::vector<std::string> Train(Workspace& workspace, const Build& build, bool call_chains,
                                const TrainingOptions& options) {
-  const std::string loop = " sh -c " + ShellQuote(Repeated(options));
-  const std::string folder = workspace.StepFolder(
-      "record", StrCat(build.binary, RecordCommand(options.recorder, call_chains, ""), loop));
+  const std::string& binary = workspace.project().binaries[0];
+  const std::string log = workspace.Path("record.log");
   std::vector<std::string> recordings;
   while (true) {
-    const std::string path = StrCat(folder, '/', recordings.size() + 1, ".data");
-    if (IsRegularFile(path)) {
-      workspace.Say("reusing a recording");
-    } else {
-      workspace.Say(recordings.empty() ? "recording --train" : "recording more, for more samples");
-      workspace.Install(build.binary);
-      const std::string log = folder + ".log";
-      const Outcome outcome = RunShell(
-          StrCat("exec ", RecordCommand(options.recorder, call_chains, path + ".new"), loop),
-          {log, "/dev/null"});
-      if (!outcome.failure.empty()) {
-        Fail("recording --train failed (", outcome.failure, "); the end of ", log, " follows",
-             LogTail(log));
-      }
-      std::filesystem::rename(path + ".new", path);
-    }
-    recordings.push_back(path);
+    workspace.Say(recordings.empty() ? "recording --train" : "recording more, for more samples");
+    build.files.Install();
+    recordings.push_back(workspace.NewPath("recording"));
+    const Outcome outcome =
+        RunShell(StrCat("exec ", RecordCommand(options.recorder, call_chains, recordings.back()),
+                        " sh -c ", ShellQuote(Repeated(options))),
+                 {log, "/dev/null"});
+    if (!outcome.failure.empty())
+      Fail("recording --train failed (", outcome.failure, ')', LogTail(log));
     const bool is_last = recordings.size() == kMostRecordings;
     try {
-      if (SecondsCovered(build.binary, recordings, options.jobs) >= options.seconds) break;
+      if (SecondsCovered(build.binaries, recordings, options.jobs) >= options.seconds) break;
     } catch (const Error& error) {
       if (!is_last) continue;
-      std::filesystem::remove_all(folder);
-      Fail(workspace.project().binary, ": --train spends no time in it; name the program or ",
-           "library that does the work with --binary\n    ", error.what());
+      Fail(binary, ": --train spends no time in it; name the program or library that does the ",
+           "work with --binary\n    ", error.what());
     }
     if (is_last) {
-      workspace.Say(StrCat("warning: few samples fell in ", workspace.project().binary,
+      workspace.Say(StrCat("warning: few samples fell in ", binary,
                            "; train on more work, or raise --train_seconds"));
       break;
     }

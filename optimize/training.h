@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "optimize/shell.h"
 #include "optimize/workspace.h"
 
 namespace fdo {
@@ -22,6 +23,7 @@ struct TrainingOptions {
   Recorder recorder = Recorder::kSoftware;
   double seconds = 0;  // A shorter command is repeated for this long.
   int jobs = 1;
+  Service service = {};
 };
 
 // The start of a command that records what follows it into `output`.

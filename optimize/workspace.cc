@@ -1,10 +1,11 @@
 #include "optimize/workspace.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include <filesystem>
-#include <map>
 
 #include "base/error.h"
 #include "base/mapped_file.h"
@@ -17,60 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Compilers write remarks beside their objects, wherever those are. This finds the ones that appear
-// during its life, and takes away those that were not there before.
-class RemarkCollector {
- public:
-  explicit RemarkCollector(const std::vector<fs::path>& places) {
-    for (const fs::path& place : places) {
-      const fs::path root = fs::weakly_canonical(fs::absolute(place));
-      const auto holds_it = [&](const fs::path& other) {
-        return *root.lexically_relative(other).begin() != "..";
-      };
-      if (std::ranges::none_of(roots_, holds_it)) roots_.push_back(root);
-    }
-    earlier_ = List();
-  }
-
-  // Also copies them into `copies`, unless that is empty.
-  Remarks Collect(const std::string& copies = "") const {
-    Remarks remarks;
-    for (const auto& [path, time] : List()) {
-      const auto earlier = earlier_.find(path);
-      if (earlier != earlier_.end() && earlier->second == time) continue;
-      if (copies.empty()) {
-        ParseRemarks(path, MappedFile(path).bytes(), remarks);
-      } else {
-        fs::create_directories(fs::path(copies + path).parent_path());
-        fs::copy_file(path, copies + path, fs::copy_options::overwrite_existing);
-        fs::last_write_time(copies + path, time);
-      }
-      if (earlier == earlier_.end()) fs::remove(path);
-    }
-    return remarks;
-  }
-
- private:
-  std::map<std::string, fs::file_time_type> List() const {
-    std::map<std::string, fs::file_time_type> files;
-    for (const fs::path& root : roots_) {
-      std::error_code error;
-      fs::recursive_directory_iterator it(root, fs::directory_options::skip_permission_denied,
-                                          error);
-      for (; it != fs::recursive_directory_iterator(); it.increment(error)) {
-        if (it->path().filename() == ".git") it.disable_recursion_pending();
-        if (IsRemarkFile(it->path().native()) && it->is_regular_file(error)) {
-          files[it->path()] = it->last_write_time(error);
-        }
-      }
-    }
-    return files;
-  }
-
-  std::vector<fs::path> roots_;
-  std::map<std::string, fs::file_time_type> earlier_;
-};
-
 void CheckBuilt(const std::string& binary) {
   if (!IsRegularFile(binary)) {
     Fail(binary, ": the build did not make this file; name the program or shared library that it ",
@@ -82,151 +29,179 @@ void CheckBuilt(const std::string& binary) {
   }
 }
 
-Build FilesOfBuild(const std::string& folder, const std::string& binary) {
-  return {StrCat(folder, '/', BaseName(binary)), folder + ".log", {}, folder + ".notes"};
+std::string RealPath(const std::string& path) {
+  return fs::weakly_canonical(fs::absolute(FileBehindLinks(path)));
+}
+
+std::vector<std::string> RealPaths(std::vector<std::string> paths) {
+  for (std::string& path : paths) path = RealPath(path);
+  return paths;
 }
 
 }  // namespace
 
-void CopyBinary(const std::string& from, const std::string& to) {
-  const std::string target = FileBehindLinks(to);
-  const std::string temporary = target + ".fdo-new";
-  std::error_code error;
-  fs::create_directories(fs::absolute(target).parent_path(), error);
-  fs::copy_file(from, temporary, fs::copy_options::overwrite_existing, error);
-  if (!error) fs::rename(temporary, target, error);
-  if (!error) return;
-  const std::string cause = error.message();
-  fs::remove(temporary, error);
-  Fail(to, ": cannot copy ", from, " here: ", cause);
-}
-
-uint64_t HashFile(const std::string& path) {
-  return std::hash<std::string_view>()(MappedFile(path).bytes());
-}
-
 Workspace::Workspace(Project project, const std::string& folder, Progress progress)
-    : project_(std::move(project)), directory_(folder + "/.work"), progress_(std::move(progress)) {
-  // Each build starts by deleting the binary, so it had better not be a source file.
-  if (fs::exists(project_.binary)) CheckBuilt(project_.binary);
+    : project_(std::move(project)), progress_(std::move(progress)) {
+  for (const std::string& binary : project_.binaries) {
+    // Each build starts by taking the binary away, so it had better not be a source file.
+    if (fs::exists(binary)) CheckBuilt(binary);
+    Lock(RealPath(binary), binary);
+  }
+  if (!project_.tree.empty()) Lock(RealPath(project_.tree), project_.binaries[0]);
   std::error_code error;
-  fs::create_directories(directory_, error);
-  if (error) Fail(folder, ": cannot make this folder: ", error.message(), "; choose another --out");
-  lock_ = FileDescriptor(open(directory_.c_str(), O_RDONLY | O_CLOEXEC));
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    Fail(folder, ": another fdo_optimize is working here; wait for it to end");
+  made_folder_ = fs::create_directories(folder, error);
+  directory_ = StrCat(folder, '/', kScratchPrefix, "XXXXXX");
+  if (mkdtemp(directory_.data()) == nullptr) {
+    Fail(folder, ": cannot write in this folder: ", ErrnoText(), "; choose another --out");
   }
   WriteOutput(Path(".gitignore"), "*\n");
-  if (IsRegularFile(project_.binary)) {
-    to_leave_ = Path("before");
-    CopyBinary(project_.binary, to_leave_);
-    fs::last_write_time(to_leave_, fs::last_write_time(project_.binary));
-  }
+  before_ = SavedFiles::Save(RealPaths(project_.binaries), Path("before"));
+  // Where it is possible, a link keeps the very file, with its owner and its capabilities.
+  for (const auto& [path, copy] : before_.copies) fs::create_hard_link(path, copy + ".link", error);
 }
 
 Workspace::~Workspace() {
   try {
-    InstallLast();
-  } catch (const std::exception& error) {
-    Say(StrCat("warning: ", error.what()));
-  }
-}
-
-std::string Workspace::StepFolder(std::string_view kind, std::string_view key) const {
-  const std::string folder =
-      Path(StrCat(kind, '-', Hex(std::hash<std::string>()(StrCat(plain_hash_, key)))));
-  fs::create_directories(folder);
-  return folder;
-}
-
-std::string Workspace::KeyOf(const Recipe& recipe) const {
-  std::string key = WriteScript(project_, recipe, directory_);
-  for (const std::string& profile : recipe.profiles) {
-    const std::string path = Path(profile);
-    for (const std::string& file : IsDirectory(path) ? ListDirectory(path) : std::vector{path}) {
-      StrAppend(key, ' ', HashFile(file));
+    if (!has_left_) {
+      plain_.Restore();
+      std::error_code no_link;
+      for (const auto& [path, copy] : before_.copies) fs::rename(copy + ".link", path, no_link);
+      before_.Restore();
     }
+    fs::remove_all(directory_);
+    std::error_code not_empty;
+    if (made_folder_) fs::remove(fs::path(directory_).parent_path(), not_empty);
+  } catch (const std::exception& error) {
+    Say(StrCat("warning: ", error.what(), "; the earlier binary is in ", Path("before")));
   }
-  return key;
 }
 
-void Workspace::RunScript(const std::string& script, const std::string& log,
-                          const std::string& doing) const {
+// A binary is replaced all the time, and its folder may be too, so neither can hold a lock. The
+// name of an abstract socket has one owner, and is free again however that ends.
+void Workspace::Lock(const std::string& path, const std::string& shown) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  StrCat("fdo_optimize ", Hex(std::hash<std::string>()(path)))
+      .copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  locks_.emplace_back(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (bind(locks_.back().get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return;
+  if (errno != EADDRINUSE) Fail(shown, ": cannot be locked: ", ErrnoText());
+  Fail(shown, ": another fdo_optimize is working on it or on its build; wait for that to end");
+}
+
+FileTimes Workspace::ListTree() const {
+  return project_.tree.empty() ? FileTimes() : ListFiles({project_.tree});
+}
+
+void Workspace::Run(const std::string& commands, const std::string& log,
+                    const std::string& doing) const {
   Say(doing);
-  WriteOutput(Path("step.sh"), script);
-  const Outcome outcome = RunShell("exec sh -- " + ShellQuote(Path("step.sh")), {log});
-  if (!outcome.failure.empty()) {
-    Fail(doing, " failed (", outcome.failure, "); the end of ", log, " follows", LogTail(log));
+  std::string start = "unset FDO_INTERCEPT\n";
+  FileDescriptor alias;
+  if (project_.compiler == "gcc" || project_.compiler == "clang") {
+    std::string library = FindCompanion("fdo_intercept.so");
+    // LD_PRELOAD has no way to quote these.
+    if (library.find_first_of(" :") != library.npos) {
+      alias = FileDescriptor(open(library.c_str(), O_RDONLY | O_CLOEXEC));
+      library = StrCat("/proc/", getpid(), "/fd/", alias.get());
+    }
+    start = StrCat("export LD_PRELOAD=\"${LD_PRELOAD:+$LD_PRELOAD:}\"", ShellQuote(library),
+                   " FDO_INTERCEPT=", ShellQuote(FindCompanion("fdo_cc")),
+                   " FDO_INTERCEPT_FAMILY=", project_.compiler, '\n');
   }
-  CheckBuilt(project_.binary);
+  const std::string script = Path("step.sh");
+  WriteOutput(script, commands);
+  const Outcome outcome = RunShell(start + "exec sh -e -- " + ShellQuote(script), {log});
+  if (!outcome.failure.empty()) Fail(doing, " failed (", outcome.failure, ')', LogTail(log));
+  for (const std::string& binary : project_.binaries) CheckBuilt(binary);
 }
 
-Build Workspace::BuildPlain() {
-  Build build = FilesOfBuild(Path("plain"), project_.binary);
-  RunScript(WriteScript(project_, {}, directory_), build.log, "building with no extra flags");
-  CopyBinary(project_.binary, build.binary);
-  plain_hash_ = HashFile(build.binary);
-  Leave(build.binary);
+void Workspace::CompileAll(const FileTimes& files, const std::string& commands,
+                           const std::string& log, const std::string& doing) const {
+  const OutOfDateObjects objects(files);
+  for (const std::string& binary : project_.binaries) fs::remove(FileBehindLinks(binary));
+  Run(commands, log, doing);
+}
+
+Build Workspace::Capture(const std::string& log) {
+  const std::vector<std::string> binaries = RealPaths(project_.binaries);
+  std::vector<std::string> paths = binaries;
+  paths.insert(paths.end(), libraries_.begin(), libraries_.end());
+  Build build{{}, SavedFiles::Save(paths, NewPath("build")), log};
+  for (const std::string& binary : binaries) build.binaries.push_back(build.files.copies[binary]);
   return build;
 }
 
-Build Workspace::BuildWith(const Recipe& recipe, const std::string& purpose) {
-  const std::string folder = StepFolder("build", KeyOf(recipe));
-  const std::string saved_remarks = folder + ".remarks";
-  Build build = FilesOfBuild(folder, project_.binary);
-  if (IsRegularFile(build.binary)) {
-    Say("reusing the build " + purpose);
-    const MappedFile saved(saved_remarks);
-    for (const std::string_view line : Split(saved.bytes(), '\n')) {
-      if (!line.empty()) build.remarks.emplace(line);
+Build Workspace::BuildPlain() {
+  const FileTimes before = ListTree();
+  const std::string log = NewPath("log");
+  CompileAll(before, WriteScript(project_, {}, directory_, Script::kBuild), log,
+             "building with no extra flags");
+  std::vector<std::string> made = ChangedFiles(before, ListTree());
+  std::erase_if(made, [](const std::string& path) { return !IsBuildProduct(path); });
+  std::ranges::copy_if(made, std::back_inserter(libraries_), IsSharedLibraryName);
+  std::ranges::move(RealPaths(project_.binaries), std::back_inserter(made));
+  plain_ = SavedFiles::Save(made, Path("plain"));
+  return Capture(log);
+}
+
+// Compilers write remarks beside their objects, but rustc writes them to the scratch folder.
+Remarks Workspace::ReturnToPlain(const FileTimes& before) const {
+  Remarks remarks;
+  std::vector<std::string> changed = ChangedFiles(before, ListTree());
+  std::ranges::copy_if(ListDirectory(directory_), std::back_inserter(changed), IsRemarkFile);
+  for (const std::string& path : changed) {
+    if (IsRemarkFile(path)) {
+      ParseRemarks(path, MappedFile(path).bytes(), remarks);
+      if (!before.contains(path)) fs::remove(path);
+    } else if (!plain_.copies.contains(path) && IsBuildProduct(path)) {
+      MakeOutOfDate(path);
     }
-    return build;
   }
-  const RemarkCollector collector(
-      {".", project_.build_directory, fs::absolute(project_.binary).parent_path(), directory_});
-  has_stage_flags_ = true;
+  plain_.Restore();
+  return remarks;
+}
+
+Build Workspace::BuildWith(const Recipe& recipe, const std::string& purpose) {
+  const FileTimes before = ListTree();
+  const std::string log = NewPath("log");
+  Build build;
   try {
-    RunScript(WriteScript(project_, recipe, directory_), build.log, "building " + purpose);
+    CompileAll(before, WriteScript(project_, recipe, directory_, Script::kBuild), log,
+               "building " + purpose);
+    build = Capture(log);
   } catch (...) {
-    collector.Collect();
+    ReturnToPlain(before);
     throw;
   }
-  const bool has_notes = Join(recipe.flags, " ").find("-ftest-coverage") != std::string::npos;
-  build.remarks = collector.Collect(has_notes ? build.notes : "");
-  WriteOutput(saved_remarks, Join({build.remarks.begin(), build.remarks.end()}, "\n"));
-  CopyBinary(project_.binary, build.binary);
+  build.remarks = ReturnToPlain(before);
   return build;
 }
 
 Build Workspace::Rewrite(const Build& input, const Recipe& recipe, const std::string& purpose) {
-  Build build = FilesOfBuild(StepFolder("rewrite", KeyOf(recipe)), project_.binary);
-  if (IsRegularFile(build.binary)) return build;
-  Install(input.binary);
-  RunScript(WriteScript(project_, recipe, directory_, false), build.log, "rewriting " + purpose);
-  CopyBinary(project_.binary, build.binary);
+  const std::string log = NewPath("log");
+  input.files.Install();
+  Run(WriteScript(project_, recipe, directory_, Script::kRewrite), log, "rewriting " + purpose);
+  return Capture(log);
+}
+
+Build Workspace::BuildInPlace() {
+  CompileAll(ListTree(), project_.commands, "", "building");
+  return Capture("");
+}
+
+Build Workspace::Adopt(const std::vector<std::string>& binaries) {
+  Build build;
+  for (size_t i = 0; i < binaries.size(); ++i) {
+    CopyBinary(binaries[i], build.binaries.emplace_back(NewPath("binary")));
+    build.files.copies[RealPath(project_.binaries[i])] = build.binaries.back();
+  }
   return build;
 }
 
-void Workspace::RestoreProject() {
-  if (!std::exchange(has_stage_flags_, false)) return;
-  RunScript(WriteScript(project_, {}, directory_), Path("restore.log"),
-            "building with no extra flags again");
-}
-
-// An older binary keeps its time, or make would take it to be up to date.
-void Workspace::InstallLast() {
-  if (to_leave_.empty()) return;
-  Install(to_leave_);
-  if (to_leave_ == Path("before"))
-    fs::last_write_time(project_.binary, fs::last_write_time(to_leave_));
-  to_leave_.clear();
-}
-
-void Workspace::Finish() {
-  InstallLast();
-  fs::remove_all(directory_);
-  std::error_code not_empty;
-  fs::remove(fs::path(directory_).parent_path(), not_empty);
+void Workspace::Leave(const Build& build) {
+  plain_.Restore();
+  build.files.Install();
+  has_left_ = true;
 }
 
 }  // namespace fdo

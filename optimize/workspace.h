@@ -1,7 +1,7 @@
-// The driver's scratch folder, and the builds that it keeps there.
+// One run's builds of a project, and its scratch folder.
 //
-// Each step leaves its result under a key made from the plain build and all else that went into
-// the step. A run that follows an unfinished one finds those results and goes on from them.
+// Between builds, the project's objects and programs are those of the plain build: each other build
+// is copied away, and the plain files are put back. A run never uses what another has left.
 
 #ifndef FDO_OPTIMIZE_WORKSPACE_H_
 #define FDO_OPTIMIZE_WORKSPACE_H_
@@ -9,8 +9,11 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file_descriptor.h"
+#include "base/text.h"
+#include "optimize/build_tree.h"
 #include "optimize/project.h"
 #include "optimize/recipe.h"
 #include "optimize/remarks.h"
@@ -21,35 +24,33 @@ namespace fdo {
 using Progress = std::function<void(const std::string& text, bool passing)>;
 
 struct Build {
-  std::string binary;  // A copy, with the original's base name.
-  std::string log;
+  std::vector<std::string> binaries;  // Copies of the project's, in order.
+  SavedFiles files = {};              // Those, and the shared libraries that the project links.
+  std::string log = {};
   Remarks remarks = {};
-  // If the flags asked for GCC's notes, this folder has them and their dumps, by absolute path.
-  std::string notes = {};
 };
-
-// Replaces `to`, or the file that it links to, in one step.
-void CopyBinary(const std::string& from, const std::string& to);
-
-uint64_t HashFile(const std::string& path);
 
 class Workspace {
  public:
-  // Works in a hidden folder within `folder`. Fails if another run is doing so.
+  // Works in a new hidden folder within `folder`. Fails if another run has one of the binaries or
+  // the build directory.
   Workspace(Project project, const std::string& folder, Progress progress);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-  // Puts the binary given to Leave in its place.
+  // Puts the binaries back as they were, unless Leave was called, and deletes the scratch folder.
   ~Workspace();
 
   const Project& project() const { return project_; }
   std::string Path(std::string_view name) const { return directory_ + '/' + std::string(name); }
   void Say(const std::string& text, bool passing = false) const { progress_(text, passing); }
 
-  // A folder for the step that `key` describes.
-  std::string StepFolder(std::string_view kind, std::string_view key) const;
+  // A name in the scratch folder that nothing has yet.
+  std::string NewPath(std::string_view kind) { return Path(StrCat(kind, '-', ++paths_)); }
 
-  // Always builds, since the result is what tells whether the sources have changed.
+  // Compilers of this family get the recipes from now on.
+  void SetCompiler(std::string family) { project_.compiler = std::move(family); }
+
+  // Comes first. It compiles everything, as the objects that are there may have had a profile.
   Build BuildPlain();
 
   // `purpose` completes "building ...". Collects the remarks if the flags ask for them.
@@ -58,30 +59,34 @@ class Workspace {
   // Runs the recipe's rewrite alone, on `input`.
   Build Rewrite(const Build& input, const Recipe& recipe, const std::string& purpose);
 
-  // Builds plainly once more, so that no object file or other binary keeps a stage's flags.
-  void RestoreProject();
+  // Runs the project's commands with our own environment and streams, and leaves what they make.
+  Build BuildInPlace();
 
-  // Puts a binary where the training and test commands expect it.
-  void Install(const std::string& binary) const { CopyBinary(binary, project_.binary); }
+  // These files as a build, each in the place of one of the project's binaries.
+  Build Adopt(const std::vector<std::string>& binaries);
 
-  // Chooses what is at --binary when the run ends, in whatever way.
-  void Leave(const std::string& binary) { to_leave_ = binary; }
-
-  // Installs that binary and deletes the scratch folder.
-  void Finish();
+  // Ends the run with this build in place.
+  void Leave(const Build& build);
 
  private:
-  void InstallLast();
-  std::string KeyOf(const Recipe& recipe) const;
-  void RunScript(const std::string& script, const std::string& log, const std::string& doing) const;
+  void Lock(const std::string& path, const std::string& shown);
+  void Run(const std::string& commands, const std::string& log, const std::string& doing) const;
+  void CompileAll(const FileTimes& files, const std::string& commands, const std::string& log,
+                  const std::string& doing) const;
+  Build Capture(const std::string& log);
+  Remarks ReturnToPlain(const FileTimes& before) const;
+  FileTimes ListTree() const;
 
   Project project_;
   std::string directory_;
   Progress progress_;
-  FileDescriptor lock_;
-  uint64_t plain_hash_ = 0;
-  std::string to_leave_;
-  bool has_stage_flags_ = false;
+  std::vector<FileDescriptor> locks_;
+  bool made_folder_ = false;
+  int paths_ = 0;
+  SavedFiles before_;  // The binaries.
+  SavedFiles plain_;   // All that the plain build made.
+  std::vector<std::string> libraries_;
+  bool has_left_ = false;
 };
 
 }  // namespace fdo

@@ -21,7 +21,6 @@ cp "$top/testdata/example.c" .
 
 # It is timed with another seed than it trained on.
 set -x
-# shellcheck disable=SC2016 # fdo_optimize sets FDO_FLAGS.
-fdo_optimize --build='clang-19 -O2 $FDO_FLAGS example.c -o example' --binary=example \
+fdo_optimize --build='clang-19 -O2 example.c -o example' --binary=example \
   --train='./example 1' --test='./example 7' --train_seconds=4 --test_seconds=10
 { set +x; } 2>/dev/null

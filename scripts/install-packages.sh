@@ -14,7 +14,8 @@ for job; do
     example) needed+=(clang-19 lld-19) ;;
     test)
       needed+=(bsdutils libgtest-dev clang-19 libclang-rt-19-dev lld-19 llvm-19 binutils dwz jq
-        linux-perf parallel qemu-user time lld cmake meson ninja-build ccache libtool zstd chromium nodejs)
+        linux-perf parallel qemu-user time lld cmake meson ninja-build ccache libtool zstd chromium nodejs
+        gfortran)
       wanted+=(autofdo gcc-11 g++-11 clang-22 llvm-22 lld-22 bolt-22)
       command -v cargo >/dev/null || lacks_cargo=true
       ;;

@@ -143,6 +143,4 @@ for tool in "${tools[@]// /}"; do
     grep -qE -- "-(no)?${flag//_/[-_]}([^-_a-z]|$)" tests || echo "$tool --$flag"
   done
 done >untested
-# Still to be written.
-sed -Ei '/^fdo_optimize --(precision|recorded_binary|recorder)$/d' untested
 expect_equal "$(<untested)" '' 'flags that no test of their tool names'

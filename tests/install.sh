@@ -14,6 +14,7 @@ for tool in create_fdata create_gcda create_gcov create_llvm_prof dump_gcov prof
 done
 expect_match root/share/doc/fdo-tools/NEWS "^Version $(create_gcov --version | awk '{ print $NF }')\$"
 expect_match root/share/cmake/FdoTools/FdoToolsConfig.cmake fdo_use_profile
+[[ -e root/lib/fdo-tools/fdo_intercept.so ]] || fail "fdo_optimize's library is missing"
 expect_match root/man/man1/create_gcov.1 '^\.B .*-binary=VALUE$'
 
 # shellcheck source=scripts/completion.bash

@@ -1,93 +1,97 @@
 #!/bin/bash
-# fdo_optimize with --build: what it chooses, what it leaves, and how it fails.
+# fdo_optimize with --build: what it leaves, what it must not touch, and how it fails.
 # shellcheck source=tests/optimize_lib.sh disable=SC2016
 . "$(dirname "$0")/optimize_lib.sh"
 
 new_project "it's a \$(project)"
-build='echo "$FDO_FLAGS" >>builds; gcc -O2 -DOWN_FLAG="a b" $FDO_FLAGS main.c work.c -o "my app"'
-run() { optimize "'./my app'" 'my app' --build="$build" --methods=autofdo "$@"; }
-is_plain() { ! grep -q debug_info 'my app'; }
+build='echo "$FDO_FLAGS" >>../builds; gcc -O2 -DOWN_FLAG="a b" $FDO_FLAGS main.c work.c -o "my app"'
+run() { optimize "'./my app'" 'my app' --build="$build" "$@"; }
 
 fdo_optimize --build="$build" --train=true --binary='my app' --compiler=gcc --dry_run >../steps
-expect_match ../steps 'FDO_FLAGS=.*-fprofile-use'
+expect_match ../steps 'fdo_cc --profile=.*counters.afdo'
 expect_no_match ../steps '-fauto-profile'
 expect_equal "$(echo *)" 'main.c main.rs work.c' 'the files after --dry_run'
 
-# Only the stages have debug info, so these commands decide which build is the faster.
-slow_if_plain="'./my app' 10; grep -q debug_info 'my app' || './my app' 200000 >/dev/null"
-for method in counters autofdo; do
-  rm -rf fdo ../copy
-  optimize "'./my app'" 'my app' --build="$build" --methods=$method --test="$slow_if_plain" \
-    --cpu_time
-  expect_report .winner $method
+echo "what it leaves can be stripped and recorded, and comes out the same at another path"
+for method in default autofdo; do
+  rm -rf fdo ../copy ../builds
+  run --methods=$method --recorder=software
+  expect_report '.winner + " " + (.proven | tostring)' "${method/default/counters} false"
   expect_applied
-  is_plain && fail 'the winner was not left'
-  expect_equal "$(echo *)" 'builds fdo main.c main.rs my app progress report.json work.c' 'the files'
-
-  # The script needs none of our tools, and gives the same code from another place.
-  objcopy -O binary -j .text 'my app' ../chosen.text
-  cp -r . ../copy
-  (cd / && PATH=/usr/bin:/bin "$scratch/copy/fdo/build.sh")
-  objcopy -O binary -j .text '../copy/my app' ../again.text
-  cmp ../chosen.text ../again.text
-  expect_equal "$('../copy/my app' 10)" 61 'the output of the rebuilt program'
+  expect_equal "$(wc -l <../builds)" 3 'the number of builds'
+  expect_equal "$(echo *)" 'fdo main.c main.rs my app progress report.json work.c' 'the files'
+  cp -r . ../copy && rm '../copy/my app'
+  (cd / && PATH=/usr/bin:/bin "$scratch/copy/fdo/build.sh" 2>/dev/null)
+  cmp 'my app' '../copy/my app'
+  strip 'my app' -o ../stripped
+  expect_equal "$(../stripped 10)" 61 'the output of the stripped program'
+  record_branches --every_branch --out=../$method.data -- './my app' 300 >/dev/null 2>&1
+  cp 'my app' ../$method.app
 done
-expect_equal "$(echo fdo/* fdo/.w*)" 'fdo/autofdo.afdo fdo/build.sh fdo/report.json fdo/.w*' 'fdo'
+expect_equal "$(cd fdo && echo * .f*)" 'autofdo.afdo autofdo.afdo.outline build.sh report.json .f*' fdo
 
-# The first run is interrupted while it times the builds, and the second has only that left to do.
+echo "recordings of an older build fit today's source"
+sed -i 's|^  long steps = 0;|\n\n\n&|' work.c
+profile_rebase --to=../default.app --out=../moved.afdo fdo/autofdo.afdo 2>/dev/null
+for method in default autofdo; do
+  fdo_optimize --build="$build" --binary='my app' --profile=../$method.data --json --notiming \
+    --recorded_binary=../$method.app --test="'./my app' 10" >report.json 2>progress
+  expect_report .winner ${method/default/counters}
+  expect_applied
+done
+# The first run replaces the binary that they are of.
+cp ../autofdo.app 'my app'
+for _ in 1 2; do
+  fdo_optimize --build="$build" --binary='my app' --profile=../autofdo.data --json --notiming \
+    --test="! grep -q debug_info 'my app'" >report.json 2>progress
+  expect_report '.winner + ": " + .candidates[0].failure' 'plain: --test fails (exit status 1)'
+done
+
+echo "a build that clears the environment still gets \$FDO_FLAGS"
+optimize "'./my app'" 'my app' --build='env -i PATH=/usr/bin gcc -O2 -DOWN_FLAG $FDO_FLAGS main.c work.c -o "my app"'
+expect_report '[.winner, (.candidates[0].failure | test("no sign of fdo_cc"))] | join(" ")' 'autofdo true'
+expect_report '.candidates[1].profile.verdict' applied
+
+echo "a run that is interrupted or fails changes nothing, and no other can start meanwhile"
+before=$(list_files)
 fdo_optimize --train="'./my app' 1500000" --train_seconds=0.1 --binary='my app' --build="$build" \
-  --methods=autofdo --test="if grep -q debug_info 'my app'; then touch waiting; sleep 100; fi" \
-  2>interrupted.err &
-for _ in {1..600}; do [[ -e waiting ]] || sleep 0.1; done
+  --test="if grep -q debug_info 'my app'; then touch ../waiting; sleep 100; fi" 2>../interrupted &
+while [[ ! -e ../waiting ]] && kill -0 $!; do sleep 0.1; done
+expect_refusal 'another fdo_optimize' fdo_optimize --binary='./my app' --compare=../stripped \
+  --test=true --out=other
 kill -TERM $!
 wait $! && fail 'an interrupted run succeeded'
-expect_match interrupted.err 'interrupted; run the same command'
-is_plain || fail 'an interrupted run left a stage behind'
-rm builds
-run --test="grep -c debug_info 'my app'; true"
-expect_equal "$(cat builds)" '' 'the flags of the builds after resuming'
-expect_no_match progress 'recording --train'
-expect_applied
-expect_report '.candidates[0].failure' "its output differs from the plain build's"
-expect_report .winner plain
-is_plain || fail 'a build with other output was left'
-
-# Where the first method of a stage fails, the next takes its place.
-mkdir ../broken
-printf '#!/bin/sh\nexit 1\n' >../broken/llvm-bolt
-chmod +x ../broken/llvm-bolt
-PATH=$scratch/broken:$PATH optimize "'./my app'" 'my app' \
-  --build="case \$FDO_FLAGS in *coverage*) exit 1; esac; $build"
-expect_report '[.candidates[] | .name + if .failure then "!" else "" end] | join(" ")' \
-  'counters! autofdo autofdo+bolt! autofdo+order'
-
-# Recordings from elsewhere, twice: the first run replaces the binary that they are of.
-FDO_FLAGS=-g sh -c "$build"
-record_branches --every_branch -- './my app' 300 >/dev/null 2>&1
-for _ in 1 2; do
-  fdo_optimize --build="$build" --binary='my app' --profile=perf.data --json --test_seconds=0 \
-    --test="! grep -q debug_info 'my app'" >report.json 2>progress
-  expect_applied
-  expect_report '.candidates[0].failure' '--test fails (exit status 1)'
-done
-
-cp 'my app' same
-fdo_optimize --binary='my app' --compare=same --test='echo $$' --test_seconds=0 >report 2>progress
-expect_match report 'Outputs were NOT compared'
-cmp same 'my app'
+expect_match ../interrupted 'interrupted; my app is as it was'
 
 refuse() { expect_refusal "$1" fdo_optimize --binary='my app' --train=true --methods=autofdo "${@:2}"; }
 refuse 'failed \(exit status 3\).*its own words' --build='echo its own words; exit 3'
-cmp same 'my app'
 refuse 'did not make this file' --build=true
-refuse 'no sign of the flags -g' --build='gcc -O2 -DOWN_FLAG main.c work.c -o "my app"'
-refuse '--test fails on the plain build' --build="$build" --test=false
+refuse 'no sign of the flags -g' --build='gcc -s -O2 -DOWN_FLAG main.c work.c -o "my app"'
+refuse 'on the plain build, --test fails' --build="$build" --test=false
 refuse '--train spends no time in it' --build="$build" --train_seconds=0
 refuse 'is for clang, not GCC' --build="$build" --methods=probes
-refuse 'cannot use --profile' --build="$build" --methods=counters --profile=perf.data
+refuse 'a build by fdo_cc' --build="$build" --methods=counters --profile=../autofdo.data \
+  --recorded_binary=../autofdo.app
 refuse "has no .magic" --methods=magic
+refuse '--keep takes plain or' --keep=magic
+refuse 'given twice' --binary='./my app'
 refuse 'no CMake, Meson'
 expect_refusal 'is no ELF' fdo_optimize --binary=main.c --train=true --build=true
-cmp main.c "$source_dir/tests/programs/optimize/main.c"
-echo mine >build.sh
-refuse 'would be replaced' --build="$build" --out=.
+expect_equal "$(list_files)" "$before" 'the files after those runs'
+for file in build.sh report.json counters.afdo; do
+  mkdir "../with $file" && echo mine >"../with $file/$file"
+  refuse "$file: is not from fdo_optimize" --build="$build" --out="../with $file"
+done
+
+echo "a folder that the second release wrote"
+mkdir ../released && cd ../released
+tar xf "$testdata/second-release/project.tar.gz"
+fdo/build.sh
+expect_equal "$(./app 10)" 61 'the output of its build'
+build='gcc -O2 -DOWN_FLAG $FDO_FLAGS main.c work.c -o app'
+fdo_optimize --check --profile=fdo/counters.afdo --binary=app --build="$build" >checked 2>&1 ||
+  fail "$(cat checked)"
+optimize ./app app --build="$build"
+expect_applied
+fdo/build.sh 2>log
+expect_match log 'counters.afdo was applied'

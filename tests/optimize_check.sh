@@ -23,8 +23,9 @@ for compiler in gcc clang-19; do
 
   check 0 "$cc $use=app.profile \$FDO_FLAGS main.c work.c -o app"
   expect_report '.notes | length' 0
-  # The hot file misses the profile.
-  check 2 "$cc -g -c work.c && $cc \$FDO_FLAGS main.c work.o -o app"
+  # The hot file is prebuilt, and so misses the profile.
+  $cc -g -c work.c
+  check 2 "$cc \$FDO_FLAGS main.c work.o -o app"
   expect_report '.candidates[0].profile | .verdict + " " + .unused[0].function' 'not applied Steps'
   # Another program, with a main of its own.
   check 2 "$cc \$FDO_FLAGS '$testdata/example.c' -o app"
@@ -52,6 +53,30 @@ expect_refusal 'not a profile for GCC' fdo_optimize --check --profile=app.profil
   expect_report '.candidates[0].profile.unused | length' 0
 )
 
+# A profile with graphs, which the build applies, or whose hot file is prebuilt. The binary stays.
+(
+  new_project graphs
+  fdo_cc gcc -O2 -DOWN_FLAG main.c work.c -o app
+  record_branches --every_branch -- ./app 300 >/dev/null 2>&1
+  create_gcov --binary=app --out=app.profile 2>/dev/null
+  gcc -O2 -c work.c
+  before=$(list_files)
+  check 0 'fdo_cc --profile=app.profile gcc -O2 -DOWN_FLAG main.c work.c -o app'
+  expect_equal "$(grep -c building progress)" 1 'the number of builds'
+  check 2 'gcc -O2 -DOWN_FLAG main.c work.o -o app'
+  expect_report '.candidates[0].profile.unused[0] | .function + ": " + .cause' \
+    'work.c: it is not in --binary, or was not compiled again with optimisation'
+  expect_equal "$(list_files)" "$before" 'the files after --check'
+
+  gcc -O2 -g -c work.c
+  fdo_cc gcc -O2 -DOWN_FLAG main.c work.o -o app
+  record_branches --every_branch -- ./app 300 >/dev/null 2>&1
+  create_gcov --binary=app --out=app.profile 2>/dev/null
+  check 2 'gcc -O2 -DOWN_FLAG main.c work.o -o app'
+  expect_report '.candidates[0].profile.unused[0] | .function + ": " + .cause | .[:37]' \
+    'Steps: it was recorded without fdo_cc'
+)
+
 # By default clang gets probes, unless the user's recordings are of a build without them.
 fdo_optimize --dry_run --binary=app --build=true --compiler=clang --train=true >steps
 expect_match steps '^probes:'
@@ -59,11 +84,19 @@ fdo_optimize --dry_run --binary=app --build=true --compiler=clang --test=true --
 expect_match steps '^samples:'
 
 optimize ./app app --build='clang-19 -Werror -O2 -DOWN_FLAG $FDO_FLAGS main.c work.c -o app' \
-  --methods=all
+  --methods=all --keep=order
 expect_applied
 expect_report '[.candidates[].failure // empty] | length' 0
-expect_report '[.candidates[].profile // empty] | length' 6
+expect_report '[.candidates[].profile // empty] | length' 8
 expect_report '[.candidates[].name | select(test("[+](propeller|order)$"))] | length' 2
+expect_report '.winner' probes+order
 if have llvm-bolt-22; then
+  fdo_optimize --dry_run --binary=app --build=true --train=true --methods=bolt >steps
+  expect_match steps --enable-bat
   expect_report '.candidates[] | select(.name | endswith("bolt")) | .notes[-1] | test("says that [1-9]")' true
+fi
+
+if have clang-22 ld.lld-22; then
+  optimize ./app app --build='clang-22 -O2 -DOWN_FLAG main.c work.c -o app' --methods=probes,propeller
+  expect_report '.candidates[1] | .name + " " + .profile.verdict' 'probes+propeller applied'
 fi

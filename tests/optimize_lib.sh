@@ -5,7 +5,7 @@
 need record_branches gcc jq
 # make 4.3 would take the build's folder gcc/ for the compiler.
 mkdir bin
-ln -s "$build_dir"/{create_gcov,create_llvm_prof,fdo_optimize,profile_merger,record_branches} bin
+ln -s "$build_dir"/{create_gcov,create_llvm_prof,fdo_cc,fdo_optimize,profile_merger,profile_rebase,record_branches} bin
 PATH=$scratch/bin:${PATH#*:}
 unset MAKEFLAGS MAKELEVEL CC CXX CFLAGS CXXFLAGS LDFLAGS RUSTFLAGS CARGO_TARGET_DIR
 
@@ -24,11 +24,11 @@ new_cargo_project() {
   printf '[build]\nrustflags = ["--cfg", "own_flag"]\n' >.cargo/config.toml
 }
 
-# optimize PROGRAM BINARY FLAG...: leaves the report in report.json. One training run is long enough
+# optimize PROGRAM BINARY FLAG...: leaves the report in report.json. Nothing is timed. One training run is long enough
 # for several samples, also from a recorder that is built with sanitizers.
 optimize() {
   fdo_optimize --train="$1 1500000" --test="$1 10" --binary="$2" --train_seconds=0.1 \
-    --test_seconds=0 --json "${@:3}" >report.json 2>progress || fail "$(cat progress)"
+    --test_seconds=0 --notiming --json "${@:3}" >report.json 2>progress || fail "$(cat progress)"
 }
 
 # expect_report JQ-FILTER VALUE
@@ -38,4 +38,10 @@ expect_report() {
 
 expect_applied() {
   expect_report '[.candidates[] | select(.name | contains("+") | not) | .profile.verdict] | unique[]' applied
+}
+
+# The time and the contents of every file but those that the tests and fdo_optimize write.
+list_files() {
+  find . -type f ! -name report.json ! -name progress ! -name 'refusal.*' -printf '%p %T@ ' \
+    -exec cksum {} ';' | sort
 }

@@ -1,13 +1,13 @@
 #!/bin/bash
-# The lines that docs/optimize.md gives for each build system, run as they stand there. With
-# link-time optimisation, each applies the profile and compiles again when that changes.
+# A profile of lines in the user's own build: the CMake module, and the lines that docs/optimize.md
+# gives for Cargo. Each applies the profile, and compiles again when that changes.
 # shellcheck source=tests/optimize_lib.sh disable=SC2016
 . "$(dirname "$0")/optimize_lib.sh"
-need cmake meson ninja clang-19 ld.lld-19
+need cmake ninja clang-19 ld.lld-19
 
-# recipe HEADING LANGUAGE: that block of code under that heading.
+# recipe LANGUAGE: that block of code in the section on Cargo.
 recipe() {
-  awk -v heading="### $1" -v fence='```'"$2" '/^##/ { here = $0 == heading }
+  awk -v fence='```'"$1" '/^##/ { here = /Cargo/ }
     /^```$/ { inside = 0 } inside; here && $0 == fence { inside = 1 }' "$source_dir/docs/optimize.md"
 }
 
@@ -40,8 +40,6 @@ gcc -O2 -g -DOWN_FLAG main.c work.c -o app
 profile_from ./app 300 create_gcov ../autofdo.afdo
 clang-19 -O2 -g -fpseudo-probe-for-profiling -DOWN_FLAG main.c work.c -o app
 profile_from ./app 300 create_llvm_prof ../probes.prof --format=extbinary
-clang-19 -O2 -g -fdebug-info-for-profiling -mllvm -enable-fs-discriminator -DOWN_FLAG main.c work.c -o app
-profile_from ./app 300 create_llvm_prof ../flow.prof --format=extbinary
 export CFLAGS=-DOWN_FLAG
 
 with_profile() {
@@ -50,7 +48,10 @@ with_profile() {
   cp "../$2" fdo/autofdo.afdo
 }
 configure() {
-  { printf 'cmake_minimum_required(VERSION 3.13)\nproject(app C)\n' && recipe CMake cmake; } >CMakeLists.txt
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app C)' \
+    'find_package(FdoTools REQUIRED)' 'add_executable(app main.c work.c)' \
+    'set_target_properties(app PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)' \
+    'fdo_use_profile(app fdo/autofdo.afdo)' >CMakeLists.txt
   cmake -GNinja -B build -DCMAKE_BUILD_TYPE=Release -DFdoTools_DIR="$source_dir/cmake" "$@" >cmake.log
 }
 
@@ -62,32 +63,17 @@ expect_used fdo/autofdo.afdo build/app
 with_profile 'cmake and clang' probes.prof
 LDFLAGS=-fuse-ld=lld configure -DCMAKE_C_COMPILER=clang-19
 expect_used fdo/autofdo.afdo build/app
-expect_no_match build/build.ninja fs-discriminator
-cp ../flow.prof fdo/autofdo.afdo
-configure
-expect_match build/build.ninja '-mllvm -enable-fs-discriminator'
-expect_no_match build/build.ninja pseudo-probe
 cp ../autofdo.afdo fdo
-expect_refusal 'is not a +profile +for +the +Clang' configure
-rm fdo/autofdo.afdo && mkdir fdo/autofdo.afdo
-expect_refusal 'methods=autofdo' configure
-
-with_profile 'with meson' autofdo.afdo
-recipe Meson meson >meson.build
-meson setup build >/dev/null
-expect_followed fdo/autofdo.afdo build/app 'Compiling.*work' ninja -C build
-expect_used fdo/autofdo.afdo build/app
-
-with_profile 'with make' autofdo.afdo
-recipe Make make >Makefile
-expect_followed fdo/autofdo.afdo ./app 'work\.c' make
-expect_used fdo/autofdo.afdo app
+cmake --build build >build.log 2>&1 && fail "clang took GCC's profile"
+expect_match build.log 'is not a profile for .*clang'
+rm fdo/autofdo.afdo
+expect_refusal 'no such +profile' configure
 
 need cargo
 new_cargo_project cargo
 sed -i '/own_flag/,+1d' src/main.rs
-recipe Cargo toml >>Cargo.toml
-recipe Cargo sh >build
+recipe toml >>Cargo.toml
+recipe sh >build
 mkdir fdo
 sed 's/ -Zprofile-sample-use=[^ "]*//' build | sh 2>/dev/null
 profile_from target/release/app 300 create_llvm_prof fdo/samples.prof

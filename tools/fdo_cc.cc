@@ -1,6 +1,7 @@
 #include <gflags/gflags.h>
 
 #include "base/error.h"
+#include "launch/intercepted.h"
 #include "launch/launch.h"
 #include "tools/command_line.h"
 
@@ -21,7 +22,9 @@ int Compile(const CommandLine& command, Diagnostics& diagnostics) {
   if (!command.Has("profile")) command.Refuse({"fail_under"}, "without --profile");
   const bool is_percentage = FLAGS_fail_under >= 0 && FLAGS_fail_under <= 100;
   if (!is_percentage) Fail("--fail_under takes a percentage from 0 to 100");
-  return Launch(command.arguments, {FLAGS_profile, FLAGS_fail_under / 100}, diagnostics);
+  const LaunchOptions options{FLAGS_profile, FLAGS_fail_under / 100};
+  if (IsIntercepted()) return LaunchIntercepted(command.arguments, options, diagnostics);
+  return Launch(command.arguments, options, diagnostics);
 }
 
 }  // namespace

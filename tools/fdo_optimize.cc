@@ -9,20 +9,22 @@
 #include "optimize/optimize.h"
 #include "tools/command_line.h"
 
-DEFINE_string(binary, "", "The program or shared library to make faster, where the build puts it");
+DEFINE_string(binary, "",
+              "The program or shared library to make faster, where the build puts it. Repeatable");
 DEFINE_string(train, "", "A shell command that runs it on typical work");
 DEFINE_string(test, "", "A shell command to time and compare the builds with; else --train");
 DEFINE_string(build, "",
-              "A shell command that builds it with $FDO_FLAGS. Not needed with CMake, Meson, Make, "
+              "A shell command that builds it. Not needed with CMake, Meson, Make, "
               "autotools or Cargo");
 DEFINE_string(profile, "",
               "A recording to use in place of --train. Repeatable. With --check, the profile");
-DEFINE_string(recorded_binary, "", "The binary that --profile recorded, if it is not at --binary");
+DEFINE_string(recorded_binary, "",
+              "The binary that --profile recorded, if it is not at --binary. Repeatable");
 DEFINE_string(out, "fdo", "The folder for the profiles and the script that builds with them");
 DEFINE_string(
     methods, "default",
     "What to try, separated by commas: default, all, autofdo, counters, samples, inference, "
-    "accurate, discriminators, probes, contexts, bolt");
+    "accurate, discriminators, probes, contexts, bolt, propeller, order");
 DEFINE_uint32(passes, 1,
               "Record the optimised build and build again, up to this many times in all");
 DEFINE_string(compiler, "", "gcc, clang or rustc. Detected if not given");
@@ -31,6 +33,16 @@ DEFINE_double(train_seconds, 8, "Repeat a shorter --train for this long");
 DEFINE_double(test_seconds, 60, "Stop timing after this long, once 10 rounds are done");
 DEFINE_double(precision, 1, "Stop timing when each speed-up is known to this many percent");
 DEFINE_bool(cpu_time, false, "Time the CPU's work and not the clock, as suits a busy machine");
+DEFINE_string(start, "", "A shell command that starts a service, and ends once that is ready");
+DEFINE_string(stop, "", "A shell command that stops it again. Neither is timed");
+DEFINE_string(verify, "", "A shell command whose results are compared in place of those of --test");
+DEFINE_string(rate, "",
+              "Measure the figure that --test prints for this pattern's (group). More is better");
+DEFINE_string(latency, "", "The same, for a figure of which less is better");
+DEFINE_bool(timing, true, "Time the builds. With --notiming they are only compared");
+DEFINE_string(keep, "", "Leave this candidate, whatever its speed, if its results are right");
+DEFINE_string(rebuild, "",
+              "For build.sh: only run --build, with the objects in this folder out of date");
 DEFINE_bool(check, false,
             "Only tell how much of --profile the compiler applies. Status 2: too little");
 DEFINE_string(compare, "", "Only time this finished build against --binary. Repeatable");
@@ -58,7 +70,17 @@ void CheckCommands(const CommandLine& command) {
   const bool compares = command.Has("compare");
   if (FLAGS_binary.empty()) Fail("no binary was named; add --binary=FILE, as the build makes it");
   if (FLAGS_out.empty()) Fail("--out is empty; name a folder");
-  if (command.Values("binary").size() > 1) Fail("--binary takes one file; run once for each");
+  if (compares && command.Values("binary").size() > 1) Fail("--compare is for one --binary");
+  if (compares || FLAGS_check) command.Refuse({"keep"}, "where no build is left");
+  if (!FLAGS_timing) command.Refuse({"rate latency cpu_time"}, "with --notiming");
+  if (FLAGS_start.empty() != FLAGS_stop.empty()) Fail("--start and --stop go together; give both");
+  if (command.Has("rate") + command.Has("latency") + FLAGS_cpu_time > 1) {
+    Fail("--rate, --latency and --cpu_time exclude each other; give one");
+  }
+  if (FLAGS_cpu_time && !FLAGS_start.empty()) {
+    Fail("--cpu_time would miss the work of the service; use the clock, --rate or --latency");
+  }
+  if (command.Has("rebuild")) return;
   if (FLAGS_check + compares + FLAGS_dry_run > 1) {
     Fail("--check, --compare and --dry_run exclude each other; give one");
   }
@@ -78,7 +100,12 @@ void CheckCommands(const CommandLine& command) {
 OptimizeOptions OptionsFromFlags(const CommandLine& command) {
   constexpr double kDay = 86400;
   OptimizeOptions options;
-  options.binary = FLAGS_binary;
+  for (const std::string& binary : command.Values("binary")) {
+    for (const std::string& earlier : options.binaries) {
+      if (IsSameFile(earlier, binary)) Fail(binary, ": is given twice; name it with one --binary");
+    }
+    options.binaries.push_back(binary);
+  }
   options.build_command = FLAGS_build;
   options.folder = FLAGS_out;
   while (options.folder.size() > 1 && options.folder.ends_with('/')) options.folder.pop_back();
@@ -88,29 +115,42 @@ OptimizeOptions OptionsFromFlags(const CommandLine& command) {
   }
   CheckMethodNames(options.methods);
   options.passes = static_cast<int>(InRange(FLAGS_passes, "passes", 1, 9));
-  options.training = {FLAGS_train, ChooseRecorder(FLAGS_recorder),
-                      InRange(FLAGS_train_seconds, "train_seconds", 0, kDay), command.jobs};
+  options.training = {FLAGS_train,
+                      ChooseRecorder(FLAGS_recorder),
+                      InRange(FLAGS_train_seconds, "train_seconds", 0, kDay),
+                      command.jobs,
+                      {FLAGS_start, FLAGS_stop}};
   options.recordings = command.Values("profile");
-  options.recorded_binary = FLAGS_recorded_binary;
+  options.recorded_binaries = command.Values("recorded_binary");
   options.race = {.command = FLAGS_test.empty() ? FLAGS_train : FLAGS_test,
                   .flag = FLAGS_test.empty() ? "--train" : "--test",
                   .seconds = InRange(FLAGS_test_seconds, "test_seconds", 0, kDay),
                   .precision = InRange(FLAGS_precision, "precision", 0, 100) / 100,
-                  .cpu_time = FLAGS_cpu_time};
+                  .cpu_time = FLAGS_cpu_time,
+                  .figure = FLAGS_rate + FLAGS_latency,
+                  .more_is_better = !FLAGS_rate.empty(),
+                  .verify = FLAGS_verify,
+                  .service = options.training.service};
+  CheckFigurePattern(options.race.figure);
+  options.times = FLAGS_timing;
+  options.keep = FLAGS_keep;
   options.jobs = command.jobs;
   options.progress = ShowProgress;
   return options;
 }
 
-OptimizeReport DoJob(const CommandLine& command, const OptimizeOptions& options) {
-  CatchInterruptions();
-  try {
-    if (FLAGS_check) return CheckProfile(options, FLAGS_profile);
-    if (command.Has("compare")) return CompareBuilds(options, command.Values("compare"));
-    return Optimize(options);
-  } catch (const Interrupted&) {
-    Fail("interrupted; run the same command to go on from here");
+int DoJob(const CommandLine& command, const OptimizeOptions& options) {
+  if (command.Has("rebuild")) {
+    Rebuild(options, {"", options.binaries, FLAGS_rebuild, FLAGS_build}, FLAGS_profile);
+    return 0;
   }
+  const OptimizeReport report = FLAGS_check ? CheckProfile(options, FLAGS_profile)
+                                : command.Has("compare")
+                                    ? CompareBuilds(options, command.Values("compare"))
+                                    : Optimize(options);
+  ShowProgress("", true);
+  WriteOutput("-", FLAGS_json ? ReportAsJson(report) : ReportAsText(report));
+  return FLAGS_check && !report.candidates[0].proof->is_applied() ? 2 : 0;
 }
 
 int Main(const CommandLine& command, Diagnostics& /*diagnostics*/) {
@@ -120,10 +160,12 @@ int Main(const CommandLine& command, Diagnostics& /*diagnostics*/) {
     WriteOutput("-", DescribeSteps(options));
     return 0;
   }
-  const OptimizeReport report = DoJob(command, options);
-  ShowProgress("", true);
-  WriteOutput("-", FLAGS_json ? ReportAsJson(report) : ReportAsText(report));
-  return FLAGS_check && !report.candidates[0].proof->is_applied() ? 2 : 0;
+  CatchInterruptions();
+  try {
+    return DoJob(command, options);
+  } catch (const Interrupted&) {
+    Fail("interrupted; ", options.binaries[0], " is as it was");
+  }
 }
 
 }  // namespace
@@ -134,13 +176,15 @@ int main(int argc, char** argv) {
       .name = "fdo_optimize",
       .example =
           "fdo_optimize --train='./build/app big.txt' --binary=build/app\n"
-          "fdo_optimize --build='cc -O2 $FDO_FLAGS *.c -o app' --train='./app big.txt' "
+          "fdo_optimize --build='cc -O2 *.c -o app' --train='./app big.txt' "
           "--binary=app",
       .about =
           "Makes a project's program faster, and proves it. It builds, records, converts, builds\n"
-          "again, lays out the code and times the results. The fastest build is left at --binary.",
-      .flags = {"binary", "train", "test", "build", "profile", "recorded_binary", "out", "methods",
-                "passes", "compiler", "recorder", "train_seconds", "test_seconds", "precision",
-                "cpu_time", "check", "compare", "dry_run", "json"}};
+          "again, and compares and times the results. The best build is left at --binary.",
+      .flags = {"binary",       "train",     "test",     "build",    "profile",  "recorded_binary",
+                "out",          "methods",   "passes",   "compiler", "recorder", "train_seconds",
+                "test_seconds", "precision", "cpu_time", "start",    "stop",     "verify",
+                "rate",         "latency",   "timing",   "keep",     "check",    "compare",
+                "dry_run",      "json"}};
   fdo::RunTool(tool, argc, argv, fdo::Main);
 }

@@ -14,7 +14,7 @@ build_stage() {
   compile build $FDO_FLAGS
   cp build/program program
   mkdir -p "$kept" && cp build/{*.o,objects,program} "$kept"
-  echo "$FDO_FLAGS" >"$kept/flags"
+  echo "$FDO_FLAGS profile=${FDO_INTERCEPT_PROFILE:-}" >"$kept/flags"
 }
 
 # drive RUN FLAG...: leaves RUN/fdo, unless it is there.
@@ -56,7 +56,11 @@ from_default_run() {
 # shellcheck disable=SC2016 # jq sets it.
 variant_optimized() { from_default_run optimized '.name == $winner'; }
 variant_compiled() { from_default_run compiled '.profile and (.failure | not)'; }
-variant_laid_out() { from_default_run laid_out '.name | endswith("bolt")'; }
+
+variant_laid_out() {
+  drive bolt.run --methods=default,bolt
+  from_candidate laid_out bolt.run '.name | endswith("bolt")'
+}
 
 # One run for all, since some share a recording. Its own timing is not used.
 from_clang_run() {
