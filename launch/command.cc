@@ -164,7 +164,10 @@ Compilation::Compilation(const CompilerCommand& whole, Words driver,
   const std::string target = output.empty() ? stem + ".o" : output;
   const bool links = command.goal == CompilerCommand::Goal::kLink;
   if (links) {
-    side_stem = StrCat(output.empty() ? "a" : output, '-', stem);
+    // As the driver would, or else split debug info would go with the object.
+    const std::string prefix = StrCat(output.empty() ? "a" : output, '-');
+    start = start + Words{"-dumpdir", prefix};
+    side_stem = prefix + stem;
     output = object;
   } else {
     if (output.empty() && command.goal == CompilerCommand::Goal::kAssembly) output = stem + ".s";

@@ -63,6 +63,8 @@ check_forms_of_command() {
   expect_applied 50 app link.err
   expect_equal "$(./app)" "$answer" "mixed inputs"
   launch -O2 -x c -c - -o piped.o <marks.c
+  launch -O2 -g -gsplit-dwarf main.c marks.c rare.c work.c -o obj/split 2>link.err
+  [[ -s obj/split-work.dwo ]] || fail "$cc: the split debug info is gone"
 
   # A header that is gone shows that its precompiled form is used, with its macros.
   echo '#define FROM_HEADER 0' >ready.h
