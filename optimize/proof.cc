@@ -87,10 +87,11 @@ std::string SourceName(std::string_view name) {
   return Demangle(std::string(name.substr(0, name.find('.'))));
 }
 
-// Code that fdo_cc did not compile has counts of lines, but no graphs.
+// Code that fdo_cc did not compile has counts of lines, but neither graphs nor probes.
 void AddCodeWithoutGraphs(const std::string& path, Proof& proof) {
   Diagnostics unheard;
   const ProfileFile file = ReadProfile({path}, unheard);
+  if (file.view.profile.traits.probe_based) return;
   std::set<std::string> with_graphs;
   for (const auto& [graph, counts] : file.view.profile.graphs.functions)
     with_graphs.insert(SourceName(graph.name.str()));

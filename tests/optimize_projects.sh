@@ -36,6 +36,7 @@ expect_no_match 'my build/CMakeFiles/work.dir/work.c.o' debug_info
 expect_same_in_checkout 'my build' 'my build/libwork.so'
 
 new_project meson
+sed -i 's/^__attribute__/static &/' work.c # clang gives such a function another name.
 mkdir pch && echo '#include <stdio.h>' >pch/common.h
 echo "project('app', 'c')
 executable('app', 'main.c', 'work.c', c_pch: 'pch/common.h')" >meson.build
@@ -83,7 +84,7 @@ printf '%s\n' 'lib_LTLIBRARIES = libwork.la' 'libwork_la_SOURCES = work.c' 'bin_
 autoreconf --install >/dev/null 2>&1
 mkdir out
 echo "cache_file='$scratch/configure.cache'" >site
-export CONFIG_SITE=$PWD/site
+export CONFIG_SITE=$PWD/site CONFIG_SHELL=/bin/sh # Both only save time.
 (cd out && ../configure --quiet CFLAGS='-O2 -fwrapv')
 optimize out/app out/.libs/libwork.so
 expect_report '.build_system + " " + .winner' 'autotools counters'
