@@ -19,20 +19,26 @@ bin_PROGRAMS = \
   profile_show \
   record_branches \
   sample_merger
-create_fdata_SOURCES = tools/create_fdata.cc
-create_gcda_SOURCES = tools/create_gcda.cc
-create_gcov_SOURCES = create_gcov.cc
-create_llvm_prof_SOURCES = create_llvm_prof.cc
+# A tool has the flags of every object that it links. From the library, a linker could take such an
+# object for no more than its copy of a template.
+BINARY_FLAGS = tools/binary_flags.cc tools/binary_flags.h
+RECORDING_FLAGS = tools/recording_flags.cc tools/recording_flags.h $(BINARY_FLAGS)
+LAYOUT_FLAGS = tools/layout_flags.cc tools/layout_flags.h $(RECORDING_FLAGS)
+create_fdata_SOURCES = tools/create_fdata.cc $(RECORDING_FLAGS)
+create_gcda_SOURCES = tools/create_gcda.cc $(RECORDING_FLAGS)
+create_gcov_SOURCES = create_gcov.cc $(RECORDING_FLAGS)
+create_llvm_prof_SOURCES = create_llvm_prof.cc $(LAYOUT_FLAGS) \
+  tools/llvm_profile_flags.cc tools/llvm_profile_flags.h
 dump_gcov_SOURCES = tools/dump_gcov.cc
 fdo_cc_SOURCES = tools/fdo_cc.cc
 fdo_optimize_SOURCES = tools/fdo_optimize.cc
-generate_propeller_profiles_SOURCES = tools/generate_propeller_profiles.cc
-profile_diff_SOURCES = tools/profile_diff.cc
+generate_propeller_profiles_SOURCES = tools/generate_propeller_profiles.cc $(LAYOUT_FLAGS)
+profile_diff_SOURCES = tools/profile_diff.cc $(BINARY_FLAGS)
 profile_merger_SOURCES = profile_merger.cc
-profile_rebase_SOURCES = tools/profile_rebase.cc
-profile_show_SOURCES = tools/profile_show.cc
+profile_rebase_SOURCES = tools/profile_rebase.cc $(BINARY_FLAGS)
+profile_show_SOURCES = tools/profile_show.cc $(BINARY_FLAGS)
 record_branches_SOURCES = tools/record_branches.cc
-sample_merger_SOURCES = tools/sample_merger.cc
+sample_merger_SOURCES = tools/sample_merger.cc $(RECORDING_FLAGS)
 
 libfdo_a_SOURCES = \
   addr2line.cc addr2line.h \
@@ -326,11 +332,7 @@ libfdo_a_SOURCES = \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
   symbolize/unit_names.cc symbolize/unit_names.h \
-  tools/binary_flags.cc tools/binary_flags.h \
-  tools/command_line.cc tools/command_line.h \
-  tools/layout_flags.cc tools/layout_flags.h \
-  tools/llvm_profile_flags.cc tools/llvm_profile_flags.h \
-  tools/recording_flags.cc tools/recording_flags.h
+  tools/command_line.cc tools/command_line.h
 
 if RECORDER
 libfdo_a_SOURCES += \
@@ -521,8 +523,8 @@ precompiled/standard.h.gch:
 	$(AM_V_GEN)$(srcdir)/scripts/precompile.sh $(@:.gch=) $(CXX) $(CXXFLAGS)
 .PHONY: precompile
 
-# With --enable-unity each folder is one translation unit, so its headers are parsed once. The flag
-# files of tools/ stay apart, since a tool has the flags of every object that it links.
+# With --enable-unity each folder is one translation unit, so its headers are parsed once. tools/ stays
+# apart, since only the tools may have the flags of command_line.cc.
 UNITY_FOLDERS = $(sort $(foreach file,$(filter-out tools/%,$(libfdo_a_SOURCES)),\
   $(if $(findstring /,$(file)),$(firstword $(subst /, ,$(file))))))
 unity/%.o: $(libfdo_a_SOURCES) $(UNIT_TESTS) $(BUILT_SOURCES)

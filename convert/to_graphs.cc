@@ -141,6 +141,11 @@ GraphProfile CountGccGraphs(std::span<const SampledBinary> sampled, int jobs,
     const Estimates estimates = EstimateCounts(one, notes, jobs, diagnostics);
     diagnostics.Note(one.binary->path(), ": ", Percent(estimates.conserved, estimates.executed),
                      " of the samples with debug info reached fdo_cc's graphs");
+    if (estimates.conserved < estimates.executed / 2) {
+      diagnostics.Warn(one.binary->path(),
+                       ": fdo_cc will get no counts for most of its work; compile all of its hot "
+                       "code through fdo_cc");
+    }
     for (const auto& [id, estimate] : estimates.functions) {
       const UnitRecord& record = collector.records()[id.file];
       const RecordedFunction& function = record.functions[id.function];
