@@ -11,7 +11,7 @@ namespace fdo {
 namespace {
 
 // Well above the largest record that the kernel writes, and small enough to stay in cache.
-constexpr size_t kBufferSize = 512 << 10;
+constexpr size_t kInflatedAtOnce = 512 << 10;
 constexpr ptrdiff_t kReleaseStep = 4 << 20;
 
 }  // namespace
@@ -61,13 +61,13 @@ size_t CompressedStream::Inflate(std::string& buffer, size_t filled) {
 }
 
 std::string_view CompressedStream::Next(std::string& buffer) {
-  buffer.resize(kBufferSize);
+  buffer.resize(kInflatedAtOnce);
   std::ranges::copy(partial_record_, buffer.begin());
   const std::string_view inflated(buffer.data(), Inflate(buffer, partial_record_.size()));
   std::string_view rest = inflated;
   while (const std::optional<Record> record = ParseRecord(rest, order_))
     rest.remove_prefix(record->size);
-  if (rest.size() == kBufferSize) {
+  if (rest.size() == kInflatedAtOnce) {
     Fail(file_.path(),
          ": a compressed record has an impossible size; the file is damaged, so copy "
          "or record it again");

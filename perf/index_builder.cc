@@ -22,7 +22,7 @@ constexpr uint32_t kMapHugeTlb = 0x40000;
 constexpr size_t kMaxBuildIdSize = 20;
 constexpr uint64_t kUpdateName = 2;
 
-enum Feature : uint8_t { kBuildIds = 2, kArchitecture = 6, kEventNames = 12, kDirectory = 24 };
+enum Feature : uint8_t { kListOfBuildIds = 2, kMachineName = 6, kEventNames = 12, kDirectory = 24 };
 
 TraceKind TraceKindOf(uint32_t number) {
   switch (number) {
@@ -73,10 +73,10 @@ void IndexBuilder::AddEvent(std::string_view attr, std::string_view ids) {
 void IndexBuilder::AddFeature(uint64_t feature, std::string_view body) {
   if (body.empty()) return;
   ByteCursor cursor = CursorOver(body);
-  if (feature == kArchitecture) index_.architecture = cursor.PaddedString(cursor.U32());
+  if (feature == kMachineName) index_.architecture = cursor.PaddedString(cursor.U32());
   if (feature == kEventNames) AddEventNames(cursor);
   if (feature == kDirectory) has_sibling_streams_ = cursor.U64() != 0;
-  if (feature != kBuildIds) return;
+  if (feature != kListOfBuildIds) return;
   while (const std::optional<Record> record = ParseRecord(body, parser_.order())) {
     AddBuildId(*record);
     body.remove_prefix(record->size);

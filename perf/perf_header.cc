@@ -80,11 +80,11 @@ std::endian PerfByteOrder(std::string_view bytes) {
 
 PerfContainer ReadPerfHeader(std::string_view bytes, const std::string& path,
                              IndexBuilder& builder) {
-  using State = PerfContainer::State;
+  using FileState = PerfContainer::State;
   const std::endian order = PerfByteOrder(bytes);
   ByteCursor cursor(bytes, path, order);
   cursor.Skip(8);
-  if (cursor.U64() == kPipeHeaderSize) return {bytes.substr(kPipeHeaderSize), State::kPipe};
+  if (cursor.U64() == kPipeHeaderSize) return {bytes.substr(kPipeHeaderSize), FileState::kPipe};
 
   const uint64_t attr_stride = cursor.U64();
   const Section attrs = ReadSection(cursor);
@@ -94,10 +94,11 @@ PerfContainer ReadPerfHeader(std::string_view bytes, const std::string& path,
   ReadAttrs(cursor, attrs, attr_stride, builder);
 
   cursor.Seek(data.offset);
-  if (data.size == 0) return {bytes.substr(data.offset), State::kUnfinished};
-  if (!data.FitsIn(bytes)) return {bytes.substr(data.offset), State::kCutOff};
+  if (data.size == 0) return {bytes.substr(data.offset), FileState::kUnfinished};
+  if (!data.FitsIn(bytes)) return {bytes.substr(data.offset), FileState::kCutOff};
   const std::string_view records = cursor.Bytes(data.size);
-  return {records, ReadFeatures(bytes, cursor, features, builder) ? State::kWhole : State::kCutOff};
+  return {records,
+          ReadFeatures(bytes, cursor, features, builder) ? FileState::kWhole : FileState::kCutOff};
 }
 
 void AddAttrRecord(const Record& record, const std::string& path, std::endian order,

@@ -149,10 +149,11 @@ class OperationCounter {
   }
 
   void Locate(const PackedOperation& packed, Count count, std::vector<OperationCounts>& out) const {
-    using Kind = SampledOperation::Kind;
-    const Kind kind = packed.target == PackedOperation::kNoBranch   ? Kind::kOther
-                      : packed.target == PackedOperation::kNotTaken ? Kind::kNotTaken
-                                                                    : Kind::kTaken;
+    using OperationKind = SampledOperation::Kind;
+    const OperationKind kind = packed.target == PackedOperation::kNoBranch ? OperationKind::kOther
+                               : packed.target == PackedOperation::kNotTaken
+                                   ? OperationKind::kNotTaken
+                                   : OperationKind::kTaken;
     const Count mispredicted = packed.mispredicted ? count : 0;
     if (IsInside(packed.address)) {
       const auto [binary, address] = code_.Locate(packed.address);
@@ -160,7 +161,7 @@ class OperationCounter {
                                       AddressIn(binary, packed.previous_target)},
                                      count,
                                      mispredicted});
-      if (kind != Kind::kOther) AddTo(out[binary].branches, count);
+      if (kind != OperationKind::kOther) AddTo(out[binary].branches, count);
     }
     if (!IsInside(packed.target)) return;
     const auto [binary, target] = code_.Locate(packed.target);

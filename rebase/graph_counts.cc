@@ -234,9 +234,9 @@ MovedCounts MoveGraphCounts(const Shape& before, const GraphCounts& counts,
 
 GraphCounts GuessGraphCounts(const CurrentFunction& now, Count entries) {
   // What is only guessed must not outweigh all that was measured.
-  constexpr double kMostRounds = 16;
+  constexpr double kMostGuessedRounds = 16;
   std::vector<double> flow = FlowFromShares(NetworkOf(now.graph.shape), GuessedShares(now));
-  for (double& count : flow) count = std::min(count, kMostRounds);
+  for (double& count : flow) count = std::min(count, kMostGuessedRounds);
   return {.edges = Rounded(flow, static_cast<double>(entries))};
 }
 

@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kCountWidth = 12;
 constexpr size_t kAddressWidth = 8;
 constexpr size_t kInstructionWidth = 39;
-constexpr size_t kBufferSize = 1 << 20;
+constexpr size_t kPrintedAtOnce = 1 << 20;
 
 std::string RightAligned(const std::string& text, size_t width) {
   return std::string(width - std::min(width, text.size()), ' ') + text;
@@ -166,7 +166,7 @@ class Listing {
       assembly += InlineStack(*source->value, address);
     }
     StrAppend(text_, RightAligned(Hex(address), kAddressWidth), ":\t", assembly, '\n');
-    if (text_.size() <= kBufferSize) return;
+    if (text_.size() <= kPrintedAtOnce) return;
     out_.Append(text_);
     text_.clear();
   }

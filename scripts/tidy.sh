@@ -30,10 +30,10 @@ tidy_together() {
   return "$status"
 }
 
-# A line for each job, the largest first: the files of a folder, or one that has a main or flags.
+# A line for each job, the largest first: the files of a folder, or one that cannot be joined.
 list_jobs() {
   git ls-files '*.cc' | awk -F/ '
-    { job = NF == 1 || $1 ~ /^(bench|fuzz|testdata|tests|tools)$/ && $2 != "unit" ? $0 : $1
+    { job = NF == 1 || /unsupported/ || $1 ~ /^(bench|fuzz|testdata|tests|tools)$/ && $2 != "unit" ? $0 : $1
       files[job] = files[job] " " $0; ++size[job] }
     END { for (job in files) print size[job] files[job] }' | sort -rn | cut -d' ' -f2-
 }

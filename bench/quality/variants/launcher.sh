@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Builds through fdo_cc, and what the compilers make of an earlier release's profile by themselves.
-# shellcheck disable=SC2154 # cells.sh and programs.sh set these.
+# shellcheck disable=SC2030,SC2031,SC2154 # cells.sh sets these, and each build has its own compiler.
 
 # launch VARIANT [RECORDED-VARIANT]: builds through fdo_cc, with the profile of that variant.
 launch() (
