@@ -62,6 +62,7 @@ libfdo_a_SOURCES = \
   base/output_file.cc base/output_file.h \
   base/output_lock.cc base/output_lock.h \
   base/parallel.cc base/parallel.h \
+  base/pipeline.h \
   base/shell_quote.h \
   base/sorted_map.h \
   base/text.cc base/text.h \
@@ -282,6 +283,7 @@ libfdo_a_SOURCES = \
   perf/spe_packets.cc perf/spe_packets.h \
   perf/spe_processes.cc perf/spe_processes.h \
   perf/spe_recording.cc perf/spe_recording.h \
+  perf/stack_vectors.cc perf/stack_vectors.h \
   record/perf_advice.cc record/perf_advice.h \
   record/recorder.h \
   report/comparison_report.cc report/comparison_report.h \
@@ -318,8 +320,10 @@ libfdo_a_SOURCES = \
   symbolize/dwarf_reader.cc symbolize/dwarf_reader.h \
   symbolize/dwarf_sections.cc symbolize/dwarf_sections.h \
   symbolize/elf_file.cc symbolize/elf_file.h \
+  symbolize/entry_ranges.cc symbolize/entry_ranges.h \
   symbolize/function.h \
   symbolize/function_finder.cc symbolize/function_finder.h \
+  symbolize/inflater.cc symbolize/inflater.h \
   symbolize/line_program.cc symbolize/line_program.h \
   symbolize/line_table.cc symbolize/line_table.h \
   symbolize/live_code.h \
@@ -330,6 +334,7 @@ libfdo_a_SOURCES = \
   symbolize/symbol_map.h \
   symbolize/symbol_names.cc symbolize/symbol_names.h \
   symbolize/unit_decoder.cc symbolize/unit_decoder.h \
+  symbolize/unit_entries.cc symbolize/unit_entries.h \
   symbolize/unit_index.cc symbolize/unit_index.h \
   symbolize/unit_names.cc symbolize/unit_names.h \
   tools/command_line.cc tools/command_line.h
@@ -501,6 +506,7 @@ UNIT_TESTS = \
   tests/unit/base_test.cc \
   tests/unit/bolt_test.cc \
   tests/unit/code_test.cc \
+  tests/unit/compressed_section_test.cc \
   tests/unit/context_test.cc \
   tests/unit/counters_test.cc \
   tests/unit/gcc_test.cc \
@@ -511,6 +517,7 @@ UNIT_TESTS = \
   tests/unit/optimize_test.cc \
   tests/unit/samples_test.cc \
   tests/unit/spe_test.cc \
+  tests/unit/unit_entries_test.cc \
   tests/unit/scratch_directory.h
 if RECORDER
 UNIT_TESTS += tests/unit/record_test.cc

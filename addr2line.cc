@@ -1,13 +1,13 @@
 #include "addr2line.h"
 
 #include <algorithm>
-#include <deque>
+#include <map>
+#include <mutex>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
-#include "base/parallel.h"
 #include "symbolize/unit_decoder.h"
 
 namespace fdo {
@@ -82,23 +82,20 @@ std::vector<SampledFunction> Addr2line(const Binary& binary, const SymbolMap& sy
   diagnostics.EndPhase("load the debug sections");
 
   const LiveCode live(binary.elf(), symbols);
-  std::deque<DwarfReader> readers;
-  for (int worker = 0; worker < options.jobs; ++worker) readers.emplace_back(info);
-  const std::vector<SampledUnit> sampled = FindSampledUnits(readers, live, addresses);
-  diagnostics.EndPhase("find the sampled units");
-
-  std::vector<DecodedUnit> units(sampled.size());
-  uint64_t total_size = 0;
-  for (const SampledUnit& unit : sampled) total_size += unit.size;
-  ParallelFor(options.jobs, sampled.size(), [&](size_t i, int worker) {
-    // A unit that is most of the work would leave workers idle, so it gets its share of them.
-    const int share =
-        static_cast<int>((options.jobs * sampled[i].size + total_size / 2) / total_size);
-    units[i] =
-        DecodeUnit(readers[worker], sampled[i], live, options.with_files, std::max(share, 1));
-    readers[worker].FreeUnits();
-    diagnostics.Progress("reading debug info", i + 1, sampled.size());
-  });
+  std::mutex mutex;
+  std::map<UnitPlace, DecodedUnit, LargerUnit> by_place;
+  size_t done = 0;
+  const auto decode = [&](const SampledUnit& sampled, DwarfReader& reader) {
+    DecodedUnit unit = DecodeUnit(reader, sampled, live, options.with_files);
+    const std::scoped_lock lock(mutex);
+    by_place[sampled.place] = std::move(unit);
+    done = std::min(done + sampled.addresses.size(), addresses.size());
+    diagnostics.Progress("reading debug info", done, addresses.size());
+  };
+  ForEachSampledUnit(info, live, addresses, options.jobs, decode);
+  std::vector<DecodedUnit> units;
+  units.reserve(by_place.size());
+  for (auto& [place, unit] : by_place) units.push_back(std::move(unit));
   ReportMissingSplitFiles(info, units, diagnostics);
   ReportBareLineTables(binary, units, diagnostics);
 

@@ -54,6 +54,10 @@ AS_IF([test "$enable_static_tools" = yes], [LDFLAGS="$LDFLAGS -static"])
 # Newer glog headers insist on being told how they were built.
 CPPFLAGS="$CPPFLAGS -DGLOG_USE_GLOG_EXPORT"
 FDO_REQUIRE_LIBRARY([zlib], [zlib1g-dev], [zlib.h], [zlibVersion()], [-lz])
+# Debian has no archive of ISA-L, so static tools inflate debug info with zlib.
+AS_IF([test "$enable_static_tools" != yes],
+  [FDO_REQUIRE_LIBRARY([ISA-L], [libisal-dev], [isa-l/igzip_lib.h], [isal_inflate(nullptr)], [-lisal])
+   AC_DEFINE([FDO_USES_ISAL], [1], [Define to inflate debug info with ISA-L.])])
 FDO_REQUIRE_LIBRARY([zstd], [libzstd-dev], [zstd.h], [ZSTD_versionNumber()], [-lzstd])
 FDO_REQUIRE_LIBRARY([libelf], [libelf-dev], [gelf.h], [elf_version(EV_CURRENT)], [-lelf])
 FDO_REQUIRE_LIBRARY([gflags], [libgflags-dev], [gflags/gflags.h], [gflags::GetArgv0()], [-lgflags])

@@ -1,11 +1,13 @@
 #include "symbolize/symbol_map.h"
 
 #include <elf.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <optional>
 #include <tuple>
-#include <unordered_map>
 
 namespace fdo {
 namespace {
@@ -41,6 +43,7 @@ std::string_view ParentName(std::string_view name) {
 std::vector<CodeSymbol> SortedCodeSymbols(const std::vector<ElfSymbol>& symbols,
                                           const ElfFile& elf) {
   std::vector<CodeSymbol> code;
+  code.reserve(symbols.size());
   uint32_t file = 1;
   for (const ElfSymbol& symbol : symbols) {
     if (symbol.type == STT_FILE) ++file;
@@ -58,8 +61,8 @@ std::vector<CodeSymbol> SortedCodeSymbols(const std::vector<ElfSymbol>& symbols,
                     RankOf(symbol)});
   }
   std::ranges::sort(code, [](const CodeSymbol& a, const CodeSymbol& b) {
-    return std::tie(a.range.begin, a.rank, a.name, a.file) <
-           std::tie(b.range.begin, b.rank, b.name, b.file);
+    if (a.range.begin != b.range.begin) return a.range.begin < b.range.begin;
+    return std::tie(a.rank, a.name, a.file) < std::tie(b.rank, b.name, b.file);
   });
   return code;
 }
@@ -76,7 +79,7 @@ ElfAddress EndOfUnsized(ElfAddress begin, ElfAddress next_function, const ElfFil
 
 // Moves each part's range to its parent and leaves the part with no ranges.
 void JoinParts(const std::vector<const CodeSymbol*>& symbols, std::vector<Function>& functions) {
-  std::unordered_map<std::string_view, std::vector<size_t>> parents;
+  llvm::DenseMap<llvm::StringRef, llvm::SmallVector<size_t, 1>> parents;
   for (const CodeSymbol* symbol : symbols) {
     if (!symbol->parent.empty()) parents[symbol->parent];
   }
@@ -90,8 +93,9 @@ void JoinParts(const std::vector<const CodeSymbol*>& symbols, std::vector<Functi
     std::ranges::for_each(functions[i].aliases, note);
   }
   for (size_t part = 0; part < functions.size(); ++part) {
+    if (symbols[part]->parent.empty()) continue;
     const auto found = parents.find(symbols[part]->parent);
-    if (found == parents.end() || found->second.empty()) continue;
+    if (found->second.empty()) continue;
     // Static functions share names, so prefer the one from the part's own file, then a global.
     const size_t parent = std::ranges::min(found->second, {}, [&](size_t candidate) {
       const uint32_t file = symbols[candidate]->file;
@@ -113,6 +117,7 @@ SymbolMap::SymbolMap(const Binary& binary) {
 
   const std::vector<CodeSymbol> code = SortedCodeSymbols(symbols, binary.elf());
   std::vector<const CodeSymbol*> naming;  // For each function.
+  functions_.reserve(code.size());
   for (size_t i = 0; i < code.size();) {
     const CodeSymbol& first = code[i];
     Function function{first.name, {}, first.range.begin, {first.range}};

@@ -111,12 +111,20 @@ class Unwinding::Counter : public SampleCounter {
 
   // A branch is counted with the range that ends at it, as both have the same context.
   void Unwind(std::span<const Branch> branches, Count weight) {
+    // The tables are searched before and after the loop that mispredicts, so their misses overlap.
+    if (steps_.size() < branches.size()) {
+      steps_.resize(branches.size());
+      lookups_.resize(branches.size());
+    }
+    for (size_t i = 0; i < branches.size(); ++i) steps_[i] = TransferOf(branches[i]);
+    const auto locate = traces_.Locator();
+    CountTable::Lookup* lookup = lookups_.data();
     bool has_stack = true;
     CodeOffset newer_stretch = kOutside;
     const Branch* newer = nullptr;
     for (const Branch& branch : branches) {
       if (!IsInside(branch.from) && !IsInside(branch.to)) continue;
-      const Transfer transfer = TransferOf(branch);
+      const Transfer& transfer = steps_[&branch - branches.data()];
       if (transfer.kind != Transfer::Kind::kExternal) {
         // After an interrupt or a lost entry, nothing says what the stack was.
         if (newer != nullptr && (transfer.to_stretch != newer_stretch ||
@@ -129,9 +137,11 @@ class Unwinding::Counter : public SampleCounter {
         newer_stretch = transfer.from_stretch;
       }
       const CodeOffset range_start = &branch == &branches.back() ? kOutside : (&branch)[1].to;
-      const CountTable::Key key{Pair(transfer.id, range_start), stack_.back().context};
-      if (weight != 1 || !traces_.TryIncrement(key)) traces_.Add(key, weight);
+      *lookup++ = locate({Pair(transfer.id, range_start), stack_.back().context});
     }
+    const std::span<CountTable::Lookup> found(lookups_.data(), lookup);
+    if (weight == 1) return traces_.Increment(found);
+    for (const CountTable::Lookup& one : found) traces_.Add({one.wide, one.narrow}, weight);
   }
 
   void Undo(const Branch& branch, const Transfer& transfer) {
@@ -243,6 +253,8 @@ class Unwinding::Counter : public SampleCounter {
   PairMap<StackFrame> frames_;  // By the caller's context and the return address.
   PairMap<Transfer> transfers_;
   std::vector<Branch> branches_;  // By Transfer::id.
+  std::vector<Transfer> steps_;   // Of the current sample.
+  std::vector<CountTable::Lookup> lookups_;
   CountTable traces_;
   Tally tally_;
 };

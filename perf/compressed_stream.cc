@@ -43,8 +43,8 @@ bool CompressedStream::TakeNextPayload() {
   return false;
 }
 
-size_t CompressedStream::Inflate(std::string& buffer, size_t filled) {
-  ZSTD_outBuffer output{buffer.data(), buffer.size(), filled};
+size_t CompressedStream::Inflate(char* buffer, size_t filled) {
+  ZSTD_outBuffer output{buffer, kInflatedAtOnce, filled};
   while (output.pos < output.size) {
     const bool has_input = !payload_.empty() || TakeNextPayload();
     const size_t before = output.pos;
@@ -60,10 +60,10 @@ size_t CompressedStream::Inflate(std::string& buffer, size_t filled) {
   return output.pos;
 }
 
-std::string_view CompressedStream::Next(std::string& buffer) {
-  buffer.resize(kInflatedAtOnce);
-  std::ranges::copy(partial_record_, buffer.begin());
-  const std::string_view inflated(buffer.data(), Inflate(buffer, partial_record_.size()));
+std::optional<InflatedRecords> CompressedStream::Next() {
+  auto buffer = std::make_unique_for_overwrite<char[]>(kInflatedAtOnce);
+  std::ranges::copy(partial_record_, buffer.get());
+  const std::string_view inflated(buffer.get(), Inflate(buffer.get(), partial_record_.size()));
   std::string_view rest = inflated;
   while (const std::optional<Record> record = ParseRecord(rest, order_))
     rest.remove_prefix(record->size);
@@ -73,8 +73,10 @@ std::string_view CompressedStream::Next(std::string& buffer) {
          "or record it again");
   }
   partial_record_ = rest;
-  position_ += inflated.size() - rest.size();
-  return inflated.substr(0, inflated.size() - rest.size());
+  const std::string_view records = inflated.substr(0, inflated.size() - rest.size());
+  if (records.empty()) return std::nullopt;
+  position_ += records.size();
+  return InflatedRecords{std::move(buffer), records, position_ - records.size()};
 }
 
 }  // namespace fdo

@@ -9,6 +9,7 @@
 
 #include <bit>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,22 +19,27 @@ struct ZSTD_DCtx_s;
 
 namespace fdo {
 
+// Whole inner records.
+struct InflatedRecords {
+  std::unique_ptr<char[]> storage;
+  std::string_view records;
+  uint64_t position = 0;  // The number of bytes that came before.
+};
+
 class CompressedStream {
  public:
   // `records` are the whole outer records of `file`, of any type.
   CompressedStream(const MappedFile& file, std::string_view records, std::endian order);
 
-  // The next whole inner records, held in `buffer`; empty at the end.
-  std::string_view Next(std::string& buffer);
+  // Nothing at the end.
+  std::optional<InflatedRecords> Next();
 
-  // The number of bytes that Next has returned.
-  uint64_t position() const { return position_; }
   size_t outer_bytes_left() const { return outer_.size(); }
   bool ends_inside_a_record() const { return !partial_record_.empty(); }
 
  private:
   bool TakeNextPayload();
-  size_t Inflate(std::string& buffer, size_t filled);
+  size_t Inflate(char* buffer, size_t filled);
 
   const MappedFile& file_;
   std::string_view outer_;

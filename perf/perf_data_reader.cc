@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <mutex>
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/pipeline.h"
 #include "perf/compressed_stream.h"
 #include "perf/index_builder.h"
 #include "perf/perf_header.h"
@@ -42,9 +44,15 @@ class PerfData : public Recording {
     EarlyVisit early{preview ? StartPreview(container, builder, preview) : nullptr};
     IndexStream(main, container, builder, &early);
     if (builder.has_sibling_streams() || container.state != State::kWhole) IndexSiblings(builder);
-    IndexCompressedStreams(builder);
+    if (!compressed_.empty() && index_.samples == 0) {
+      early.visit = preview ? StartCompressedPreview(builder, preview) : nullptr;
+      early.abandoned = false;
+    } else if (!compressed_.empty() || files_.size() > 1) {
+      early.abandoned = true;
+    }
+    IndexCompressedStreams(builder, early);
     builder.Finish();
-    was_previewed_ = early.visit && !early.abandoned && files_.size() == 1 && compressed_.empty();
+    was_previewed_ = early.visit && !early.abandoned && deferred_chains_.empty();
     if (index_.undecoded_trace == TraceKind::kArmSpe) IndexSpeTrace(container.records);
   }
 
@@ -54,7 +62,9 @@ class PerfData : public Recording {
       ReleaseBlock(*blocks_[i].file, blocks_[i].records, jobs_);
       diagnostics_.Progress("counting", i, blocks_.size());
     });
-    VisitCompressedSamples(visit);
+    InflateAll("counting", [&](std::string_view records, uint64_t position, int worker) {
+      VisitSamples(records, position, visit, worker);
+    });
   }
 
   const SpeRecording* spe_trace() const override { return spe_ ? &*spe_ : nullptr; }
@@ -67,7 +77,8 @@ class PerfData : public Recording {
   };
 
   // Positions leave room for a stream of any size.
-  uint64_t NextStreamPosition() { return stream_count_++ << 48; }
+  static constexpr uint64_t kStreamRoom = uint64_t{1} << 48;
+  uint64_t NextStreamPosition() { return stream_count_++ * kStreamRoom; }
 
   Visitor StartPreview(const PerfContainer& container, const IndexBuilder& builder,
                        const SamplePreview& preview) const {
@@ -76,11 +87,31 @@ class PerfData : public Recording {
     const ScannedBlock first = ScanBlock(
         container.records, std::min(kPreviewedBeginning, container.records.size()), parser_);
     if (first.samples == 0 || first.has_compressed_records) return nullptr;
+    return preview(IndexWith({&first, 1}, builder));
+  }
+
+  Visitor StartCompressedPreview(const IndexBuilder& builder, const SamplePreview& preview) const {
+    if (!index_.timed) return nullptr;
+    std::vector<ScannedBlock> first;
+    for (const Block& outer : compressed_) {
+      CompressedStream stream(*outer.file, outer.records, parser_.order());
+      while (const std::optional<InflatedRecords> part = stream.Next()) {
+        first.push_back(ScanBlock(part->records, part->records.size(), parser_));
+        if (part->position + part->records.size() >= kPreviewedBeginning / compressed_.size())
+          break;
+      }
+    }
+    return preview(IndexWith(first, builder));
+  }
+
+  // A finished copy of the index so far, with these blocks too.
+  RecordingIndex IndexWith(std::span<const ScannedBlock> blocks,
+                           const IndexBuilder& builder) const {
     RecordingIndex beginning = index_;
     IndexBuilder own(builder, beginning);
-    AddToIndex(first, 0, beginning, own);
+    for (const ScannedBlock& block : blocks) AddToIndex(block, 0, beginning, own);
     own.Finish();
-    return preview(beginning);
+    return beginning;
   }
 
   std::vector<ScannedBlock> ScanWithEvents(const MappedFile& file, const PerfContainer& container,
@@ -178,28 +209,22 @@ class PerfData : public Recording {
     }
   }
 
-  void IndexCompressedStreams(IndexBuilder& builder) {
-    struct Scanned {
-      std::vector<std::pair<ScannedBlock, uint64_t>> blocks;
-      bool cut_off = false;
-    };
-    std::vector<Scanned> streams(compressed_.size());
-    ParallelFor(jobs_, compressed_.size(), [&](size_t i, int) {
-      const Block& outer = compressed_[i];
-      CompressedStream stream(*outer.file, outer.records, parser_.order());
-      std::string buffer;
-      for (auto records = stream.Next(buffer); !records.empty(); records = stream.Next(buffer)) {
-        streams[i].blocks.emplace_back(ScanBlock(records, records.size(), parser_),
-                                       outer.position + stream.position() - records.size());
-        ShowProgress("indexing", outer, stream);
+  void IndexCompressedStreams(IndexBuilder& builder, EarlyVisit& early) {
+    std::mutex mutex;
+    std::map<uint64_t, ScannedBlock> blocks;  // By position.
+    const auto scan = [&](std::string_view records, uint64_t position, int worker) {
+      const Visitor none;
+      ScannedBlock block =
+          ScanBlock(records, records.size(), parser_, early.abandoned ? none : early.visit, worker);
+      if (position % kStreamRoom >= kPreviewedBeginning && block.StartsProcesses()) {
+        early.abandoned = true;
       }
-      streams[i].cut_off = stream.ends_inside_a_record();
-    });
-    for (const Scanned& stream : streams) {
-      for (const auto& [block, position] : stream.blocks)
-        AddToIndex(block, position, index_, builder);
-    }
-    if (index_.defects.empty() && std::ranges::any_of(streams, &Scanned::cut_off)) {
+      const std::scoped_lock lock(mutex);
+      blocks[position] = std::move(block);
+    };
+    const bool is_whole = InflateAll("indexing", scan);
+    for (const auto& [position, block] : blocks) AddToIndex(block, position, index_, builder);
+    if (index_.defects.empty() && !is_whole) {
       index_.defects.emplace_back("the compressed data is cut off; every whole record was used");
     }
   }
@@ -207,20 +232,11 @@ class PerfData : public Recording {
   // Only a trace needs the context switches and threads, so the first pass does not keep them.
   void IndexSpeTrace(std::string_view records) {
     spe_.emplace(index_, parser_, files_.front(), jobs_, diagnostics_).AddRecords(records);
-    std::string buffer;
     for (const Block& outer : compressed_) {
       CompressedStream stream(*outer.file, outer.records, parser_.order());
-      for (auto inner = stream.Next(buffer); !inner.empty(); inner = stream.Next(buffer)) {
-        spe_->AddRecords(inner);
-      }
+      while (const auto inner = stream.Next()) spe_->AddRecords(inner->records);
     }
     spe_->Finish();
-  }
-
-  void ShowProgress(std::string_view task, const Block& outer,
-                    const CompressedStream& stream) const {
-    diagnostics_.Progress(task, outer.records.size() - stream.outer_bytes_left(),
-                          outer.records.size());
   }
 
   void VisitSamples(std::string_view records, uint64_t position, const Visitor& visit,
@@ -239,32 +255,28 @@ class PerfData : public Recording {
     }
   }
 
-  // Workers take turns at a decoder and count what they drew from it while another decodes.
-  void VisitCompressedSamples(const Visitor& visit) const {
-    if (compressed_.empty()) return;
-    const size_t workers_each = (jobs_ + compressed_.size() - 1) / compressed_.size();
-    struct Shared {
-      std::mutex mutex;
-      std::optional<CompressedStream> stream;
-      size_t workers_done = 0;
-    };
-    std::vector<Shared> shared(compressed_.size());
-    ParallelFor(jobs_, workers_each * compressed_.size(), [&](size_t task, int worker) {
-      const Block& outer = compressed_[task / workers_each];
-      auto& [mutex, stream, workers_done] = shared[task / workers_each];
-      std::string buffer;
-      while (true) {
-        std::unique_lock lock(mutex);
-        if (!stream) stream.emplace(*outer.file, outer.records, parser_.order());
-        const uint64_t position = outer.position + stream->position();
-        const std::string_view records = workers_done > 0 ? "" : stream->Next(buffer);
-        ShowProgress("counting", outer, *stream);
-        if (records.empty() && ++workers_done == workers_each) stream.reset();
-        if (records.empty()) return;
-        lock.unlock();
-        VisitSamples(records, position, visit, worker);
-      }
+  // Each stream has a thread that inflates it, and its share of the others to `use` the records.
+  // Returns whether all streams end with a whole record.
+  bool InflateAll(std::string_view task,
+                  const std::function<void(std::string_view, uint64_t position, int)>& use) const {
+    if (compressed_.empty()) return true;
+    const int share = std::max(jobs_ / static_cast<int>(compressed_.size()), 1);
+    std::atomic<bool> is_whole = true;
+    ParallelFor(jobs_ / share, compressed_.size(), [&](size_t i, int team) {
+      const Block& outer = compressed_[i];
+      CompressedStream stream(*outer.file, outer.records, parser_.order());
+      const auto inflate = [&] {
+        diagnostics_.Progress(task, outer.records.size() - stream.outer_bytes_left(),
+                              outer.records.size());
+        return stream.Next();
+      };
+      Pipeline<InflatedRecords>::Run(
+          share, /*ahead=*/4, inflate, [&](InflatedRecords& part, int member) {
+            use(part.records, outer.position + part.position, team * share + member);
+          });
+      if (stream.ends_inside_a_record()) is_whole = false;
     });
+    return is_whole;
   }
 
   std::deque<MappedFile> files_;

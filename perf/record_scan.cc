@@ -31,16 +31,6 @@ size_t GuessRecordStart(std::string_view records, size_t from, std::endian order
   return from;
 }
 
-// A new thread has a fork record too, with its process's id twice.
-bool StartsProcesses(const ScannedBlock& block) {
-  bool starts = false;
-  block.ForEachKept([&](const Record& record, uint64_t) {
-    starts |= record.type == Record::kFork && record.body.size() >= 8 &&
-              record.body.substr(0, 4) != record.body.substr(4, 4);
-  });
-  return starts;
-}
-
 }  // namespace
 
 void ScannedBlock::ForEachKept(
@@ -50,6 +40,16 @@ void ScannedBlock::ForEachKept(
     visit({record.type, record.misc, bodies.substr(0, record.body_size)}, record.offset);
     bodies.remove_prefix(record.body_size);
   }
+}
+
+// A new thread has a fork record too, with its process's id twice.
+bool ScannedBlock::StartsProcesses() const {
+  bool starts = false;
+  ForEachKept([&](const Record& record, uint64_t) {
+    starts |= record.type == Record::kFork && record.body.size() >= 8 &&
+              record.body.substr(0, 4) != record.body.substr(4, 4);
+  });
+  return starts;
 }
 
 ScannedBlock ScanBlock(std::string_view bytes, size_t limit, const RecordParser& parser,
@@ -98,7 +98,7 @@ std::vector<ScannedBlock> ScanStream(const MappedFile& file, std::string_view re
     const bool visits = early != nullptr && !early->abandoned;
     ScannedBlock block = ScanBlock(records.substr(start), end_of(i) - std::min(start, end_of(i)),
                                    parser, visits ? early->visit : none, worker);
-    if (visits && i > 0 && StartsProcesses(block)) abandon();
+    if (visits && i > 0 && block.StartsProcesses()) abandon();
     ReleaseBlock(file, block.records, jobs);
     return block;
   };

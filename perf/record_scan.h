@@ -35,6 +35,7 @@ struct ScannedBlock {
   std::string kept_bodies;  // Copied, so that the file's pages can be released.
 
   void ForEachKept(const std::function<void(const Record&, uint64_t offset)>& visit) const;
+  bool StartsProcesses() const;
 };
 
 // A preview goes by the records that start this early.

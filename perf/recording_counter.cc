@@ -80,8 +80,8 @@ RecordingCounter::~RecordingCounter() = default;
 Recording::Visitor RecordingCounter::Preview(const RecordingIndex& beginning) {
   try {
     EventChoice choice = ChooseEvent(beginning, options_.event, code_.IsKernelCode(0));
-    // Unwinding is too costly to risk, and a chain may need the whole index.
-    if (choice.event.has_call_chains) return nullptr;
+    // Such a chain needs the whole index.
+    if (std::ranges::any_of(beginning.events, &RecordedEvent::defers_call_chains)) return nullptr;
     early_ = std::make_unique<CountingPass>(beginning, std::move(choice),
                                             MatchBinaries(beginning, code_, options_), code_,
                                             options_, make_counter_);

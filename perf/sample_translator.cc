@@ -92,6 +92,10 @@ std::span<const Branch> SampleTranslator::TranslateBranches(const RawSample& sam
 // Inlining everything keeps the loop's state in registers.
 [[gnu::flatten]] bool SampleTranslator::CountBranches(const RawSample& sample, Count weight,
                                                       TraceCounts& traces) const {
+  if (weight == 1 && !has_other_windows_ && !RepeatsNewestEntry(sample)) {
+    if (const auto touched = CountStackWithVectors(sample.branches, largest_, traces))
+      return *touched;
+  }
   traces.AddStack(sample.branch_count(), weight, [&](auto visit) { ForEachBranch(sample, visit); });
   for (size_t i = 0; i < sample.branch_count(); ++i) {
     const RawBranch raw = sample.branch(i);

@@ -8,6 +8,7 @@
 
 #include "perf/address_spaces.h"
 #include "perf/recording.h"
+#include "perf/stack_vectors.h"
 #include "samples/sample.h"
 
 namespace fdo {
@@ -33,12 +34,6 @@ class SampleTranslator {
   bool CountBranches(const RawSample& sample, Count weight, TraceCounts& traces) const;
 
  private:
-  struct Window {
-    RuntimeAddress start = 0;
-    uint64_t size = 0;
-    CodeOffset code = 0;
-  };
-
   void SwitchTo(const RawSample& sample);
 
   template <class Visit>
@@ -48,7 +43,7 @@ class SampleTranslator {
   uint32_t pid_ = 0;
   AddressSpaces::Period process_;
   AddressSpaces::Period kernel_;
-  Window largest_;
+  CodeWindow largest_;
   bool has_other_windows_ = false;
   std::vector<Branch> branches_;
   std::vector<CodeOffset> call_chain_;

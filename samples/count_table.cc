@@ -1,5 +1,6 @@
 #include "samples/count_table.h"
 
+#include <new>
 #include <utility>
 
 namespace fdo {
@@ -11,7 +12,7 @@ CountTable::Slot& CountTable::Probe(Key key) {
   }
 }
 
-void CountTable::Add(Key key, Count count) {
+void CountTable::ProbeAndAdd(Key key, Count count) {
   Slot& slot = Probe(key);
   if (slot.wide == kUnused) {
     slot = {key.wide, key.narrow, 0};
@@ -34,10 +35,11 @@ void CountTable::Increment(std::span<Lookup> lookups) {
     if (!slots[lookup.slot].TryIncrement({lookup.wide, lookup.narrow})) [[unlikely]]
       lookups[missed++] = lookup;
   }
-  for (const Lookup& lookup : lookups.first(missed)) Add({lookup.wide, lookup.narrow}, 1);
+  for (const Lookup& lookup : lookups.first(missed)) ProbeAndAdd({lookup.wide, lookup.narrow}, 1);
 }
 
 void CountTable::Grow() {
+  if (shift_ == 0) throw std::bad_alloc();
   const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(2 * slots_.size()));
   --shift_;
   for (const Slot& slot : old) {

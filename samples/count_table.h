@@ -3,6 +3,7 @@
 #ifndef FDO_SAMPLES_COUNT_TABLE_H_
 #define FDO_SAMPLES_COUNT_TABLE_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -29,10 +30,15 @@ class CountTable {
     uint32_t slot;
   };
 
+  // The hash is the sum of a key's three words, lowest first, times these. A slot is its high bits.
+  // Vector instructions multiply no more than 32 bits.
+  static constexpr std::array<uint32_t, 3> kFactors = {0x9e3779b1, 0x85ebca77, 0xc2b2ae3d};
+  unsigned shift() const { return shift_; }
+
   // Makes lookups. It is a copy of the table's layout, which a loop can keep in registers.
   auto Locator() const {
     return [slots = slots_.data(), shift = shift_](Key key) {
-      const auto slot = static_cast<uint32_t>(Hash(key) >> shift);
+      const uint32_t slot = Hash(key) >> shift;
       __builtin_prefetch(slots + slot);
       return Lookup{key.wide, key.narrow, slot};
     };
@@ -42,11 +48,11 @@ class CountTable {
   // waits for the addresses of all earlier stores, so those are best worked out beforehand.
   void Increment(std::span<Lookup> lookups);
 
-  // Adds 1 if the key sits in its first slot, as nearly every hot key does.
-  bool TryIncrement(Key key) { return slots_[Hash(key) >> shift_].TryIncrement(key); }
-
   // `key.wide` must not be all ones.
-  void Add(Key key, Count count);
+  void Add(Key key, Count count) {
+    // Nearly every hot key sits in its first slot.
+    if (count != 1 || !slots_[Hash(key) >> shift_].TryIncrement(key)) ProbeAndAdd(key, count);
+  }
 
   // Calls `visit(key, count)`. A key with a large count comes twice, with two parts of it.
   template <class Visitor>
@@ -73,15 +79,17 @@ class CountTable {
     }
   };
 
-  static uint64_t Hash(Key key) {
-    return key.wide * 0x9e3779b97f4a7c15 + key.narrow * 0xc2b2ae3d27d4eb4f;
+  static uint32_t Hash(Key key) {
+    return static_cast<uint32_t>(key.wide) * kFactors[0] +
+           static_cast<uint32_t>(key.wide >> 32) * kFactors[1] + key.narrow * kFactors[2];
   }
 
   Slot& Probe(Key key);
+  void ProbeAndAdd(Key key, Count count);
   void Grow();
 
   std::vector<Slot> slots_{size_t{1} << kInitialBits};
-  unsigned shift_ = 64 - kInitialBits;
+  unsigned shift_ = 32 - kInitialBits;
   size_t used_ = 0;
   std::map<Key, Count> overflow_;
 };

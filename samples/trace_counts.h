@@ -5,6 +5,7 @@
 #define FDO_SAMPLES_TRACE_COUNTS_H_
 
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -30,12 +31,18 @@ class TraceCounts {
         table_.Add(Pack({branch, std::exchange(range_end, branch.from)}), weight);
       });
     }
-    if (lookups_.size() < most_entries) lookups_.resize(most_entries);
-    CountTable::Lookup* next = lookups_.data();
+    CountTable::Lookup* next = RoomFor(most_entries).data();
     for_each([&, locate = table_.Locator()](Branch branch) {
       *next++ = locate(Pack({branch, std::exchange(range_end, branch.from)}));
     });
     table_.Increment({lookups_.data(), next});
+  }
+
+  // For code that makes the lookups of a stack by itself.
+  CountTable& table() { return table_; }
+  std::span<CountTable::Lookup> RoomFor(size_t entries) {
+    if (lookups_.size() < entries) lookups_.resize(entries);
+    return {lookups_.data(), entries};
   }
 
   // Calls `visit(trace, count)`. A trace may come more than once.

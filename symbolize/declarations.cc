@@ -57,7 +57,7 @@ bool IsGnuCOrCpp(llvm::DWARFUnit& unit, const DwarfReader& reader) {
 
 DwarfEntry LastOrigin(DwarfEntry entry, DwarfReader& reader) {
   for (int link = 1; link < kMaxLinks; ++link) {
-    const auto origin = entry.die().find(dwarf::DW_AT_abstract_origin);
+    const auto origin = entry.Find(dwarf::DW_AT_abstract_origin);
     const std::optional<DwarfEntry> next = origin ? reader.Follow(entry, *origin) : std::nullopt;
     if (!next) break;
     entry = *next;
@@ -78,28 +78,28 @@ Declarations::Chain Declarations::ReadChain(DwarfEntry entry) {
   Chain chain;
   bool is_definition = true;
   for (int link = 0; link < kMaxLinks; ++link) {
-    if (is_definition) chain.definition = {entry.unit, entry.entry.getOffset()};
-    chain.root_unit = entry.unit;
+    llvm::DWARFUnit& unit = entry.owner->unit();
+    if (is_definition) chain.definition = {entry.owner, entry.offset};
+    chain.root_unit = &unit;
     std::optional<DwarfEntry> next;
-    for (const llvm::DWARFAttribute& attribute : entry.die().attributes()) {
-      const llvm::DWARFFormValue& value = attribute.Value;
-      switch (attribute.Attr) {
+    entry.ForEachAttribute([&](const DwarfAttribute& attribute) {
+      switch (attribute.name) {
         case dwarf::DW_AT_name:
-          if (chain.name.empty()) chain.name = reader_.String(value);
+          if (!chain.name) chain.name = {&unit, attribute};
           break;
         case dwarf::DW_AT_linkage_name:
         case dwarf::DW_AT_MIPS_linkage_name:
-          chain.last_linkage_name = reader_.String(value);
+          chain.last_linkage_name = reader_.String(unit, attribute);
           if (chain.first_linkage_name.empty()) chain.first_linkage_name = chain.last_linkage_name;
           break;
         case dwarf::DW_AT_decl_line:
-          if (!chain.line) chain.line = value.getRawUValue();
+          if (!chain.line) chain.line = attribute.value;
           break;
         case dwarf::DW_AT_decl_file:
-          if (!chain.file) chain.file = {entry.unit, value.getRawUValue()};
+          if (!chain.file) chain.file = {&unit, attribute.value};
           break;
         case dwarf::DW_AT_object_pointer:
-          if (!chain.line) chain.object_parameter = reader_.Follow(entry, value);
+          if (!chain.line) chain.object_parameter = reader_.Follow(entry, attribute);
           break;
         case dwarf::DW_AT_artificial:
           chain.is_artificial = true;
@@ -108,27 +108,32 @@ Declarations::Chain Declarations::ReadChain(DwarfEntry entry) {
           is_definition = false;
           [[fallthrough]];
         case dwarf::DW_AT_abstract_origin:
-          next = reader_.Follow(entry, value);
+          next = reader_.Follow(entry, attribute);
           break;
         default:
           break;
       }
-    }
+    });
     if (!next) break;
     entry = *next;
   }
   return chain;
 }
 
+std::string_view Declarations::NameOf(const Chain& chain) const {
+  return chain.name ? reader_.String(*chain.name->first, chain.name->second) : "";
+}
+
 // GCC gives a lambda's operator() no line, and counts from that of its closure type.
 uint32_t Declarations::ClassLineOf(DwarfEntry parameter) {
   DwarfEntry entry = parameter;
   for (int link = 0; link < kMaxLinks; ++link) {
-    const dwarf::Tag tag = entry.entry.getTag();
+    const dwarf::Tag tag = entry.shape.tag;
     if (tag == dwarf::DW_TAG_structure_type || tag == dwarf::DW_TAG_class_type) {
-      return dwarf::toUnsigned(entry.die().find(dwarf::DW_AT_decl_line), 0);
+      return entry.Find(dwarf::DW_AT_decl_line).value_or(DwarfAttribute()).value;
     }
-    const auto reference = entry.die().find({dwarf::DW_AT_type, dwarf::DW_AT_abstract_origin});
+    auto reference = entry.Find(dwarf::DW_AT_type);
+    if (!reference) reference = entry.Find(dwarf::DW_AT_abstract_origin);
     const std::optional<DwarfEntry> next =
         reference ? reader_.Follow(entry, *reference) : std::nullopt;
     if (!next) break;
@@ -139,12 +144,12 @@ uint32_t Declarations::ClassLineOf(DwarfEntry parameter) {
 
 Declaration& Declarations::Add(const Chain& chain) {
   Declaration& declaration = storage_.emplace_back();
-  declaration.name = chain.first_linkage_name.empty() ? chain.name : chain.first_linkage_name;
+  declaration.name = chain.first_linkage_name.empty() ? NameOf(chain) : chain.first_linkage_name;
   if (chain.last_linkage_name != chain.first_linkage_name) {
     declaration.origin_name = chain.last_linkage_name;
   }
-  declaration.has_asm_label = declaration.name != chain.name &&
-                              !declaration.name.starts_with("_Z") &&
+  declaration.has_asm_label = !declaration.name.starts_with("_Z") &&
+                              declaration.name != NameOf(chain) &&
                               IsGnuCOrCpp(*chain.root_unit, reader_);
   declaration.line = chain.line.value_or(0);
   if (!chain.line && chain.object_parameter) {
@@ -159,13 +164,14 @@ Declaration& Declarations::Add(const Chain& chain) {
 // For a function with no linkage name. A suffix marks a copy of what the user wrote, but is part
 // of the name of what the compiler made, such as f._omp_fn.0 or a coroutine's f.Frame.actor.
 void Declarations::NameAfterSymbol(const Chain& chain, const Function& symbol,
-                                   Declaration& declaration) {
-  const std::string_view full = SymbolFor(chain.name, symbol);
+                                   Declaration& declaration) const {
+  const std::string_view written = NameOf(chain);
+  const std::string_view full = SymbolFor(written, symbol);
   if (full.empty()) return;
-  const bool is_generated = chain.is_artificial || chain.name.find('.') != std::string_view::npos;
+  const bool is_generated = chain.is_artificial || written.find('.') != std::string_view::npos;
   const std::string_view name =
       is_generated ? WithoutCloneSuffixes(full) : full.substr(0, full.find('.'));
-  if (name.starts_with("_Z") || (is_generated && name.starts_with(chain.name))) {
+  if (name.starts_with("_Z") || (is_generated && name.starts_with(written))) {
     declaration.name = name;
   } else if (declaration.name.empty()) {
     declaration.name = full;
@@ -196,10 +202,10 @@ const Declaration& Declarations::OfFunction(const DwarfEntry& entry, const Funct
 }
 
 const Declaration& Declarations::OfInlinedCall(const DwarfEntry& call,
-                                               const llvm::DWARFFormValue& origin) {
+                                               const DwarfAttribute& origin) {
   const std::optional<DwarfEntry> entry = reader_.Follow(call, origin);
   if (!entry) reader_.info().sections.FailDamaged("an inlined call names no function");
-  const Declaration*& known = inlined_[{entry->unit, entry->entry.getOffset()}];
+  const Declaration*& known = inlined_[{entry->owner, entry->offset}];
   if (known == nullptr) {
     const Chain chain = ReadChain(*entry);
     Declaration& declaration = Add(chain);
@@ -216,7 +222,7 @@ void Declarations::NameInlinedStatics(std::span<const OutOfLineFunction> functio
     if (!entry.Has(dwarf::DW_AT_abstract_origin)) continue;
     // Few match, and a whole chain touches strings that are all over the file.
     const DwarfEntry definition = LastOrigin(entry, reader_);
-    const auto found = unmangled_.find({definition.unit, definition.entry.getOffset()});
+    const auto found = unmangled_.find({definition.owner, definition.offset});
     if (found == unmangled_.end()) continue;
     const Chain chain = ReadChain(entry);
     for (Declaration* declaration : found->second) NameAfterSymbol(chain, *symbol, *declaration);
@@ -229,7 +235,7 @@ void Declarations::Adopt(const DwarfEntry& function) {
   const Chain chain = ReadChain(function);
   if (!chain.line) return;
   const auto [first, last] = orphans_.equal_range(
-      chain.first_linkage_name.empty() ? chain.name : chain.first_linkage_name);
+      chain.first_linkage_name.empty() ? NameOf(chain) : chain.first_linkage_name);
   for (auto orphan = first; orphan != last; ++orphan) {
     *orphan->second = Add(chain);
     orphan->second->is_outlined = true;

@@ -33,7 +33,7 @@ class Declarations {
   const Declaration& OfFunction(const DwarfEntry& entry, const Function* symbol);
 
   // `origin` is the DW_AT_abstract_origin of the inlined `call`.
-  const Declaration& OfInlinedCall(const DwarfEntry& call, const llvm::DWARFFormValue& origin);
+  const Declaration& OfInlinedCall(const DwarfEntry& call, const DwarfAttribute& origin);
 
   // GCC gives static C++ functions and lambdas no linkage name. Where an inlined one also has a
   // copy among `functions`, this names it after that copy's symbol.
@@ -45,10 +45,11 @@ class Declarations {
   void Adopt(const DwarfEntry& function);
 
  private:
-  using EntryKey = std::pair<const llvm::DWARFUnit*, uint64_t>;
+  using EntryKey = std::pair<const UnitEntries*, uint64_t>;
 
   struct Chain {
-    std::string_view name;
+    // Read only when needed, as the strings lie all over a large section.
+    std::optional<std::pair<llvm::DWARFUnit*, DwarfAttribute>> name;
     std::string_view first_linkage_name;
     std::string_view last_linkage_name;
     std::optional<uint32_t> line;
@@ -60,9 +61,10 @@ class Declarations {
   };
 
   Chain ReadChain(DwarfEntry entry);
+  std::string_view NameOf(const Chain& chain) const;
   uint32_t ClassLineOf(DwarfEntry parameter);
   Declaration& Add(const Chain& chain);
-  static void NameAfterSymbol(const Chain& chain, const Function& symbol, Declaration& declaration);
+  void NameAfterSymbol(const Chain& chain, const Function& symbol, Declaration& declaration) const;
 
   DwarfReader& reader_;
   std::optional<FileNames> files_;

@@ -2,6 +2,7 @@
 
 #include <llvm/DebugInfo/DWARF/DWARFCompileUnit.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
+#include <llvm/DebugInfo/DWARF/DWARFDebugAbbrev.h>
 #include <llvm/DebugInfo/DWARF/DWARFObject.h>
 
 #include <algorithm>
@@ -63,22 +64,11 @@ std::string FindPackage(const Binary& binary) {
   return "";
 }
 
-std::optional<DwarfEntry> EntryAt(llvm::DWARFUnit* unit, uint64_t offset) {
-  DwarfEntry found{unit};
-  if (unit == nullptr || offset < unit->getOffset() ||
-      !found.entry.extractFast(*unit, &offset, unit->getDebugInfoExtractor(),
-                               unit->getNextUnitOffset(), UINT32_MAX) ||
-      found.entry.getAbbreviationDeclarationPtr() == nullptr) {
-    return std::nullopt;
-  }
-  return found;
-}
-
 }  // namespace
 
 DebugInfo::DebugInfo(const Binary& owner, int jobs)
     : binary(owner),
-      sections(owner.debug_elf(), jobs),
+      sections(owner.debug_elf(), jobs, /*may_stream_units=*/true),
       dwz_file(OpenSharedDebugFile(owner.debug_elf(), owner.options().debug_directories)),
       package(FindPackage(owner)) {
   if (dwz_file) dwz_sections.emplace(*dwz_file, jobs);
@@ -96,11 +86,14 @@ class DwarfReader::File {
   void FreeUnits() { units_.clear(); }
 
   llvm::DWARFUnit& UnitAt(uint64_t offset) {
-    const auto after = std::ranges::upper_bound(sections_.unit_offsets(), offset);
-    if (after == sections_.unit_offsets().begin()) sections_.FailDamaged("a unit is missing");
-    std::unique_ptr<llvm::DWARFUnit>& unit = units_[after[-1]];
-    if (!unit) unit = ReadUnit(after[-1]);
-    return *unit;
+    if (const auto known = units_.find(offset); known != units_.end()) return *known->second;
+    return *units_.emplace(offset, ReadUnit(offset)).first->second;
+  }
+
+  llvm::DWARFUnit& UnitHolding(uint64_t offset) {
+    const auto after = std::ranges::upper_bound(sections_.units(), offset, {}, &UnitPlace::offset);
+    if (after == sections_.units().begin()) sections_.FailDamaged("a unit is missing");
+    return UnitAt(after[-1].offset);
   }
 
  private:
@@ -111,8 +104,14 @@ class DwarfReader::File {
     if (llvm::Error error = header.extract(context_, data, &offset, llvm::DW_SECT_INFO)) {
       sections_.FailDamaged(llvm::toString(std::move(error)));
     }
+    // LLVM keeps every table that it has read, at ten times its size. Units may share one.
+    if (!abbreviations_ || (units_.empty() && header.getAbbrOffset() != last_table_)) {
+      abbreviations_.emplace(
+          llvm::DataExtractor(object.getAbbrevSection(), object.isLittleEndian(), 0));
+      last_table_ = header.getAbbrOffset();
+    }
     auto unit = std::make_unique<llvm::DWARFCompileUnit>(
-        context_, object.info(), header, context_.getDebugAbbrev(), &object.getRangesSection(),
+        context_, object.info(), header, &*abbreviations_, &object.getRangesSection(),
         &object.getLocSection(), object.getStrSection(), object.getStrOffsetsSection(),
         &object.getAddrSection(), object.getLineSection(), object.isLittleEndian(),
         /*IsDWO=*/false, no_units_);
@@ -124,12 +123,16 @@ class DwarfReader::File {
 
   const DwarfSections& sections_;
   llvm::DWARFContext context_;
+  std::optional<llvm::DWARFDebugAbbrev> abbreviations_;
+  uint64_t last_table_ = 0;
   llvm::DWARFUnitVector no_units_;
   std::map<uint64_t, std::unique_ptr<llvm::DWARFUnit>> units_;
 };
 
 DwarfReader::DwarfReader(const DebugInfo& info)
-    : info_(info), main_(std::make_unique<File>(info.sections, info.package)) {
+    : info_(info),
+      main_(std::make_unique<File>(info.sections, info.package)),
+      source_(StrCat(info.sections.elf().path(), ": its debug info")) {
   if (info.dwz_sections) dwz_ = std::make_unique<File>(*info.dwz_sections, "");
 }
 
@@ -137,7 +140,12 @@ DwarfReader::~DwarfReader() = default;
 
 llvm::DWARFUnit& DwarfReader::UnitAt(uint64_t offset) { return main_->UnitAt(offset); }
 
+UnitEntries& DwarfReader::EntriesOf(llvm::DWARFUnit& unit) {
+  return entries_.try_emplace(&unit, unit, source_).first->second;
+}
+
 void DwarfReader::FreeUnits() {
+  entries_.clear();
   main_->FreeUnits();
   if (dwz_) dwz_->FreeUnits();
 }
@@ -155,26 +163,28 @@ llvm::DWARFUnit* DwarfReader::FullUnit(llvm::DWARFUnit& unit) {
 }
 
 std::optional<DwarfEntry> DwarfReader::Follow(const DwarfEntry& from,
-                                              const llvm::DWARFFormValue& reference) {
-  const uint64_t offset = reference.getRawUValue();
-  switch (reference.getForm()) {
+                                              const DwarfAttribute& reference) {
+  const uint64_t offset = reference.value;
+  llvm::DWARFUnit* unit = &from.owner->unit();
+  switch (reference.form) {
     case dwarf::DW_FORM_ref1:
     case dwarf::DW_FORM_ref2:
     case dwarf::DW_FORM_ref4:
     case dwarf::DW_FORM_ref8:
     case dwarf::DW_FORM_ref_udata:
-      return EntryAt(from.unit, from.unit->getOffset() + offset);
+      return from.owner->Target(unit->getOffset() + offset);
     case dwarf::DW_FORM_ref_addr:
-      if (from.unit->isDWOUnit()) {
-        llvm::DWARFUnit* unit = from.unit->getUnitVector().getUnitForOffset(offset);
-        return unit != nullptr && unit->getUnitDIE() ? EntryAt(unit, offset) : std::nullopt;
+      if (unit->isDWOUnit()) {
+        unit = unit->getUnitVector().getUnitForOffset(offset);
+        if (unit == nullptr || !unit->getUnitDIE()) return std::nullopt;
+      } else {
+        unit = &(&unit->getContext() == &main_->context() ? main_ : dwz_)->UnitHolding(offset);
       }
-      return EntryAt(
-          &(&from.unit->getContext() == &main_->context() ? main_ : dwz_)->UnitAt(offset), offset);
+      return EntriesOf(*unit).Target(offset);
     case dwarf::DW_FORM_GNU_ref_alt:
     case dwarf::DW_FORM_ref_sup4:
     case dwarf::DW_FORM_ref_sup8:
-      return dwz_ ? EntryAt(&dwz_->UnitAt(offset), offset) : std::nullopt;
+      return dwz_ ? EntriesOf(dwz_->UnitHolding(offset)).Target(offset) : std::nullopt;
     default:
       return std::nullopt;
   }
@@ -189,6 +199,13 @@ std::string_view DwarfReader::String(const llvm::DWARFFormValue& value) const {
   std::string_view strings = (*info_.dwz_sections)[DwarfSections::kStr];
   strings.remove_prefix(std::min<uint64_t>(value.getRawUValue(), strings.size()));
   return strings.substr(0, strings.find('\0'));
+}
+
+std::string_view DwarfReader::String(const llvm::DWARFUnit& unit,
+                                     const DwarfAttribute& attribute) const {
+  if (attribute.form == dwarf::DW_FORM_implicit_const) return {};
+  uint64_t offset = attribute.offset;
+  return String(llvm::DWARFFormValue::createFromUnit(attribute.form, &unit, &offset));
 }
 
 std::string SplitFileOf(llvm::DWARFUnit& unit) {

@@ -7,7 +7,6 @@
 #ifndef FDO_SYMBOLIZE_DWARF_READER_H_
 #define FDO_SYMBOLIZE_DWARF_READER_H_
 
-#include <llvm/DebugInfo/DWARF/DWARFDebugInfoEntry.h>
 #include <llvm/DebugInfo/DWARF/DWARFDie.h>
 #include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
 #include <llvm/DebugInfo/DWARF/DWARFUnit.h>
@@ -16,9 +15,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "symbolize/binary.h"
 #include "symbolize/dwarf_sections.h"
+#include "symbolize/unit_entries.h"
 
 namespace fdo {
 
@@ -33,19 +34,6 @@ struct DebugInfo {
   std::string package;  // The .dwp file; empty if there is none.
 };
 
-// A debugging information entry.
-struct DwarfEntry {
-  llvm::DWARFUnit* unit = nullptr;
-  llvm::DWARFDebugInfoEntry entry;
-
-  // Gives attributes, but not parents or children. It points into this object.
-  llvm::DWARFDie die() const { return {unit, &entry}; }
-
-  bool Has(llvm::dwarf::Attribute attribute) const {
-    return entry.getAbbreviationDeclarationPtr()->findAttributeIndex(attribute).has_value();
-  }
-};
-
 // Use one for each thread.
 class DwarfReader {
  public:
@@ -54,8 +42,9 @@ class DwarfReader {
 
   const DebugInfo& info() const { return info_; }
 
-  // The unit that holds `offset` of .debug_info. It lasts until FreeUnits.
+  // The unit that starts at `offset` of .debug_info. It and its entries last until FreeUnits.
   llvm::DWARFUnit& UnitAt(uint64_t offset);
+  UnitEntries& EntriesOf(llvm::DWARFUnit& unit);
   void FreeUnits();
 
   // The unit that has the entries of `unit`: itself, or one in a .dwo or .dwp file. Null if that
@@ -63,9 +52,11 @@ class DwarfReader {
   llvm::DWARFUnit* FullUnit(llvm::DWARFUnit& unit);
 
   // The entry that a reference attribute of `from` names.
-  std::optional<DwarfEntry> Follow(const DwarfEntry& from, const llvm::DWARFFormValue& reference);
+  std::optional<DwarfEntry> Follow(const DwarfEntry& from, const DwarfAttribute& reference);
 
+  // Empty if it is no string.
   std::string_view String(const llvm::DWARFFormValue& value) const;
+  std::string_view String(const llvm::DWARFUnit& unit, const DwarfAttribute& attribute) const;
 
  private:
   class File;
@@ -74,6 +65,8 @@ class DwarfReader {
   std::unique_ptr<File> main_;
   std::unique_ptr<File> dwz_;
   std::shared_ptr<llvm::DWARFContext> package_;  // LLVM would close it with the last unit.
+  std::string source_;
+  std::unordered_map<const llvm::DWARFUnit*, UnitEntries> entries_;
 };
 
 // The .dwo file that a skeleton unit names; empty for other units.

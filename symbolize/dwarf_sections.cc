@@ -1,13 +1,13 @@
 #include "symbolize/dwarf_sections.h"
 
 #include <elf.h>
+#include <llvm/BinaryFormat/Dwarf.h>
 
 #include <algorithm>
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "symbolize/compressed_section.h"
 
 namespace fdo {
 namespace {
@@ -24,21 +24,67 @@ size_t RelocatedSize(Architecture architecture, uint32_t type) {
   return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
 }
 
+// dwz and link-time optimization make such references. A damaged table is for LLVM to report.
+bool MayReferToOtherUnits(std::string_view abbreviations) {
+  try {
+    for (ByteCursor in(abbreviations, ""); !in.at_end();) {
+      if (in.Uleb128() == 0) continue;
+      in.Uleb128();  // The tag, and whether it has children.
+      in.U8();
+      for (uint64_t name = 1, form = 1; name != 0 || form != 0;) {
+        name = in.Uleb128();
+        form = in.Uleb128();
+        if (form == llvm::dwarf::DW_FORM_implicit_const) in.Sleb128();
+        if (form == llvm::dwarf::DW_FORM_ref_addr || form == llvm::dwarf::DW_FORM_indirect) {
+          return true;
+        }
+      }
+    }
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 }  // namespace
 
-DwarfSections::DwarfSections(const ElfFile& elf, int jobs) : elf_(elf) {
+DwarfSections::DwarfSections(const ElfFile& elf, int jobs, bool may_stream_units) : elf_(elf) {
+  constexpr uint64_t kWhole = ~uint64_t{0};
+  // What one thread inflates of .debug_info while the others do the smaller sections.
+  const uint64_t head_start = elf.relocatable() ? kWhole : jobs > 1 ? 48 << 20 : 0;
   const bool relocated = elf.relocatable() && elf.FindSection(".symtab") != nullptr;
   if (relocated) symbols_ = elf.ReadSymbols(SHT_SYMTAB);
   const bool compressed = std::ranges::any_of(elf.sections(), IsCompressed);
-  ParallelFor(compressed ? jobs : 1, kCount, [&](size_t id, int) { Load(static_cast<Id>(id)); });
-  FindUnits();
+  ParallelFor(compressed ? jobs : 1, kCount, [&](size_t id, int) {
+    Load(static_cast<Id>(id), id == kInfo ? head_start : kWhole);
+  });
+  streams_units_ = may_stream_units && inflated_[kInfo] && !elf.relocatable() &&
+                   !MayReferToOtherUnits(bytes_[kAbbrev]);
+  if (streams_units_) return;
+  for (auto unit = UnitFrom(0); unit; unit = UnitFrom(unit->offset + unit->size)) {
+    units_.push_back(*unit);
+    // The kernel maps much more than the header that is read.
+    constexpr uint64_t kStep = 16 << 20;
+    const uint64_t step = unit->offset / kStep * kStep;
+    if (unit->offset + unit->size >= step + kStep) Release(kInfo, step, unit->offset + unit->size);
+  }
+  Release(kInfo, 0, bytes_[kInfo].size());
 }
 
-void DwarfSections::Load(Id id) {
-  const ElfSection* section = elf_.FindSection(StrCat(".debug_", kNames[id]));
-  if (section == nullptr) section = elf_.FindSection(StrCat(".zdebug_", kNames[id]));
+const ElfSection* DwarfSections::Find(const ElfFile& elf, Id id) {
+  const ElfSection* section = elf.FindSection(StrCat(".debug_", kNames[id]));
+  return section != nullptr ? section : elf.FindSection(StrCat(".zdebug_", kNames[id]));
+}
+
+void DwarfSections::Load(Id id, uint64_t end) {
+  const ElfSection* section = Find(elf_, id);
   if (section == nullptr || section->bytes.empty()) return;
-  bytes_[id] = IsCompressed(*section) ? Inflate(elf_, *section, copies_[id]) : section->bytes;
+  bytes_[id] = section->bytes;
+  if (IsCompressed(*section)) {
+    inflated_[id] = std::make_unique<InflatedSection>(elf_, *section);
+    inflated_[id]->InflateTo(end);
+    bytes_[id] = inflated_[id]->bytes();
+  }
   if (!elf_.relocatable()) return;
   for (const ElfSection& relocations : elf_.sections()) {
     if (relocations.type == SHT_RELA && relocations.info == section->index) {
@@ -47,21 +93,16 @@ void DwarfSections::Load(Id id) {
   }
 }
 
-char* DwarfSections::Allocate(Id id, uint64_t size) {
-  copies_[id] = std::make_unique_for_overwrite<char[]>(size);
-  bytes_[id] = {copies_[id].get(), size};
-  return copies_[id].get();
-}
-
 void DwarfSections::Relocate(Id id, const ElfSection& relocations) {
   const Architecture architecture = elf_.architecture();
   if (architecture != Architecture::kX86_64 && architecture != Architecture::kAArch64) {
     Fail(elf_.path(), ": only modules for x86-64 and AArch64 can be read; build this code into ",
          "the kernel and name vmlinux with --binary");
   }
-  if (const std::string_view stored = bytes_[id]; !copies_[id]) {
-    std::ranges::copy(stored, Allocate(id, stored.size()));
-  }
+  std::vector<char>& copy = relocated_[id];
+  if (copy.empty()) copy.assign(bytes_[id].begin(), bytes_[id].end());
+  bytes_[id] = {copy.data(), copy.size()};
+  inflated_[id].reset();
   for (const ElfRelocation& relocation : elf_.ReadRelocations(relocations)) {
     const size_t size = RelocatedSize(architecture, relocation.type);
     if (relocation.symbol >= symbols_.size() || relocation.offset > bytes_[id].size() ||
@@ -71,29 +112,39 @@ void DwarfSections::Relocate(Id id, const ElfSection& relocations) {
     const uint64_t value = symbols_[relocation.symbol].address + relocation.addend;
     for (size_t i = 0; i < size; ++i) {
       const size_t byte = elf_.byte_order() == std::endian::little ? i : size - 1 - i;
-      copies_[id][relocation.offset + byte] = static_cast<char>(value >> 8 * i);
+      copy[relocation.offset + byte] = static_cast<char>(value >> 8 * i);
     }
   }
 }
 
-void DwarfSections::FindUnits() {
+std::optional<UnitPlace> DwarfSections::UnitFrom(uint64_t offset) const {
   constexpr uint32_t kDwarf64 = 0xffffffff;
+  constexpr uint64_t kLongestLength = 12;
+  const auto need = [&](uint64_t end) {
+    if (inflated_[kInfo]) inflated_[kInfo]->InflateTo(end);
+  };
   ByteCursor cursor(bytes_[kInfo], elf_.path(), elf_.byte_order());
-  while (cursor.remaining() >= 4) {
-    const uint64_t offset = cursor.offset();
+  for (cursor.Seek(offset);; offset = cursor.offset()) {
+    need(offset + kLongestLength);
+    if (cursor.remaining() < 4) return std::nullopt;
     uint64_t length = cursor.U32();
     if (length == kDwarf64) length = cursor.U64();
     if (length > cursor.remaining()) FailDamaged("a unit runs past the end of .debug_info");
     cursor.Skip(length);
-    if (length != 0) unit_offsets_.push_back(offset);
+    need(cursor.offset());
+    if (length != 0) return UnitPlace{offset, cursor.offset() - offset};
   }
-  Release(kInfo, 0, bytes_[kInfo].size());
 }
 
 void DwarfSections::Release(Id id, uint64_t begin, uint64_t end) const {
-  if (!copies_[id] && begin < bytes_[id].size()) {
+  if (!inflated_[id] && relocated_[id].empty() && begin < bytes_[id].size()) {
     elf_.file().Release(bytes_[id].substr(begin, end - begin));
   }
+}
+
+void DwarfSections::Release(UnitPlace unit) const {
+  if (streams_units_) inflated_[kInfo]->Discard(unit.offset, unit.offset + unit.size);
+  Release(kInfo, unit.offset, unit.offset + unit.size);
 }
 
 void DwarfSections::FailDamaged(std::string_view cause) const {

@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <mutex>
 
@@ -60,7 +61,7 @@ std::string_view StringAt(std::string_view table, uint64_t offset) {
 struct ElfFile::Handle {
   std::unique_ptr<Elf, decltype(&elf_end)> elf{nullptr, elf_end};
   std::mutex mutex;
-  std::vector<std::unique_ptr<char[]>> inflated;
+  std::deque<InflatedSection> inflated;
 
   Elf_Data* Data(const ElfSection& section) const {
     return elf_getdata(elf_getscn(elf.get(), section.index), nullptr);
@@ -126,8 +127,11 @@ void ElfFile::ReadSections() {
     section.name = StringAt(sections_[names].bytes, name_offsets[section.index]);
     // fdo_cc gives sections such names so that strip removes them. objcopy may compress them too.
     if (!section.name.starts_with(".debug.")) continue;
-    if (IsCompressed(section))
-      section.bytes = Inflate(*this, section, handle_->inflated.emplace_back());
+    if (IsCompressed(section)) {
+      InflatedSection& inflated = handle_->inflated.emplace_back(*this, section);
+      inflated.InflateTo();
+      section.bytes = inflated.bytes();
+    }
     if (section.name.starts_with(".debug.pseudo_probe")) section.name.remove_prefix(6);
   }
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "symbolize/entry_ranges.h"
 
 namespace fdo {
 namespace {
@@ -13,9 +14,9 @@ namespace dwarf = llvm::dwarf;
 
 class FunctionFinder {
  public:
-  FunctionFinder(llvm::DWARFUnit& unit, std::span<const ElfAddress> addresses,
+  FunctionFinder(UnitEntries& entries, std::span<const ElfAddress> addresses,
                  const DwarfSections& sections, const LiveCode& live, Declarations& declarations)
-      : unit_(unit),
+      : entries_(entries),
         addresses_(addresses),
         sections_(sections),
         live_(live),
@@ -47,30 +48,28 @@ class FunctionFinder {
 
   // Returns whether it skipped any entries.
   bool Walk(bool may_skip) {
-    const llvm::DWARFDataExtractor data = unit_.getDebugInfoExtractor();
-    const uint64_t end = unit_.getNextUnitOffset();
+    const uint64_t end = entries_.end();
     bool skipped = false;
     out_of_line_.clear();
     std::vector<Level> levels = {{}};
-    DwarfEntry current{&unit_};
-    for (uint64_t offset = unit_.getUnitDIE().getOffset(); offset < end && !levels.empty();) {
-      if (!current.entry.extractFast(unit_, &offset, data, end, 0)) {
-        sections_.FailDamaged(StrCat("the entry at 0x", Hex(offset), " cannot be read"));
-      }
-      if (current.entry.getAbbreviationDeclarationPtr() == nullptr) {
+    for (uint64_t offset = entries_.begin(); offset < end && !levels.empty();) {
+      const DwarfEntry entry = entries_.At(offset);
+      const EntryShape shape = entry.shape;
+      offset = entries_.After(entry);
+      if (shape.abbreviation == nullptr) {
         levels.pop_back();
         continue;
       }
-      const dwarf::Tag tag = current.entry.getTag();
       Level inner = levels.back();
-      if (tag == dwarf::DW_TAG_subprogram) {
-        inner = {.function = VisitFunction(current)};
-      } else if (tag == dwarf::DW_TAG_inlined_subroutine && inner.function != kNoFunction) {
-        inner = VisitInlinedCall(current, inner);
+      if (shape.tag == dwarf::DW_TAG_subprogram) {
+        found_.has_declaration_lines |= shape.has_line;
+        inner = {.function = shape.has_code ? VisitFunction(entry) : kNoFunction};
+      } else if (shape.tag == dwarf::DW_TAG_inlined_subroutine && inner.function != kNoFunction) {
+        inner = VisitInlinedCall(entry, inner);
       }
-      if (!current.entry.hasChildren()) continue;
-      if (may_skip && !MayHoldWantedCode(tag, inner)) {
-        if (const uint64_t sibling = SiblingOf(current, data, offset); sibling > offset) {
+      if (!shape.has_children) continue;
+      if (may_skip && !MayHoldWantedCode(shape.tag, inner)) {
+        if (const uint64_t sibling = entries_.SiblingOf(entry, offset); sibling > offset) {
           offset = sibling;
           skipped = true;
           continue;
@@ -82,13 +81,11 @@ class FunctionFinder {
   }
 
   void FindWholes() {
-    const llvm::DWARFDataExtractor data = unit_.getDebugInfoExtractor();
-    const uint64_t end = unit_.getNextUnitOffset();
-    DwarfEntry current{&unit_};
-    for (uint64_t offset = unit_.getUnitDIE().getOffset();
-         offset < end && declarations_.has_orphans() &&
-         current.entry.extractFast(unit_, &offset, data, end, 0);) {
-      if (current.entry.getTag() == dwarf::DW_TAG_subprogram) declarations_.Adopt(current);
+    uint64_t offset = entries_.begin();
+    while (offset < entries_.end() && declarations_.has_orphans()) {
+      const DwarfEntry entry = entries_.At(offset);
+      offset = entries_.After(entry);
+      if (entry.shape.tag == dwarf::DW_TAG_subprogram) declarations_.Adopt(entry);
     }
   }
 
@@ -100,27 +97,10 @@ class FunctionFinder {
     return tag == dwarf::DW_TAG_module;
   }
 
-  // `end` is where the entry's attributes end.
-  uint64_t SiblingOf(const DwarfEntry& entry, const llvm::DWARFDataExtractor& data,
-                     uint64_t end) const {
-    // GCC writes it last, which spares a second pass over the attributes.
-    const auto attributes = entry.entry.getAbbreviationDeclarationPtr()->attributes();
-    if (attributes.empty()) return 0;
-    if (const auto& last = attributes.end()[-1];
-        last.Attr == dwarf::DW_AT_sibling && last.Form == dwarf::DW_FORM_ref4) {
-      end -= 4;
-      return unit_.getOffset() + data.getU32(&end);
+  void ReadRanges(const DwarfEntry& entry, const EntryRanges& place) {
+    if (llvm::Error error = place.Read(entry, sections_[DwarfSections::kRnglists], ranges_)) {
+      sections_.FailDamaged(llvm::toString(std::move(error)));
     }
-    const auto sibling = entry.die().find(dwarf::DW_AT_sibling);
-    return sibling && sibling->getForm() != dwarf::DW_FORM_ref_addr
-               ? unit_.getOffset() + sibling->getRawUValue()
-               : 0;
-  }
-
-  llvm::DWARFAddressRangesVector RangesOf(const DwarfEntry& entry) const {
-    auto ranges = entry.die().getAddressRanges();
-    if (!ranges) sections_.FailDamaged(llvm::toString(ranges.takeError()));
-    return std::move(*ranges);
   }
 
   // Whether `range` has addresses that no earlier function took. It takes them.
@@ -133,29 +113,26 @@ class FunctionFinder {
   }
 
   size_t VisitFunction(const DwarfEntry& entry) {
-    found_.has_declaration_lines =
-        found_.has_declaration_lines || entry.Has(dwarf::DW_AT_decl_line);
-    if (!entry.Has(dwarf::DW_AT_low_pc) && !entry.Has(dwarf::DW_AT_ranges)) return kNoFunction;
-    Function function;
+    EntryRanges place;
+    entry.ForEachAttribute([&](const DwarfAttribute& attribute) { place.Note(attribute); });
+    ReadRanges(entry, place);
+    std::erase_if(ranges_, [&](AddressRange range) { return !live_.HoldsFunctions(range); });
+    if (ranges_.empty()) return kNoFunction;
     bool wanted = false;
-    for (const llvm::DWARFAddressRange& listed : RangesOf(entry)) {
-      const AddressRange range{listed.LowPC, listed.HighPC};
-      if (!live_.HoldsFunctions(range)) continue;
-      function.ranges.push_back(range);
+    for (const AddressRange range : ranges_) {
       wanted |= Claim(range) ||
-                (HoldsAny(range, addresses_) && live_.MayHoldFoldedFunctions(range.begin));
+                (live_.MayHoldFoldedFunctions(range.begin) && HoldsAny(range, addresses_));
     }
-    if (function.ranges.empty()) return kNoFunction;
-    function.entry = function.ranges[0].begin;
-    const Function* symbol = live_.symbols().Find(function.entry);
+    const Function* symbol = live_.symbols().Find(ranges_[0].begin);
+    out_of_line_.push_back({entry, symbol});
+    if (!wanted || !taken_.insert(entry.offset).second) return kNoFunction;
+
+    Function function{.entry = ranges_[0].begin, .ranges = ranges_};
     if (symbol != nullptr) {
       function.name = symbol->name;
+      function.aliases = symbol->aliases;
       if (function.Contains(symbol->entry)) function.entry = symbol->entry;
     }
-    out_of_line_.push_back({entry, symbol});
-    if (!wanted || !taken_.insert(entry.entry.getOffset()).second) return kNoFunction;
-
-    if (symbol != nullptr) function.aliases = symbol->aliases;
     SortAndJoin(function.ranges);
     SourceFunction& sampled = found_.functions.emplace_back().sampled;
     sampled.function = std::move(function);
@@ -179,28 +156,32 @@ class FunctionFinder {
            " deep, which is the limit; build with less recursive inlining");
     }
     Scope scope{.parent = outer.scope};
-    for (const llvm::DWARFAttribute& attribute : entry.die().attributes()) {
-      if (attribute.Attr == dwarf::DW_AT_abstract_origin) {
-        scope.declaration = &declarations_.OfInlinedCall(entry, attribute.Value);
-      } else if (attribute.Attr == dwarf::DW_AT_call_line) {
-        scope.call_line = attribute.Value.getRawUValue();
-      } else if (attribute.Attr == dwarf::DW_AT_call_column) {
-        scope.call_column = attribute.Value.getRawUValue();
-      } else if (attribute.Attr == dwarf::DW_AT_GNU_discriminator) {
-        scope.call_discriminator = attribute.Value.getRawUValue();
+    EntryRanges place;
+    entry.ForEachAttribute([&](const DwarfAttribute& attribute) {
+      if (attribute.name == dwarf::DW_AT_abstract_origin) {
+        scope.declaration = &declarations_.OfInlinedCall(entry, attribute);
+      } else if (attribute.name == dwarf::DW_AT_call_line) {
+        scope.call_line = attribute.value;
+      } else if (attribute.name == dwarf::DW_AT_call_column) {
+        scope.call_column = attribute.value;
+      } else if (attribute.name == dwarf::DW_AT_GNU_discriminator) {
+        scope.call_discriminator = attribute.value;
+      } else {
+        place.Note(attribute);
       }
-    }
+    });
     if (scope.declaration == nullptr) return outer;
     FoundFunction& function = found_.functions[outer.function];
     const auto id = static_cast<ScopeId>(function.sampled.source.scopes.size());
     function.sampled.source.scopes.push_back(scope);
-    for (const llvm::DWARFAddressRange& range : RangesOf(entry)) {
-      if (range.LowPC < range.HighPC) function.inlined.push_back({{range.LowPC, range.HighPC}, id});
+    ReadRanges(entry, place);
+    for (const AddressRange range : ranges_) {
+      if (range.begin < range.end) function.inlined.push_back({range, id});
     }
     return {outer.function, id, outer.depth + 1};
   }
 
-  llvm::DWARFUnit& unit_;
+  UnitEntries& entries_;
   std::span<const ElfAddress> addresses_;
   const DwarfSections& sections_;
   const LiveCode& live_;
@@ -208,15 +189,16 @@ class FunctionFinder {
   std::vector<bool> claimed_;
   std::unordered_set<uint64_t> taken_;  // The entries of the functions found.
   std::vector<OutOfLineFunction> out_of_line_;
+  std::vector<AddressRange> ranges_;  // Of the current entry.
   FoundFunctions found_;
 };
 
 }  // namespace
 
-FoundFunctions FindFunctions(llvm::DWARFUnit& unit, std::span<const ElfAddress> addresses,
+FoundFunctions FindFunctions(UnitEntries& entries, std::span<const ElfAddress> addresses,
                              const DwarfSections& sections, const LiveCode& live,
                              Declarations& declarations) {
-  return FunctionFinder(unit, addresses, sections, live, declarations).Run();
+  return FunctionFinder(entries, addresses, sections, live, declarations).Run();
 }
 
 }  // namespace fdo

@@ -31,7 +31,7 @@ struct FoundFunctions {
 
 // `addresses` are sorted. Of several functions at one address, the first has it, unless the
 // linker may have folded them.
-FoundFunctions FindFunctions(llvm::DWARFUnit& unit, std::span<const ElfAddress> addresses,
+FoundFunctions FindFunctions(UnitEntries& entries, std::span<const ElfAddress> addresses,
                              const DwarfSections& sections, const LiveCode& live,
                              Declarations& declarations);
 

@@ -1,5 +1,6 @@
 #include "symbolize/line_program.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/byte_cursor.h"
@@ -11,12 +12,66 @@ namespace {
 namespace dwarf = llvm::dwarf;
 using Table = llvm::DWARFDebugLine::LineTable;
 
+// Steps over the common instructions without running them, and with no branch to mispredict.
+//
+// It is a finite automaton. A byte's row holds the next state for each state, in six bits, and a
+// state is the position of its own bits. So one step is one shift.
+class InstructionSkipper {
+ public:
+  explicit InstructionSkipper(const llvm::DWARFDebugLine::Prologue& header) {
+    for (unsigned byte = 0; byte < rows_.size(); ++byte) {
+      const auto on = [&](State from, State to) { rows_[byte] |= uint64_t{to} << from; };
+      const bool sets_discriminator = byte == dwarf::DW_LNE_set_discriminator;
+      on(kOpcode, byte == 0 ? kLength : byte >= header.OpcodeBase ? kOpcode : AfterStandard(byte));
+      on(kNumber, byte < 0x80 ? kOpcode : kNumber);
+      on(kOneByte, kOpcode);
+      on(kTwoBytes, kOneByte);
+      on(kLength, byte == 2 ? kExtendedOfTwo : byte == 3 ? kExtendedOfThree : kBackTwo);
+      on(kExtendedOfTwo, sets_discriminator ? kOneByte : kBackThree);
+      on(kExtendedOfThree, sets_discriminator ? kTwoBytes : kBackThree);
+    }
+  }
+
+  // Where the first other instruction starts, or else the end.
+  size_t Skip(std::string_view program, size_t at) const {
+    uint64_t state = kOpcode;
+    while (at < program.size()) {
+      state = rows_[static_cast<uint8_t>(program[at++])] >> (state & 63);
+      if ((state & 63) >= kBackOne) return at - 1 - ((state & 63) - kBackOne) / 6;
+    }
+    return at;
+  }
+
+ private:
+  enum State : uint8_t {
+    kOpcode = 0,
+    kNumber = 6,
+    kOneByte = 12,
+    kTwoBytes = 18,
+    kLength = 24,
+    kExtendedOfTwo = 30,
+    kExtendedOfThree = 36,
+    kBackOne = 42,  // These stop, that many bytes into an instruction.
+    kBackTwo = 48,
+    kBackThree = 54,
+  };
+
+  static State AfterStandard(unsigned opcode) {
+    if (opcode >= dwarf::DW_LNS_advance_pc && opcode <= dwarf::DW_LNS_set_column) return kNumber;
+    if (opcode == dwarf::DW_LNS_fixed_advance_pc) return kTwoBytes;
+    return opcode <= dwarf::DW_LNS_set_epilogue_begin ? kOpcode : kBackOne;
+  }
+
+  std::array<uint64_t, 256> rows_{};
+};
+
 // The state machine of DWARF 5, section 6.2, for machines with one operation an instruction.
 class LineMachine {
  public:
   LineMachine(std::string_view program, std::endian order,
               const std::function<bool(AddressRange)>& keeps, Table& table)
-      : in_(program, "", order),
+      : program_(program),
+        in_(program, "", order),
         order_(order),
         keeps_(keeps),
         table_(table),
@@ -31,36 +86,90 @@ class LineMachine {
 
   // Returns whether the last sequence ended.
   bool Run() {
-    const uint8_t first_special = header_.OpcodeBase;
-    while (!in_.at_end()) {
-      const uint8_t opcode = in_.U8();
-      if (opcode == 0) {
-        RunExtended();
-      } else if (opcode >= first_special) {
-        row_.Address.Address += steps_[opcode].bytes;
-        row_.Line += steps_[opcode].lines;
-        AddRow();
-      } else {
-        RunStandard(opcode);
-      }
-    }
+    RunTo(program_.size());
     return table_.Rows.size() == first_row_;
   }
 
+  // Most of a C++ unit's sequences are of functions that were not sampled, or not even linked.
+  void RunFor(std::vector<AddressRange> wanted) {
+    std::vector<SequencePlace> places = FindSequences();
+    std::ranges::stable_sort(places, {}, &SequencePlace::address);
+    std::ranges::sort(wanted);
+    auto done = places.begin();
+    for (const AddressRange range : wanted) {
+      const auto after =
+          std::ranges::lower_bound(done, places.end(), range.end, {}, &SequencePlace::address);
+      for (auto last = after; last != done;) {
+        const ElfAddress address = last[-1].address;
+        const auto first =
+            std::ranges::lower_bound(done, last, address, {}, &SequencePlace::address);
+        const size_t kept = table_.Sequences.size();
+        for (const SequencePlace& place : std::span(first, last)) {
+          in_.Seek(place.begin);
+          RunTo(place.end);
+        }
+        if (address <= range.begin && table_.Sequences.size() > kept) break;
+        last = first;
+      }
+      done = after;
+    }
+  }
+
  private:
+  struct SequencePlace {
+    ElfAddress address;  // Of its first row.
+    size_t begin;
+    size_t end;
+  };
+
   // What a special opcode advances.
   struct Step {
     uint32_t bytes = 0;
     int32_t lines = 0;
   };
 
-  void AddRow() {
+  std::vector<SequencePlace> FindSequences() {
+    const InstructionSkipper skipper(header_);
+    std::vector<SequencePlace> places;
+    for (size_t begin = 0; !in_.at_end();) {
+      RunInstruction();
+      if (table_.Rows.size() == first_row_) continue;
+      const ElfAddress address = table_.Rows.back().Address.Address;
+      table_.Rows.pop_back();
+      for (const size_t before = sequences_ended_; sequences_ended_ == before;) {
+        in_.Seek(skipper.Skip(program_, in_.offset()));
+        RunInstruction();
+      }
+      if (keeps_({address, address + 1})) places.push_back({address, begin, in_.offset()});
+      begin = in_.offset();
+    }
+    return places;
+  }
+
+  void RunTo(size_t end) {
+    while (in_.offset() < end) RunInstruction();
+  }
+
+  [[gnu::always_inline]] void RunInstruction() {
+    const uint8_t opcode = in_.U8();
+    if (opcode == 0) {
+      RunExtended();
+    } else if (opcode >= header_.OpcodeBase) {
+      row_.Address.Address += steps_[opcode].bytes;
+      row_.Line += steps_[opcode].lines;
+      AddRow();
+    } else {
+      RunStandard(opcode);
+    }
+  }
+
+  [[gnu::always_inline]] void AddRow() {
     table_.Rows.push_back(row_);
     row_.Discriminator = 0;
     row_.BasicBlock = row_.PrologueEnd = row_.EpilogueBegin = false;
   }
 
-  void RunStandard(uint8_t opcode) {
+  [[gnu::always_inline]] void RunStandard(uint8_t opcode) {
     switch (opcode) {
       case dwarf::DW_LNS_copy:
         return AddRow();
@@ -114,6 +223,7 @@ class LineMachine {
   }
 
   void EndSequence() {
+    ++sequences_ended_;
     row_.EndSequence = true;
     AddRow();
     llvm::DWARFDebugLine::Sequence sequence;
@@ -130,6 +240,7 @@ class LineMachine {
     row_.reset(header_.DefaultIsStmt != 0);
   }
 
+  std::string_view program_;
   ByteCursor in_;
   std::endian order_;
   const std::function<bool(AddressRange)>& keeps_;
@@ -138,14 +249,19 @@ class LineMachine {
   std::array<Step, 256> steps_;
   llvm::DWARFDebugLine::Row row_;
   size_t first_row_ = 0;  // Of the open sequence.
+  size_t sequences_ended_ = 0;
 };
 
 }  // namespace
 
 bool RunLineProgram(std::string_view program, std::endian order,
-                    const std::function<bool(AddressRange)>& keeps, Table& table) {
+                    const std::function<bool(AddressRange)>& keeps, Table& table,
+                    std::optional<std::vector<AddressRange>> wanted) {
   try {
-    return LineMachine(program, order, keeps, table).Run();
+    LineMachine machine(program, order, keeps, table);
+    if (!wanted) return machine.Run();
+    machine.RunFor(*std::move(wanted));
+    return true;
   } catch (const Error&) {
     return false;
   }

@@ -10,17 +10,21 @@
 
 #include <bit>
 #include <functional>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/address.h"
 
 namespace fdo {
 
 // Adds the sequences that `keeps` wants, and their rows, to `table`, whose header has been read.
+// With `wanted`, it adds only the sequences that start in one of those ranges or last before it.
 // Returns false if the program is damaged.
 bool RunLineProgram(std::string_view program, std::endian order,
                     const std::function<bool(AddressRange)>& keeps,
-                    llvm::DWARFDebugLine::LineTable& table);
+                    llvm::DWARFDebugLine::LineTable& table,
+                    std::optional<std::vector<AddressRange>> wanted = std::nullopt);
 
 }  // namespace fdo
 

@@ -38,7 +38,8 @@ void Extend(std::vector<SourceSpan>& spans, const SourceSpan& span) {
 
 }  // namespace
 
-LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const LiveCode& live) {
+LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const LiveCode& live,
+                     std::optional<std::vector<AddressRange>> wanted) {
   const std::optional<uint64_t> start = TableOffsetOf(unit);
   if (!start) return;
   uint64_t offset = *start;
@@ -55,7 +56,7 @@ LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const
   // A row takes four bytes or more, as a rule. Growing by doubling would cost more than the parse.
   table_.Rows.reserve(program.size() / 4);
   const auto is_live = [&](AddressRange range) { return live.InSection(range); };
-  if (!RunLineProgram(program, sections.elf().byte_order(), is_live, table_)) {
+  if (!RunLineProgram(program, sections.elf().byte_order(), is_live, table_, std::move(wanted))) {
     sections.FailDamaged(StrCat("the line table at 0x", Hex(*start), " ends early"));
   }
   sections.Release(DwarfSections::kLine, *start, *start + whole.size());

@@ -6,6 +6,7 @@
 #include <llvm/DebugInfo/DWARF/DWARFDebugLine.h>
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,7 +19,9 @@ namespace fdo {
 
 class LineTable {
  public:
-  LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const LiveCode& live);
+  // It can be asked only about `wanted`, if that is given.
+  LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const LiveCode& live,
+            std::optional<std::vector<AddressRange>> wanted);
 
   // Spans that cover `range` exactly, with no scope yet. Where the linker folded several functions
   // onto it, they are those of the function declared at `declaration_line`.

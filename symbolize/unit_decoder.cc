@@ -84,6 +84,14 @@ SourceFunction WithLines(FoundFunction found, const LineTable& table,
   return std::move(found.sampled);
 }
 
+std::vector<AddressRange> RangesOfAll(const FoundFunctions& found) {
+  std::vector<AddressRange> ranges;
+  for (const FoundFunction& each : found.functions) {
+    std::ranges::copy(each.sampled.function.ranges, std::back_inserter(ranges));
+  }
+  return ranges;
+}
+
 // clang's bare line tables have no entry for a function into which nothing was inlined.
 void AddFunctionsFromSymbols(const SymbolMap& symbols, SourceUnit& unit, FoundFunctions& found) {
   for (const Function* symbol : symbols.HotFunctions(found.unclaimed)) {
@@ -132,9 +140,9 @@ void EstimateMissingLines(const std::vector<SourceFunction>& functions, const Li
 }  // namespace
 
 DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const LiveCode& live,
-                       bool with_files, int jobs) {
+                       bool with_files) {
   const DwarfSections& sections = reader.info().sections;
-  llvm::DWARFUnit& skeleton = reader.UnitAt(sampled.offset);
+  llvm::DWARFUnit& skeleton = reader.UnitAt(sampled.place.offset);
   llvm::DWARFUnit* full = reader.FullUnit(skeleton);
   if (full == nullptr) return {.missing_split_file = SplitFileOf(skeleton)};
   const llvm::DWARFDie root = full->getUnitDIE();
@@ -151,15 +159,16 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
   unit->is_gcc_lto_of_cpp =
       text_of(dwarf::DW_AT_producer).starts_with("GNU GIMPLE") && dwarf::isCPlusPlus(language);
   Declarations declarations(reader, with_files, *unit);
+  UnitEntries& entries = reader.EntriesOf(*full);
   FoundFunctions found;
   std::optional<LineTable> table;
-  ParallelFor(jobs, 2, [&](size_t task, int) {
-    if (task == 0) table.emplace(skeleton, sections, live);
-    if (task == 1) found = FindFunctions(*full, sampled.addresses, sections, live, declarations);
+  // Which lines are needed is known only from the functions, so a spare worker reads them all.
+  const bool needs_all_lines =
+      sampled.jobs > 1 || live.symbols().has_flow_sensitive_discriminators();
+  ParallelFor(sampled.jobs, needs_all_lines ? 2 : 1, [&](size_t task, int) {
+    if (task == 0) found = FindFunctions(entries, sampled.addresses, sections, live, declarations);
+    if (task == 1) table.emplace(skeleton, sections, live, std::nullopt);
   });
-  sections.Release(DwarfSections::kInfo, sampled.offset, sampled.offset + sampled.size);
-
-  unit->discriminators = LayoutOf(unit->compiler, *table, live.symbols());
 
   DecodedUnit decoded;
   decoded.is_rust = text_of(dwarf::DW_AT_producer).find("(rustc ") != std::string_view::npos;
@@ -170,8 +179,10 @@ DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const Li
     AddFunctionsFromSymbols(live.symbols(), *unit, found);
     if (decoded.is_rust) NameAfterSymbols(*unit, found);
   }
+  if (!table) table.emplace(skeleton, sections, live, RangesOfAll(found));
+  unit->discriminators = LayoutOf(unit->compiler, *table, live.symbols());
   decoded.functions.resize(found.functions.size());
-  ParallelFor(jobs, found.functions.size(), [&](size_t i, int) {
+  ParallelFor(sampled.jobs, found.functions.size(), [&](size_t i, int) {
     decoded.functions[i] = WithLines(std::move(found.functions[i]), *table, unit);
     SourceFunction& function = decoded.functions[i];
     if (with_files) function.source.columns = table->ColumnsIn(function.function.ranges);

@@ -20,7 +20,7 @@ struct DecodedUnit {
 };
 
 DecodedUnit DecodeUnit(DwarfReader& reader, const SampledUnit& sampled, const LiveCode& live,
-                       bool with_files, int jobs);
+                       bool with_files);
 
 }  // namespace fdo
 

@@ -4,7 +4,7 @@
 #define FDO_SYMBOLIZE_UNIT_INDEX_H_
 
 #include <cstdint>
-#include <deque>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,15 +14,24 @@
 namespace fdo {
 
 struct SampledUnit {
-  uint64_t offset = 0;
-  uint64_t size = 0;
+  UnitPlace place;
   std::vector<ElfAddress> addresses;  // Sorted.
+  int jobs = 1;  // A unit that is most of the work would leave workers idle, so it gets its share.
 };
 
-// Largest first. Where units claim the same code, as with inline functions, the first has it:
-// that is the copy the linker kept. `readers` has one for each worker.
-std::vector<SampledUnit> FindSampledUnits(std::deque<DwarfReader>& readers, const LiveCode& live,
-                                          std::span<const ElfAddress> addresses);
+// An order for results, which does not depend on how the units were visited.
+struct LargerUnit {
+  bool operator()(UnitPlace a, UnitPlace b) const {
+    return a.size != b.size ? a.size > b.size : a.offset < b.offset;
+  }
+};
+
+// Calls `visit` on `jobs` threads, for each unit that has some of the sorted `addresses`. Where
+// units claim the same code, as with inline functions, the first has it: that is the copy the
+// linker kept. The unit's bytes are given up afterwards, so this works once for each `info`.
+void ForEachSampledUnit(const DebugInfo& info, const LiveCode& live,
+                        std::span<const ElfAddress> addresses, int jobs,
+                        const std::function<void(const SampledUnit&, DwarfReader&)>& visit);
 
 }  // namespace fdo
 

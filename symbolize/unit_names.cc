@@ -1,5 +1,8 @@
 #include "symbolize/unit_names.h"
 
+#include <mutex>
+#include <ranges>
+
 #include "symbolize/unit_index.h"
 
 namespace fdo {
@@ -36,17 +39,20 @@ std::map<ElfAddress, UnitOfFunction> FindUnits(const Binary& binary, const Symbo
   std::ranges::sort(entries);
   const DebugInfo info(binary, jobs);
   const LiveCode live(binary.elf(), symbols);
-  std::deque<DwarfReader> readers;
-  for (int worker = 0; worker < jobs; ++worker) readers.emplace_back(info);
-  for (const SampledUnit& sampled : FindSampledUnits(readers, live, entries)) {
-    llvm::DWARFUnit& unit = readers[0].UnitAt(sampled.offset);
-    const IntervalMap<bool> shared = RangesOfSeveralFunctions(unit, live);
-    const std::string name = NameOf(unit, readers[0]);
-    for (const ElfAddress entry : sampled.addresses) {
-      found[entry] = {name, shared.Find(entry) != nullptr};
-    }
-    readers[0].FreeUnits();
-  }
+  std::mutex mutex;
+  std::map<UnitPlace, std::map<ElfAddress, UnitOfFunction>, LargerUnit> by_unit;
+  ForEachSampledUnit(info, live, entries, jobs,
+                     [&](const SampledUnit& sampled, DwarfReader& reader) {
+                       llvm::DWARFUnit& unit = reader.UnitAt(sampled.place.offset);
+                       const IntervalMap<bool> shared = RangesOfSeveralFunctions(unit, live);
+                       const std::string name = NameOf(unit, reader);
+                       const std::scoped_lock lock(mutex);
+                       for (const ElfAddress entry : sampled.addresses) {
+                         by_unit[sampled.place][entry] = {name, shared.Find(entry) != nullptr};
+                       }
+                     });
+  // Of the units of folded code, the smallest has it.
+  for (auto& [unit, functions] : by_unit | std::views::reverse) found.merge(functions);
   return found;
 }
 

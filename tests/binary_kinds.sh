@@ -36,6 +36,11 @@ for method in zlib zlib-gnu; do
 done
 llvm-objcopy-19 --compress-debug-sections=zstd gcc5 packed
 converts_right --binary=packed --profile=gcc5.data
+# clang lists no addresses beside its units, and with LTO one unit refers to another.
+for program in clang5 mixed gcc-lto full-lto; do
+  objcopy --compress-debug-sections $program packed
+  converts_right --binary=packed --profile=$program.data --profiled_binary_name=$program
+done
 
 # A discarded function, large enough to cover the live ones from address zero.
 {

@@ -10,6 +10,7 @@
 #include "base/mapped_file.h"
 #include "base/name_pattern.h"
 #include "base/parallel.h"
+#include "base/pipeline.h"
 #include "tests/unit/scratch_directory.h"
 
 namespace fdo {
@@ -134,6 +135,26 @@ TEST(OutputFile, WritesThroughASymbolicLink) {
   std::filesystem::create_symlink("target", scratch.Path("link"));
   scratch.Write("link", "new");
   EXPECT_EQ(MappedFile(scratch.Path("target")).bytes(), "new");
+}
+
+TEST(Pipeline, ConsumesEachItemOnceAndReportsTheEarliestFailure) {
+  for (const int jobs : {1, 4}) {
+    std::atomic<int> sum = 0;
+    const auto run = [&](int bad_to_produce, int bad_to_consume) {
+      const auto produce = [&, next = 0]() mutable {
+        if (next == bad_to_produce) Fail("producing");
+        return next < 1000 ? std::optional(next++) : std::nullopt;
+      };
+      Pipeline<int>::Run(jobs, 3, produce, [&](int item, int) {
+        if (item >= bad_to_consume) Fail('<', item, '>');
+        sum += item;
+      });
+    };
+    run(2000, 2000);
+    EXPECT_EQ(sum, 499500);
+    EXPECT_TRUE(FailsWith("<7>", [&] { run(9, 7); }));
+    EXPECT_TRUE(FailsWith("producing", [&] { run(7, 7); }));
+  }
 }
 
 TEST(ParallelFor, RunsEachIndexOnceAndReportsTheFirstFailure) {

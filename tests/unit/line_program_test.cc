@@ -8,6 +8,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <random>
+#include <set>
 
 #include "base/byte_cursor.h"
 
@@ -50,6 +51,11 @@ std::string WithLineHeader(std::string_view program) {
   return table.append(fields).append(program);
 }
 
+std::array<uint64_t, 8> FieldsOf(const llvm::DWARFDebugLine::Row& row) {
+  return {row.Address.Address, row.Line,   row.Column,      row.File,
+          row.Discriminator,   row.IsStmt, row.PrologueEnd, row.EndSequence};
+}
+
 class LineProgram : public testing::Test {
  protected:
   void SetUp() override {
@@ -79,13 +85,8 @@ TEST_F(LineProgram, GivesTheRowsThatLlvmGives) {
   ASSERT_EQ(theirs_.Sequences.size(), 20);
   ASSERT_EQ(ours_.Sequences.size(), 20);
   ASSERT_EQ(ours_.Rows.size(), theirs_.Rows.size());
-  const auto fields = [](const llvm::DWARFDebugLine::Row& row) {
-    return std::array<uint64_t, 8>{
-        row.Address.Address, row.Line,   row.Column,      row.File,
-        row.Discriminator,   row.IsStmt, row.PrologueEnd, row.EndSequence};
-  };
   for (size_t i = 0; i < ours_.Rows.size(); ++i) {
-    ASSERT_EQ(fields(ours_.Rows[i]), fields(theirs_.Rows[i])) << "row " << i;
+    ASSERT_EQ(FieldsOf(ours_.Rows[i]), FieldsOf(theirs_.Rows[i])) << "row " << i;
   }
 }
 
@@ -96,6 +97,34 @@ TEST_F(LineProgram, KeepsOnlyTheWantedSequences) {
   EXPECT_EQ(ours_.Sequences[0].LowPC, last.LowPC);
   EXPECT_EQ(ours_.Sequences[0].HighPC, last.HighPC);
   EXPECT_EQ(ours_.Rows.size(), last.LastRowIndex - last.FirstRowIndex);
+}
+
+// The sequences start at 1 << 32, 2 << 32 and so on.
+TEST_F(LineProgram, RunsOnlyTheSequencesOfTheWantedRanges) {
+  const auto middle = [](uint64_t sequence) { return (sequence << 32) + (1 << 30); };
+  const auto keeps = [](AddressRange range) { return range.begin >> 32 != 12; };
+  const std::vector<AddressRange> wanted = {{middle(20), middle(21)},
+                                            {middle(3), middle(5)},
+                                            {middle(4), middle(4) + 1},
+                                            {middle(12), middle(12) + 1}};
+  ASSERT_TRUE(RunLineProgram(program_, std::endian::little, keeps, ours_, wanted));
+  std::set<uint64_t> found;
+  for (const llvm::DWARFDebugLine::Sequence& ours : ours_.Sequences) {
+    const auto& theirs = theirs_.Sequences.at((ours.LowPC >> 32) - 1);
+    EXPECT_TRUE(found.insert(ours.LowPC >> 32).second);
+    ASSERT_EQ(ours.LastRowIndex - ours.FirstRowIndex, theirs.LastRowIndex - theirs.FirstRowIndex);
+    for (size_t i = 0; i < ours.LastRowIndex - ours.FirstRowIndex; ++i) {
+      ASSERT_EQ(FieldsOf(ours_.Rows[ours.FirstRowIndex + i]),
+                FieldsOf(theirs_.Rows[theirs.FirstRowIndex + i]));
+    }
+  }
+  EXPECT_EQ(found, (std::set<uint64_t>{3, 4, 5, 11, 20}));
+}
+
+TEST_F(LineProgram, NoticesACutInWhatItSkips) {
+  EXPECT_FALSE(RunLineProgram(
+      std::string_view(program_).substr(0, program_.size() - 3), std::endian::little,
+      [](AddressRange) { return true; }, ours_, std::vector<AddressRange>()));
 }
 
 TEST_F(LineProgram, NoticesACut) {

@@ -10,6 +10,7 @@
 #include "model/counting_policy.h"
 #include "perf/address_maps.h"
 #include "perf/open_recording.h"
+#include "perf/stack_vectors.h"
 #include "sample_reader.h"
 #include "samples/count_table.h"
 #include "tests/reshape/synthetic_perf.h"
@@ -82,6 +83,7 @@ TEST_P(RandomRun, IsCountedExactlyByAnyNumberOfWorkers) {
 
 // Megabytes of samples come first, so the pass that indexes the file takes the binary to be mapped.
 TEST_P(RandomRun, HeedsAnExecThatIsWrittenLast) {
+  perf_.compressed_type = GetParam() % 2 == 0 ? 0 : 81;
   const ElfFile& elf = binaries_[0].elf();
   const ElfSegment code = *std::ranges::find_if(elf.segments(), &ElfSegment::executable);
   const uint64_t start = kLoadAddress + code.addresses.begin;
@@ -296,6 +298,42 @@ TEST(DeferredChains, JoinTheirSamplesInEitherByteOrder) {
                                                           {kInKernel, 0x3000}}));
   }
 }
+
+#ifdef __x86_64__
+TEST(StackVectors, CountTheTracesThatAPlainLoopFinds) {
+  constexpr CodeWindow kWindow{0x7f00fffffff0, 40, 1000};
+  std::mt19937_64 random(1);
+  const auto address = [&]() -> std::pair<RuntimeAddress, CodeOffset> {
+    const uint64_t offset = random() % 41;
+    if (random() % 9 == 0) return {kWindow.start + (uint64_t{1} << 32), kOutside};
+    if (random() % 9 == 0) return {kWindow.start | uint64_t{1} << 63, kOutsideInKernel};
+    return {kWindow.start + offset, offset < kWindow.size ? kWindow.code + offset : kOutside};
+  };
+  std::map<std::tuple<CodeOffset, CodeOffset, CodeOffset, bool>, Count> expected;
+  TraceCounts traces;
+  for (int sample = 0; sample < 2000; ++sample) {
+    const bool is_counted = sample % 5 != 0 && __builtin_cpu_supports("avx2");
+    std::string stack;
+    CodeOffset range_end = kOutside;
+    for (size_t left = 8 + 4 * (random() % 7); left > 0; --left) {
+      const auto [from, from_code] = address();
+      const auto [to, to_code] = address();
+      const uint64_t speculation = sample % 5 == 0 && left == 3 ? RawBranch::kWrongPath : 3;
+      const uint64_t flags = random() % 4 | speculation << RawBranch::kSpeculationShift;
+      RawBranch{from, to, flags}.AppendTo(stack);
+      if (is_counted) ++expected[{from_code, to_code, range_end, flags % 2 != 0}];
+      range_end = from_code;
+    }
+    ASSERT_EQ(CountStackWithVectors(stack, kWindow, traces).value_or(false), is_counted);
+  }
+  decltype(expected) found;
+  traces.ForEach([&](const Trace& trace, Count count) {
+    found[{trace.branch.from, trace.branch.to, trace.range_end, trace.branch.mispredicted}] +=
+        count;
+  });
+  EXPECT_EQ(found, expected);
+}
+#endif
 
 TEST(CountTable, KeepsCountsPastThirtyTwoBitsAndSaturates) {
   CountTable table;
