@@ -179,6 +179,7 @@ libfdo_a_SOURCES = \
   launch/intercepted.cc launch/intercepted.h \
   launch/ir_shape.cc launch/ir_shape.h \
   launch/job.cc launch/job.h \
+  launch/late_file.cc launch/late_file.h \
   launch/launch.cc launch/launch.h \
   launch/launch_profile.cc launch/launch_profile.h \
   launch/link_report.cc launch/link_report.h \

@@ -1,8 +1,10 @@
-// clang first surveys a file: it stops after the front end, and then only numbers the blocks. The
-// compilation proper gets a profile of pseudo probes that was made for just those graphs.
+// clang compiles a file once. It prints the module as soon as that has its pseudo probes, and then
+// waits for its profile, which is a pipe. So the profile can be made for just those graphs.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <filesystem>
 #include <functional>
 
 #include "base/byte_cursor.h"
@@ -13,12 +15,12 @@
 #include "launch/elf_sections.h"
 #include "launch/ir_shape.h"
 #include "launch/job.h"
+#include "launch/late_file.h"
 #include "model/summary.h"
+#include "symbolize/elf_file.h"
 
 namespace fdo {
 namespace {
-
-constexpr const char* kProbesFlag = "-fpseudo-probe-for-profiling";
 
 FunctionProfile ProbeCountsOf(const Shape& shape, const GraphCounts& counts, double scale,
                               const std::function<Name(Name)>& symbol_of) {
@@ -89,62 +91,58 @@ std::string WithSummary(std::string extbinary, std::string_view summary) {
 class ClangJob {
  public:
   explicit ClangJob(CompileJob& job) : job_(job), compilation_(job.compilation) {
-    for (const CompilerCommand::Argument& argument : compilation_.command.arguments) {
-      const std::string& word = argument.words[0];
-      if (word.starts_with("--target=") || word == "-target" || word == "-m32" || word == "-mx32") {
-        on_ir_ = on_ir_ + argument.words;
-      }
-    }
+    if (!compilation_.command.has_debug_info()) flags_.emplace_back("-gline-tables-only");
+    if (!job.profile.graphs.empty()) flags_.push_back("-fprofile-sample-use=" + counts_path_);
   }
 
   int Run() {
-    // clang renames static functions, which keeps the probes of namesakes apart.
-    Finished survey = Survey();
-    if (survey.status != 0 || module_.asm_names_a_static) {
+    // clang renames static functions, which keeps the probes of namesakes apart. An alias or
+    // assembly may need the name as it was.
+    Finished attempt = Attempt();
+    if (record_ ? module_.asm_names_a_static : attempt.status != 0) {
       flags_.emplace_back("-fno-unique-internal-linkage-names");
-      survey = Survey();
+      attempt = Attempt();
     }
-    if (survey.status != 0) return job_.CompilePlainly(survey);
-    UnitRecord record = job_.Count(module_.functions);
-    for (size_t i = 0; i < module_.symbols.size(); ++i)
-      record.functions[i].symbol = module_.symbols[i];
-    const std::string bytes = SerializeUnitRecord(record);
-    const CompilerCommand& command = compilation_.command;
-    // Within one section, clang writes the probes of functions in another order each time.
-    Words flags = flags_ + Words{"-ffunction-sections"};
-    if (!command.has_debug_info()) flags.emplace_back("-gline-tables-only");
-    if (!record.applied.empty()) flags = flags + WriteProbeCounts();
-    if (command.has_lto()) flags = flags + WriteRecordModule(bytes);
-    const int status = job_.Settle(flags, RunQuietly(compilation_.With(flags)));
-    if (status != 0 || job_.is_plain || !job_.makes_object() || command.has_lto()) return status;
+    const int status = job_.Settle(flags_, attempt);
+    if (status != 0 || job_.is_plain || !job_.makes_object()) return status;
+    if (!record_) return job_.CompilePlainly({1, "it gave no graphs"});
+    const std::string bytes = SerializeUnitRecord(*record_);
+    if (compilation_.command.has_lto()) {
+      const Finished added = AddToBitcode(bytes);
+      if (added.status != 0) return job_.CompilePlainly(added);
+    }
     AddDebugSections(compilation_.output, {{std::string(kRecordSection), bytes}});
     return 0;
   }
 
  private:
-  Finished Survey() {
-    const std::string text = job_.scratch / "survey.s";
-    const std::string numbered = job_.scratch / "numbered.ll";
-    Finished finished = RunQuietly(compilation_.Apart(
-        job_.scratch / "survey",
-        flags_ + Words{"-w", "-gline-tables-only", "-fno-lto", "-fno-discard-value-names",
-                       "-emit-llvm", "-Xclang", "-disable-llvm-passes"}));
-    if (finished.status != 0) return finished;
-    // Even -O0 would inline such functions, and take their graphs away.
-    constexpr std::string_view kAttribute = " alwaysinline";
-    std::string module(MappedFile(text).bytes());
-    for (size_t at = module.find("\nattributes #");
-         (at = module.find(kAttribute, at)) != module.npos;) {
-      module.replace(at, kAttribute.size(), " inlinehint  ");
-    }
-    WriteOutput(text, module);
-    finished = RunQuietly(
-        on_ir_ + Words{"-fno-discard-value-names", kProbesFlag, "-S", text, "-o", numbered});
-    if (finished.status == 0) module_ = ShapeOfIr(MappedFile(numbered).bytes(), job_.unit);
+  Finished Attempt() {
+    record_.reset();
+    std::filesystem::remove_all(dumps_);
+    const Words printing = {"-mllvm", "-print-after=pseudo-probe", "-mllvm",
+                            "-ir-dump-directory=" + dumps_};
+    LateFile counts(counts_path_, [&] {
+      ReadGraphs();
+      return ProbeCounts();
+    });
+    const Finished finished = RunQuietly(compilation_.With(flags_ + printing));
+    counts.Finish();
+    if (!record_ && finished.status == 0) ReadGraphs();
     return finished;
   }
 
-  Words WriteProbeCounts() const {
+  void ReadGraphs() {
+    std::error_code no_dump;
+    for (const auto& dump : std::filesystem::directory_iterator(dumps_, no_dump)) {
+      if (!dump.path().native().ends_with("SampleProfileProbePass-after.ll")) continue;
+      module_ = ShapeOfIr(MappedFile(dump.path()).bytes(), job_.unit);
+      record_ = job_.Count(module_.functions);
+      for (size_t i = 0; i < module_.symbols.size(); ++i)
+        record_->functions[i].symbol = module_.symbols[i];
+    }
+  }
+
+  std::string ProbeCounts() const {
     std::unordered_map<Name, Name> symbols;
     for (size_t i = 0; i < module_.symbols.size(); ++i)
       symbols[module_.functions[i].graph.name] = module_.symbols[i];
@@ -155,14 +153,12 @@ class ClangJob {
       profile.functions[{symbol_of(graph.name)}] =
           ProbeCountsOf(graph.shape, counts, job_.profile.scale, symbol_of);
     }
-    const std::string path = job_.scratch / "counts";
-    WriteOutput(path, WithSummary(SerializeLlvmBinary(profile, {.format = LlvmFormat::kExtBinary}),
-                                  SummaryOf(job_.profile)));
-    return {"-fprofile-sample-use=" + path};
+    return WithSummary(SerializeLlvmBinary(profile, {.format = LlvmFormat::kExtBinary}),
+                       SummaryOf(job_.profile));
   }
 
-  // Bitcode has no sections, so the record goes in as assembly.
-  Words WriteRecordModule(std::string_view record) const {
+  // Bitcode has no sections, so the record is linked in as assembly.
+  Finished AddToBitcode(std::string_view record) const {
     std::string text =
         StrCat("module asm \".pushsection ", kRecordSection, ",\\22\\22,%progbits\"\n");
     constexpr size_t kBytesInLine = 64;
@@ -174,15 +170,48 @@ class ClangJob {
     }
     const std::string path = job_.scratch / "record";
     WriteOutput(path + ".ll", text + "module asm \".popsection\"\n");
-    Show(RunQuietly(on_ir_ + Words{"-c", path + ".ll", "-o", path}));
-    return {"-Xclang", "-mlink-bitcode-file", "-Xclang", path};
+    const Finished assembled = RunOnIr(path + ".ll", {"-fno-lto", "-o", path});
+    if (assembled.status != 0) return assembled;
+    const Words linking = {"-w", "-Xclang", "-mlink-bitcode-file", "-Xclang", path};
+    // A fat object has its bitcode in a section.
+    if (LooksLikeElf(MappedFile(compilation_.output).bytes()))
+      return RunQuietly(compilation_.With(flags_ + linking));
+    const std::string bitcode = job_.scratch / "module";
+    std::filesystem::copy_file(compilation_.output, bitcode);
+    return RunOnIr(bitcode, linking + Words{"-o", compilation_.output});
+  }
+
+  // Only writes the module again, for the user's target and kind of LTO.
+  Finished RunOnIr(const std::string& input, const Words& more) const {
+    constexpr std::array kOfBitcode = {"--target=",
+                                       "-target",
+                                       "-m32",
+                                       "-mx32",
+                                       "-O",
+                                       "-flto",
+                                       "-funified-lto",
+                                       "-fsplit-lto-unit",
+                                       "-fthin-link-bitcode="};
+    Words words = {compilation_.command.compiler};
+    for (const CompilerCommand::Argument& argument : compilation_.command.arguments) {
+      const std::string& word = argument.words[0];
+      const auto starts = [&](std::string_view start) { return word.starts_with(start); };
+      if (std::ranges::any_of(kOfBitcode, starts)) words = words + argument.words;
+    }
+    return RunQuietly(words + more +
+                      Words{"-w", "-Qunused-arguments", "-c", "-emit-llvm", "-Xclang",
+                            "-disable-llvm-passes", "-x", "ir", input});
   }
 
   CompileJob& job_;
   const Compilation& compilation_;
-  Words flags_ = {kProbesFlag};
-  Words on_ir_ = {compilation_.command.compiler, "-w", "-O0", "-emit-llvm", "-x", "ir"};
+  std::string dumps_ = job_.scratch / "dumps";
+  std::string counts_path_ = job_.scratch / "counts";
+  // Within one section, clang writes the probes of functions in another order each time.
+  Words flags_ = {"-fpseudo-probe-for-profiling", "-ffunction-sections",
+                  "-fno-discard-value-names"};
   ShapedModule module_;
+  std::optional<UnitRecord> record_;
 };
 
 }  // namespace

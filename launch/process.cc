@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +16,8 @@
 
 namespace fdo {
 namespace {
+
+constexpr int kStatusIfNotRun = 127;
 
 volatile std::sig_atomic_t caught_signal = 0;
 volatile std::sig_atomic_t running_child = 0;
@@ -64,15 +66,18 @@ Finished RunQuietly(const std::vector<std::string>& words) {
   std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) FailToRun(words[0], errno);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, words[0].c_str(), &actions, nullptr, ArgvOf(words).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const std::vector<char*> argv = ArgvOf(words);
+  const pid_t child = fork();
+  if (child < 0) FailToRun(words[0], errno);
+  if (child == 0) {
+    // Or else a compiler could wait for ever for a LateFile.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(ends[1], STDERR_FILENO);
+    execvp(argv[0], argv.data());
+    std::perror(argv[0]);
+    _exit(kStatusIfNotRun);
+  }
   close(ends[1]);
-  if (error != 0) FailToRun(words[0], error);
   running_child = child;
   Finished finished;
   std::array<char, 4096> buffer{};

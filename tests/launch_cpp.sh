@@ -6,7 +6,7 @@
 # shellcheck source=tests/launch_lib.sh
 . "$source_dir/tests/launch_lib.sh"
 read -ra compilers <<<"${COMPILERS:-g++-12 clang++-19}"
-need "${compilers[@]}" record_branches
+need "${compilers[@]}" record_branches ld.lld
 gcc -O2 -c "$programs/marks.c"
 cp "$programs/../launch_shapes.cc" shapes.cc
 
@@ -18,7 +18,18 @@ for cc in "${compilers[@]}"; do
   expect_applied 95 app link.err
   expect_equal "$(./app)" $((290 * 290)) "$cc, the result"
 
-  [[ $cc != *clang* ]] || continue
+  if [[ $cc == *clang* ]]; then
+    # The bitcode is in two modules, or inside an ELF object, or made by a process of its own.
+    for flags in '-flto=thin -fwhole-program-vtables -fsplit-lto-unit -fvisibility=hidden' \
+      '-flto -ffat-lto-objects' '-flto=thin -save-temps -fno-integrated-cc1'; do
+      # shellcheck disable=SC2086 # Several flags.
+      fdo_cc --profile=app.prof "$cc" -O2 -DVERSION=v1 $flags -fuse-ld=lld shapes.cc marks.o -o app 2>link.err
+      expect_applied 95 app link.err
+      expect_no_match link.err warning
+      expect_equal "$(./app)" $((290 * 290)) "$cc $flags, the result"
+    done
+    continue
+  fi
   # As CMake gives them to every C++20 source under Ninja.
   echo 'answer answer.gcm' >modules.map
   modules=(-std=c++20 -fmodules-ts -fmodule-mapper=modules.map -MD -x c++)

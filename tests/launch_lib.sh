@@ -17,7 +17,7 @@ make_profile() {
 marks() {
   local compile=(fdo_cc --profile="$1" "$cc" -O2 -I"$programs" "${@:3}" -c "$2")
   if [[ $cc == *clang* ]]; then
-    "${compile[@]}" -mllvm -print-after=sample-profile 2>&1 | awk '
+    "${compile[@]}" -mllvm -print-changed=quiet -mllvm -filter-passes=sample-profile 2>&1 | awk '
       /call void @[A-Z][a-z]*\(\)/ { mark[substr($3, 2, index($3, "(") - 2)] = $NF }
       /"branch_weights"/ { weight[$1] = $NF + 0 }
       END { for (name in mark) printf "%s=%.0f\n", name, weight[mark[name]] / 64 }'
