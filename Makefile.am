@@ -213,6 +213,7 @@ libfdo_a_SOURCES = \
   model/trim.cc model/trim.h \
   model/versions.cc model/versions.h \
   model/walk.h \
+  optimize/at_once.cc optimize/at_once.h \
   optimize/build_tree.cc optimize/build_tree.h \
   optimize/check.cc \
   optimize/dry_run.cc \
@@ -465,6 +466,7 @@ SCRIPT_TESTS = \
   tests/merge_instrumented.sh \
   tests/merge_llvm.sh \
   tests/optimize.sh \
+  tests/optimize_at_once.sh \
   tests/optimize_check.sh \
   tests/optimize_projects.sh \
   tests/optimize_recipes.sh \

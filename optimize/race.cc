@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/mapped_file.h"
+#include "optimize/at_once.h"
 
 namespace fdo {
 namespace {
@@ -76,6 +77,7 @@ void Race::RunCommands(Turn& turn, unsigned limit, bool verifies) {
   }
   if (!turn.failure.empty()) return;
   turn.seconds = outcome.wall_seconds;
+  turn.cpu_seconds = outcome.cpu_seconds;
   turn.cost = std::max(options_.cpu_time ? outcome.cpu_seconds : outcome.wall_seconds, 1e-6);
   if (!options_.figure.empty()) {
     const double figure = ReadFigure();
@@ -128,6 +130,7 @@ Race::Turn Race::MeasurePlain(bool verifies) {
     Fail("on the plain build, ", turn.failure, LogTail(streams_.output));
   }
   if (turn.results) results_.Learn(*turn.results);
+  plain_turns_.push_back(turn);
   slowest_plain_ = std::max(slowest_plain_, turn.seconds);
   return turn;
 }
@@ -152,6 +155,60 @@ std::optional<double> Race::Measure(Candidate& candidate, bool verifies) {
   return std::nullopt;
 }
 
+std::vector<double> Race::RoundInTurns(std::span<Candidate> candidates,
+                                       std::span<const size_t> order) {
+  std::vector<double> costs(order.size());
+  for (const size_t i : order) {
+    costs[i] = i == candidates.size() ? MeasurePlain(/*verifies=*/false).cost
+                                      : Measure(candidates[i], /*verifies=*/false).value_or(1);
+  }
+  return costs;
+}
+
+// CPU time must stand for the command's speed: it has one thread, and does not mostly wait. A busy
+// machine makes any command wait, so that bound is wide.
+bool Race::MayRunAtOnce() const {
+  constexpr double kLeastSeconds = 0.05;
+  constexpr double kLeastBusy = 0.1;
+  constexpr double kMostBusy = 1.1;
+  const auto is_one_thread = [&](const Turn& turn) {
+    const double busy = turn.cpu_seconds / turn.seconds;
+    return turn.cpu_seconds >= kLeastSeconds && busy <= kMostBusy &&
+           (options_.cpu_time || busy >= kLeastBusy);
+  };
+  return options_.service.start.empty() && options_.figure.empty() && options_.verify.empty() &&
+         !results_.has_files() && std::ranges::all_of(plain_turns_, is_one_thread);
+}
+
+std::vector<double> Race::RoundAtOnce(std::span<const Candidate> candidates,
+                                      std::span<const size_t> order) {
+  std::vector<SealedRun> runs;
+  std::vector<size_t> running;
+  for (const size_t i : order) {
+    if (i < candidates.size() && !candidates[i].failure.empty()) continue;
+    const std::string folder = workspace_.Path(StrCat("at-once/", runs.size()));
+    SealedRun& run = runs.emplace_back(
+        i < candidates.size() ? candidates[i].build.files : plain_.files, folder + ".out");
+    // New copies, as for a turn.
+    for (size_t n = 0; auto& [path, copy] : run.build.copies) {
+      const std::string saved = std::exchange(copy, StrCat(folder, '.', n++));
+      CopyBinary(saved, copy);
+    }
+    running.push_back(i);
+  }
+  const std::vector<double> seconds = RunAtOnce(
+      options_.command, runs, static_cast<unsigned>(runs.size() * (10 * slowest_plain_ + 10)));
+  if (seconds.empty()) return {};
+  std::vector<double> costs(order.size(), 1);
+  for (size_t k = 0; k < runs.size(); ++k) {
+    if (!results_.FindDifference({{streams_.output, HashFile(runs[k].output)}}).empty()) return {};
+    costs[running[k]] = seconds[k];
+  }
+  constexpr double kMostChange = 3;
+  const double change = costs.back() / plain_turns_.back().cpu_seconds;
+  return std::max(change, 1 / change) <= kMostChange ? costs : std::vector<double>();
+}
+
 Timing Race::Run(std::span<Candidate> candidates, double share) {
   using Clock = std::chrono::steady_clock;
   const auto end = Clock::now() + std::chrono::duration<double>(options_.seconds * share);
@@ -163,20 +220,20 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
   std::vector<std::vector<double>> ratios(plain);
   std::vector<double> plain_times;
   bool is_tight = true;
+  bool is_at_once = MayRunAtOnce();
 
   for (bool done = false; !done && std::ranges::any_of(candidates, is_running);) {
     workspace_.Say(StrCat("timing, round ", plain_times.size() + 1), true);
     std::ranges::shuffle(order, random);
-    std::vector<double> times(plain + 1);
-    for (const size_t i : order) {
-      if (i == plain) {
-        const Turn turn = MeasurePlain(/*verifies=*/false);
-        times[i] = turn.cost;
-        plain_times.push_back(options_.figure.empty() ? turn.cost : turn.seconds);
-      } else {
-        times[i] = Measure(candidates[i], /*verifies=*/false).value_or(1);
-      }
+    const std::vector<double> times =
+        is_at_once ? RoundAtOnce(candidates, order) : RoundInTurns(candidates, order);
+    if (times.empty()) {
+      is_at_once = false;
+      ratios.assign(plain, {});
+      plain_times.clear();
+      continue;
     }
+    plain_times.push_back(options_.figure.empty() ? times[plain] : plain_turns_.back().seconds);
     for (size_t i = 0; i < plain; ++i) ratios[i].push_back(times[plain] / times[i]);
 
     // Only the width of the intervals may end the race. Stopping at the first sign of a gain would
@@ -202,7 +259,7 @@ Timing Race::Run(std::span<Candidate> candidates, double share) {
   }
   std::ranges::sort(plain_times);
   return {plain_times.size(), plain_times.empty() ? 0 : plain_times[plain_times.size() / 2],
-          missed_cpu_time_, is_tight};
+          missed_cpu_time_, is_at_once, is_tight};
 }
 
 }  // namespace fdo

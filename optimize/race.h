@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "optimize/report.h"
 #include "optimize/results.h"
@@ -38,7 +39,7 @@ class Race {
   void Vet(Candidate& candidate) { Measure(candidate, /*verifies=*/true); }
 
   // Sets the speed-ups or the `failure` of each candidate, within `share` of the time limit. A
-  // round runs every build once, in a random order, so that drift falls on all alike.
+  // round runs every build once, so that drift falls on all alike.
   Timing Run(std::span<Candidate> candidates, double share = 1);
 
   Comparison comparison() const { return results_.Describe(); }
@@ -47,6 +48,7 @@ class Race {
   struct Turn {
     std::string failure;
     double seconds = 0;
+    double cpu_seconds = 0;
     double cost = 0;  // Less is better.
     std::optional<Results::Hashes> results;
   };
@@ -57,11 +59,19 @@ class Race {
   Turn MeasurePlain(bool verifies);
   std::optional<double> Measure(Candidate& candidate, bool verifies);
 
+  // Each gives the costs of the candidates and then the plain build's. The second gives none if the
+  // command does not do the same work that way.
+  std::vector<double> RoundInTurns(std::span<Candidate> candidates, std::span<const size_t> order);
+  std::vector<double> RoundAtOnce(std::span<const Candidate> candidates,
+                                  std::span<const size_t> order);
+  bool MayRunAtOnce() const;
+
   Workspace& workspace_;
   Build plain_;
   RaceOptions options_;
   Streams streams_ = {workspace_.Path("test.log"), workspace_.Path("test.out")};
   Results results_;
+  std::vector<Turn> plain_turns_;
   double slowest_plain_ = 0;
   bool missed_cpu_time_ = false;
 };

@@ -49,8 +49,9 @@ std::string Timings(const OptimizeReport& report) {
   }
   std::string out = FormatTable(rows);
   if (report.timing->rounds == 0) return out;
-  StrAppend(out, "\nTimed over ", report.timing->rounds, " rounds; the plain build takes ",
-            Fixed(report.timing->plain_seconds, 3), " s.\n");
+  StrAppend(out, "\nTimed over ", report.timing->rounds, " rounds",
+            report.timing->is_at_once ? ", by CPU time, with the builds at once on one CPU" : "",
+            "; the plain build takes ", Fixed(report.timing->plain_seconds, 3), " s.\n");
   if (!report.timing->is_precise) {
     out += "For tighter intervals, raise --test_seconds or use a quieter machine.\n";
   }
@@ -156,6 +157,7 @@ std::string ReportAsJson(const OptimizeReport& report) {
       if (report.timing) {
         json.attribute("rounds", report.timing->rounds);
         json.attribute("plain_seconds", report.timing->plain_seconds);
+        json.attribute("at_once", report.timing->is_at_once);
         json.attribute("precise", report.timing->is_precise);
         json.attribute("missed_cpu_time", report.timing->missed_cpu_time);
         json.attribute("timed_on_training", report.timed_on_training);

@@ -31,6 +31,7 @@ struct Timing {
   size_t rounds = 0;
   double plain_seconds = 0;      // The median.
   bool missed_cpu_time = false;  // Of a process that the test left running.
+  bool is_at_once = false;       // By the CPU time of builds that ran at the same time.
   bool is_precise = true;        // False if the time ran out before the intervals were tight.
 };
 

@@ -34,6 +34,8 @@ class Results {
   // The name of something that differs from the plain build's, or empty.
   std::string FindDifference(const Hashes& hashes) const;
 
+  bool has_files() const { return expected_.size() > 1; }
+
   Comparison Describe() const;
 
  private:

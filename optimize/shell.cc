@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,17 +66,47 @@ pid_t Start(std::string command, const Streams& streams) {
   return pid;
 }
 
-double CpuSeconds(const rusage& usage) {
-  const auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
-  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
-}
-
 // The shell ends before what it started, and a compiler that still runs may yet write or delete.
 void EndGroup(pid_t group) {
   for (int i = 0; i < 200 && kill(-group, 0) == 0; ++i) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   kill(-group, SIGKILL);
+}
+
+Outcome RunGroup(const std::function<pid_t()>& start_leader, unsigned limit_seconds) {
+  if (interrupted) throw Interrupted();
+  timed_out = false;
+  Handle(SIGALRM, [](int) {
+    timed_out = true;
+    SignalCommand(SIGKILL);
+  });
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t pid = start_leader();
+  running_group = pid;
+  if (interrupted) SignalCommand(SIGTERM);
+  alarm(limit_seconds);
+  int status = 0;
+  rusage usage{};
+  const bool waited = wait4(pid, &status, 0, &usage) == pid;
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  alarm(0);
+  running_group = 0;
+  if (interrupted) {
+    EndGroup(pid);
+    throw Interrupted();
+  }
+  if (!waited) Fail("cannot wait for a command: ", ErrnoText(), "; do not ignore SIGCHLD");
+
+  Outcome outcome{"", elapsed.count(), CpuSeconds(usage)};
+  if (timed_out) {
+    outcome.failure = StrCat("no end after ", limit_seconds, " s");
+  } else if (WIFSIGNALED(status)) {
+    outcome.failure = strsignal(WTERMSIG(status));
+  } else if (WEXITSTATUS(status) != 0) {
+    outcome.failure = StrCat("exit status ", WEXITSTATUS(status));
+  }
+  return outcome;
 }
 
 }  // namespace
@@ -108,39 +137,25 @@ void CatchInterruptions() {
   }
 }
 
-Outcome RunShell(const std::string& command, const Streams& streams, unsigned limit_seconds) {
-  if (interrupted) throw Interrupted();
-  timed_out = false;
-  Handle(SIGALRM, [](int) {
-    timed_out = true;
-    SignalCommand(SIGKILL);
-  });
-  const auto start = std::chrono::steady_clock::now();
-  const pid_t pid = Start(command, streams);
-  running_group = pid;
-  if (interrupted) SignalCommand(SIGTERM);
-  alarm(limit_seconds);
-  int status = 0;
-  rusage usage{};
-  const bool waited = wait4(pid, &status, 0, &usage) == pid;
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  alarm(0);
-  running_group = 0;
-  if (interrupted) {
-    EndGroup(pid);
-    throw Interrupted();
-  }
-  if (!waited) Fail("cannot wait for a command: ", ErrnoText(), "; do not ignore SIGCHLD");
+double CpuSeconds(const rusage& usage) {
+  const auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
+  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
+}
 
-  Outcome outcome{"", elapsed.count(), CpuSeconds(usage)};
-  if (timed_out) {
-    outcome.failure = StrCat("no end after ", limit_seconds, " s");
-  } else if (WIFSIGNALED(status)) {
-    outcome.failure = strsignal(WTERMSIG(status));
-  } else if (WEXITSTATUS(status) != 0) {
-    outcome.failure = StrCat("exit status ", WEXITSTATUS(status));
-  }
-  return outcome;
+Outcome RunShell(const std::string& command, const Streams& streams, unsigned limit_seconds) {
+  return RunGroup([&] { return Start(command, streams); }, limit_seconds);
+}
+
+Outcome RunForked(const std::function<void()>& work, unsigned limit_seconds) {
+  const auto start = [&] {
+    const pid_t pid = fork();
+    if (pid < 0) Fail("cannot start a process: ", ErrnoText(), "; free some memory");
+    setpgid(pid, 0);
+    if (pid > 0) return pid;
+    work();
+    _exit(0);
+  };
+  return RunGroup(start, limit_seconds);
 }
 
 Outcome RunEvenIfInterrupted(const std::string& command, const Streams& streams) {

@@ -3,6 +3,9 @@
 #ifndef FDO_OPTIMIZE_SHELL_H_
 #define FDO_OPTIMIZE_SHELL_H_
 
+#include <sys/resource.h>
+
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,6 +50,11 @@ Outcome RunEvenIfInterrupted(const std::string& command, const Streams& streams)
 
 // Runs `command` with /bin/sh, with nothing on standard input. A limit of 0 is none.
 Outcome RunShell(const std::string& command, const Streams& streams, unsigned limit_seconds = 0);
+
+// The same for `work`, in a copy of this process.
+Outcome RunForked(const std::function<void()>& work, unsigned limit_seconds);
+
+double CpuSeconds(const rusage& usage);
 
 // While one exists, the processes that commands leave behind, such as daemons, become ours.
 class Orphans {
