@@ -34,7 +34,6 @@ SamplingPolicy PolicyFor(const RecordOptions& options) {
   return {.overhead = options.overhead.value_or(attaches ? 0.02 : 0.4),
           .thins_out = !attaches && !options.overhead,
           .max_pause = options.max_pause.value_or(attaches ? 1ms : 4ms),
-          .real_time = attaches || options.max_pause.has_value(),
           .allows_eintr = options.allow_eintr};
 }
 

@@ -16,7 +16,7 @@ sees_nothing() {
 
 often=(record_branches --overhead=1000)
 for scenario in exec_from_thread wait_reports filtered_transfers filtered_sleeps copies supplied_pages \
-  signal_masks sequences debugger handled_signal timed_bystander; do
+  signal_masks sequences debugger handled_signal timed_bystander alarm_before_wait alarm_beside_thread; do
   sees_nothing "$scenario" "${often[@]}"
   sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
 done

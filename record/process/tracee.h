@@ -43,6 +43,16 @@ inline siginfo_t GetSignalInfo(pid_t tid) {
   Ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info);
   return info;
 }
+// Those that wait for any thread of the process. Asking ptrace is far quicker than reading /proc.
+inline SignalSet SharedPendingSignals(pid_t tid) {
+  constexpr int kMost = 8;
+  siginfo_t queue[kMost] = {};
+  const __ptrace_peeksiginfo_args which{0, PTRACE_PEEKSIGINFO_SHARED, kMost};
+  Ptrace(PTRACE_PEEKSIGINFO, tid, &which, &queue[0]);
+  SignalSet pending = 0;
+  for (const siginfo_t& info : queue) pending |= info.si_signo > 0 ? SignalBit(info.si_signo) : 0;
+  return pending;
+}
 
 // A status as waitpid gives it.
 struct ThreadEvent {

@@ -10,26 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Those that wait for any thread of the process. Asking ptrace is far quicker than reading /proc.
-SignalSet SharedPendingSignals(pid_t tid) {
-  constexpr int kMost = 8;
-  siginfo_t queue[kMost] = {};
-  const __ptrace_peeksiginfo_args which{0, PTRACE_PEEKSIGINFO_SHARED, kMost};
-  Ptrace(PTRACE_PEEKSIGINFO, tid, &which, &queue[0]);
-  SignalSet pending = 0;
-  for (const siginfo_t& info : queue) pending |= info.si_signo > 0 ? SignalBit(info.si_signo) : 0;
-  return pending;
-}
-
-// The kernel does not say, so this errs towards no.
-bool WasSentToProcess(const siginfo_t& info, pid_t pid) {
-  const int signal = info.si_signo;
-  if (info.si_code == SI_USER) return signal != SIGPIPE && signal != SIGXFSZ;
-  if (info.si_code == SI_QUEUE) return info.si_pid != pid;
-  return info.si_code == SI_KERNEL && (signal == SIGALRM || signal == SIGINT || signal == SIGQUIT ||
-                                       signal == SIGHUP || signal == SIGWINCH);
-}
-
 // The signals that could do `harm` to another thread during the addressee's pause.
 SignalSet SignalsToFear(ThreadId addressee, const SignalState& signals, WakingHarm harm) {
   SignalSet for_one_thread = 0;
@@ -50,6 +30,14 @@ SignalSet SignalsToFear(ThreadId addressee, const SignalState& signals, WakingHa
 
 bool IsAddressee(ThreadId thread) {
   return thread.tid == thread.pid || !ChildrenOf(thread.tid).empty();
+}
+
+bool WasSentToProcess(const siginfo_t& info, pid_t pid) {
+  const int signal = info.si_signo;
+  if (info.si_code == SI_USER) return signal != SIGPIPE && signal != SIGXFSZ;
+  if (info.si_code == SI_QUEUE) return info.si_pid != pid;
+  return info.si_code == SI_KERNEL && (signal == SIGALRM || signal == SIGINT || signal == SIGQUIT ||
+                                       signal == SIGHUP || signal == SIGWINCH);
 }
 
 bool Bystanders::Guard(ThreadId addressee, const SignalState& signals, Care care) {
@@ -148,7 +136,7 @@ bool Bystanders::Settle(pid_t addressee) {
   return has_come;
 }
 
-std::optional<siginfo_t> Bystanders::ReclaimSignal(ThreadId addressee) {
+std::optional<siginfo_t> Bystanders::ReclaimSignal(ThreadId addressee, bool send_copy) {
   if (addressee.tid != addressee.pid) return std::nullopt;
   for (Thread& thread : threads_) {
     const std::optional<ThreadEvent> event = PeekAt(thread.tid);
@@ -156,7 +144,8 @@ std::optional<siginfo_t> Bystanders::ReclaimSignal(ThreadId addressee) {
     const siginfo_t info = GetSignalInfo(thread.tid);
     const SignalState signals = ReadSignals(addressee.tid);
     if ((signals.caught & ~signals.blocked & SignalBit(event->signal())) != 0 &&
-        WasSentToProcess(info, addressee.pid)) {
+        WasSentToProcess(info, addressee.pid) &&
+        (!send_copy || tgkill(addressee.pid, addressee.tid, info.si_signo) == 0)) {
       thread.signal_reclaimed = true;
       return info;
     }

@@ -22,6 +22,9 @@ namespace fdo {
 // Whether signals for the whole process may be addressed to this thread.
 bool IsAddressee(ThreadId thread);
 
+// The kernel does not say, so this errs towards no.
+bool WasSentToProcess(const siginfo_t& info, pid_t pid);
+
 class Bystanders {
  public:
   Bystanders(TracingThread& tracer, Target& target) : tracer_(tracer), target_(target) {}
@@ -48,7 +51,8 @@ class Bystanders {
   bool Settle(pid_t addressee);
 
   // Takes from them a handled signal that the addressee would have got, had it been running.
-  std::optional<siginfo_t> ReclaimSignal(ThreadId addressee);
+  // `send_copy` sends it one of that number, which lacks the details.
+  std::optional<siginfo_t> ReclaimSignal(ThreadId addressee, bool send_copy);
 
   // Returns once every repair is complete. They stay traced until the TracingThread ends.
   void Finish();

@@ -135,12 +135,16 @@ void Hold::TakeBlockedTimerSignal() {
   if (ours == 0) return;
   const SignalSet mask = GetSignalMask(tid_);
   if ((mask & ours) != 0) SetSignalMask(tid_, mask & ~ours);
-  Proceed();
-  // It stops again at once, without having left the kernel.
-  const Clock::time_point deadline = Clock::now() + 1s;
-  while (!PeekAt(tid_) && Clock::now() < deadline) target_.Doze(1ms);
+  StopForPendingSignal();
   if ((mask & ours) != 0) SetSignalMask(tid_, mask);
-  if (PeekAt(tid_)) NoteStop();
+}
+
+// It stops again at once, without having left the kernel.
+void Hold::StopForPendingSignal() {
+  Proceed();
+  const Clock::time_point deadline = Clock::now() + kLongestWait;
+  while (!PeekAt(tid_) && Clock::now() < deadline) target_.Doze(1ms);
+  NoteStop();
 }
 
 bool Hold::StopByInterrupt(Duration run) {
@@ -194,18 +198,67 @@ void Hold::EndPause() {
   for_timer_ = false;
   // The thread takes about as long to wake as we did.
   const Duration waking = std::min<Duration>(noticed_at_ - stopped_at_, 100us);
-  costs_.AddPause(Clock::now() - stopped_at_ + waking, OwnCpuTime() - cpu_when_noticed_);
+  const Duration pause = Clock::now() - stopped_at_ + waking;
+  costs_.AddPause(pause, OwnCpuTime() - cpu_when_noticed_);
+  behind_ += pause;
+}
+
+// The one that it has stopped for, or one that another thread has got in its place. Or zero.
+int Hold::SignalToTake() {
+  if (stop_ && bystanders_.Settle(tid_) && (for_timer_ || stop_->is_interrupt())) {
+    // Only a thread that has stopped for some signal can be given one with its details.
+    const bool needs_copy = !for_timer_;
+    if (const std::optional<siginfo_t> info = bystanders_.ReclaimSignal(thread_.id, needs_copy)) {
+      if (needs_copy) StopForPendingSignal();
+      if (!needs_copy || (stop_ && stop_->signal_to_deliver() == info->si_signo)) {
+        Ptrace(PTRACE_SETSIGINFO, tid_, nullptr, &*info);
+        return info->si_signo;
+      }
+    }
+  }
+  return stop_ && !for_timer_ ? stop_->signal_to_deliver() : 0;
+}
+
+// The signals from outside whose handlers would run before its next instruction.
+SignalSet Hold::EarlySignals(int signal) const {
+  SignalSet early = SharedPendingSignals(tid_);
+  if (signal != 0 && WasSentToProcess(GetSignalInfo(tid_), thread_.id.pid)) {
+    early |= SignalBit(signal);
+  }
+  if (early == 0 || stop_->is_job_control_stop()) return 0;
+  const std::optional<Registers> registers = GetRegisters(tid_);
+  if (!registers || registers->in_system_call()) return 0;
+  const SignalState signals = ReadSignals(tid_);
+  return (signal == 0 || (early & SignalBit(signal)) != 0 ? early : 0) & signals.caught &
+         ~signals.blocked;
+}
+
+// Clocks and other processes have run on during the pauses. So a signal that was meant to end a
+// blocking call may be here before the thread has made that call, which would then never end. This
+// holds back `early` until the thread has had its time back, or enters the kernel. It cannot see
+// its mask before that, and has no call that an interrupt could harm.
+void Hold::CatchUp(SignalSet early, int signal) {
+  const SignalSet mask = GetSignalMask(tid_);
+  SetSignalMask(tid_, mask | early);
+  Resume(PTRACE_SYSCALL, tid_, signal);  // The kernel queues a blocked one again.
+  EndPause();
+  const Clock::time_point deadline = Clock::now() + std::min(behind_, kLongestWait);
+  do {
+    bystanders_.Attend();
+    if (!PeekAt(tid_)) target_.Doze(std::min(deadline - Clock::now(), kShortWait));
+  } while (!PeekAt(tid_) && Clock::now() < deadline);
+  while (!PeekAt(tid_) && !ReadStatus(thread_.id).dead()) Interrupt();
+  NoteStop();
+  SetSignalMask(tid_, mask);
 }
 
 void Hold::Release() {
+  int signal = SignalToTake();
+  if (const SignalSet early = stop_ ? EarlySignals(signal) : 0) {
+    CatchUp(early, signal);
+    signal = SignalToTake();
+  }
   if (stop_) {
-    int signal = for_timer_ ? 0 : stop_->signal_to_deliver();
-    if (bystanders_.Settle(tid_) && for_timer_) {
-      if (const std::optional<siginfo_t> info = bystanders_.ReclaimSignal(thread_.id)) {
-        Ptrace(PTRACE_SETSIGINFO, tid_, nullptr, &*info);
-        signal = info->si_signo;
-      }
-    }
     bystanders_.Dismiss(*stop_, signal);
     EndPause();
   } else if (attached_) {

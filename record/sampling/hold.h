@@ -1,8 +1,8 @@
 // Holds one thread for a sample: attaches, stops it in its own code, and lets go.
 //
-// With a StopTimer no system call is ever interrupted, and nothing in the thread is changed, so the
-// tracer may be killed at any moment. Without one, the thread is interrupted wherever it is, and a
-// call that this has cut short is repaired.
+// With a StopTimer no system call is ever interrupted, and nothing in the thread is changed unless
+// a signal comes during a pause. Without one, the thread is interrupted wherever it is, and a call
+// that this has cut short is repaired.
 
 #ifndef FDO_RECORD_SAMPLING_HOLD_H_
 #define FDO_RECORD_SAMPLING_HOLD_H_
@@ -62,8 +62,12 @@ class Hold {
   bool Interrupt();
   bool NoteStop();
   void TakeBlockedTimerSignal();
+  void StopForPendingSignal();
   void Proceed();
   void EndPause();
+  int SignalToTake();
+  SignalSet EarlySignals(int signal) const;
+  void CatchUp(SignalSet early, int signal);
 
   TracingThread& tracer_;
   Target& target_;
@@ -82,6 +86,7 @@ class Hold {
   Clock::time_point noticed_at_;
   Duration cpu_when_noticed_{0};
   Duration ran_{0};
+  Duration behind_{0};  // The sum of its pauses.
 };
 
 }  // namespace fdo

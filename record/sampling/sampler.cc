@@ -19,18 +19,19 @@ constexpr size_t kMostStacks = 1 << 16;
 constexpr Duration kTimeToWriteStack = 1500ns;
 
 constexpr double kShareOfAServer = 0.4;  // Of the visits, which meet the kernel.
-constexpr Duration kCostOfSeries = 2500us;
+constexpr Duration kCostOfSeries = 3500us;
 
 // Slow code suffers most from the cold caches after a stop, so measured speeds differ more than
 // true ones do. Weights grow with this power of the speed.
 constexpr double kTrustInSpeed = 0.75;
 
-// Lends the calling thread the lowest real-time priority, where that is allowed.
+// Lends the calling thread the lowest real-time priority, where that is allowed, so that nothing
+// takes its processor during a pause.
 class Urgency {
  public:
-  explicit Urgency(bool wanted) : policy_(sched_getscheduler(0)) {
+  Urgency() : policy_(sched_getscheduler(0)) {
     const sched_param lowest{1};
-    raised_ = wanted && policy_ == SCHED_OTHER && sched_setscheduler(0, SCHED_FIFO, &lowest) == 0;
+    raised_ = policy_ == SCHED_OTHER && sched_setscheduler(0, SCHED_FIFO, &lowest) == 0;
   }
   Urgency(const Urgency&) = delete;
   Urgency& operator=(const Urgency&) = delete;
@@ -113,7 +114,7 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
       StackOrigin{thread, Clock::now(), period.log.DescribeCode(thread, *regions)});
   emulator_->Prepare(thread.tid, regions);
 
-  std::optional<Urgency> urgency(std::in_place, policy_.real_time);
+  std::optional<Urgency> urgency(std::in_place);
   Hold hold(tracer, target_, choice.thread, timers_ready_.valid(), period.costs);
   const bool interrupts = !hold.has_timer();
   if (interrupts && choice.lives_in_kernel) return;
@@ -147,7 +148,8 @@ void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Durati
 // each some requests after the last.
 std::vector<Visit> Sampler::RunVisits(Hold& hold, Period& period) {
   const size_t most = near_kernel_.value() > kShareOfAServer ? kLongestSeries : 1;
-  const Duration cpu_time = OwnCpuTime();
+  const auto cost = [&] { return OwnCpuTime() + period.costs.lost; };
+  const Duration limit = cost() + kCostOfSeries;
   std::vector<Visit> visits;
   for (Duration run = Visit::kFirstRun;; run = 200us + Duration(random_() % 400'000)) {
     Burst& burst = bursts_[visits.size()];
@@ -156,9 +158,7 @@ std::vector<Visit> Sampler::RunVisits(Hold& hold, Period& period) {
     Visit& visit = visits.emplace_back(hold, *emulator_, policy_.max_pause);
     visit.Run(run, period.log.wants_call_chains(), burst);
     near_kernel_.Add(visit.was_near_kernel() ? 1 : 0);
-    if (visits.size() == most || OwnCpuTime() > cpu_time + kCostOfSeries || !hold.MayGoOn()) {
-      return visits;
-    }
+    if (visits.size() == most || cost() > limit || !hold.MayGoOn()) return visits;
   }
 }
 

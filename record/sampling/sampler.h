@@ -22,7 +22,6 @@ struct SamplingPolicy {
   double overhead = 0;     // As a fraction of the program's time.
   bool thins_out = false;  // A long run is sampled ever more rarely, as further samples add little.
   Duration max_pause{0};
-  bool real_time = false;  // Nothing may take our processor during a pause, if we can have that.
   bool allows_eintr = false;
 };
 

@@ -81,14 +81,20 @@ static void forbid(int call, int action) {
 
 static volatile pid_t sleeper;
 
-// The number after `label` in one of that thread's files.
-static long sleeper_says(const char* name, const char* label) {
-  char path[64], text[8192] = "";
-  snprintf(path, sizeof path, "/proc/self/task/%d/%s", sleeper, name);
-  const int file = open(path, O_RDONLY);
-  read(file, text, sizeof text - 1);
+// What follows `label` in one of a thread's files.
+static const char* thread_says(pid_t thread, const char* name, const char* label) {
+  static char text[8192];
+  char path[64];
+  snprintf(path, sizeof path, "/proc/%d/task/%d/%s", thread, thread, name);
+  const int file = open(path, O_RDONLY), size = read(file, text, sizeof text - 1);
   close(file);
-  return atol(strstr(text, label) + strlen(label));
+  if (size <= 0) return "";
+  text[size] = 0;
+  return strstr(text, label) + strlen(label);
+}
+
+static long sleeper_says(const char* name, const char* label) {
+  return atol(thread_says(sleeper, name, label));
 }
 
 // Returns when it is in epoll_wait, and no sample that began before that is still under way.
@@ -337,6 +343,68 @@ static void late_wakings(void) {
   if (afresh > 1) printf("%d waits began afresh\n", afresh);
 }
 
+enum { kStalls = 6 };
+static volatile struct { int is_on_its_way, stalls; }* shared;
+
+static char state_of(pid_t thread) { return *thread_says(thread, "status", "\nState:\t"); }
+
+// Holds up the tracer in the middle of a pause, as an overloaded machine does. Meanwhile its parent's
+// alarm goes off, at a time when the parent would long have been waiting for it.
+static void stall_pauses(pid_t parent) {
+  while (shared->stalls < kStalls && getppid() == parent) {
+    usleep(200);
+    const pid_t tracer = atol(thread_says(parent, "status", "\nTracerPid:"));
+    if (tracer == 0 || state_of(parent) != 't') continue;
+    kill(tracer, SIGSTOP);
+    usleep(20000);
+    if (state_of(parent) == 't' && shared->is_on_its_way) {
+      usleep(150000);
+      shared->is_on_its_way = 0;
+      shared->stalls++;
+      kill(parent, SIGALRM);
+      usleep(20000);
+    }
+    kill(tracer, SIGCONT);
+    usleep(20000);
+  }
+  _exit(0);
+}
+
+static volatile pid_t alarm_sender;
+static void note_alarm(int signal, siginfo_t* info, void* context) { alarm_sender = info->si_pid; }
+
+// As CPython's sendall, it does not look for a signal between its work and its blocking call.
+static void alarm_before_wait(void) {
+  sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = note_alarm, .sa_flags = SA_SIGINFO}, NULL);
+  shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  const pid_t parent = getpid(), child = fork();
+  if (child == 0) stall_pauses(parent);
+  int missed = 0;
+  for (int stalls = 0; stalls < kStalls; stalls = shared->stalls) {
+    shared->is_on_its_way = 1;
+    compute(2000000);
+    shared->is_on_its_way = 0;
+    if (shared->stalls == stalls) continue;
+    missed += poll(NULL, 0, 200) == 0;
+    expect("the signal's sender", alarm_sender, child);
+  }
+  waitpid(child, NULL, 0);
+  // A stall in the last microseconds of a pause comes after the tracer has looked for signals.
+  if (missed > kStalls / 2) printf("%d of %d waits missed their signal\n", missed, kStalls);
+}
+
+static void* pause_for_ever(void* unused) {
+  for (;;) pause();
+  return unused;
+}
+
+// The kernel gives the signal to the other thread, as the first one is stopped.
+static void alarm_beside_thread(void) {
+  start(pause_for_ever);
+  usleep(100000);
+  alarm_before_wait();
+}
+
 static void* wait_for_an_hour(void* unused) {
   struct epoll_event event;
   sleeper = gettid();
@@ -536,6 +604,8 @@ int main(int argc, char** argv) {
   SCENARIO(copies);
   SCENARIO(fragile_bystander);
   SCENARIO(late_wakings);
+  SCENARIO(alarm_before_wait);
+  SCENARIO(alarm_beside_thread);
   SCENARIO(splices);
   SCENARIO(packet_batches);
   SCENARIO(stream_batches);
