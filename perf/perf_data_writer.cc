@@ -63,14 +63,22 @@ std::string Attr(const PerfDataWriter::Options& options,
   return attr;
 }
 
+std::string BuildIdBytes(std::string_view id) {
+  std::string bytes;
+  for (size_t i = 0; i < std::min(id.size() / 2, kBuildIdSize); ++i) {
+    bytes += static_cast<char>(*ParseHex(id.substr(2 * i, 2)));
+  }
+  return bytes;
+}
+
 void AppendBuildId(std::string& out, std::string_view path, std::string_view id, bool in_kernel) {
   constexpr uint16_t kHasSize = 1 << 15;
-  const size_t size = std::min(id.size() / 2, kBuildIdSize);
+  const std::string bytes = BuildIdBytes(id);
   std::string body;
   AppendInteger(body, kKernelPid);  // Here it means the host, not a guest.
-  for (size_t i = 0; i < size; ++i) body += static_cast<char>(*ParseHex(id.substr(2 * i, 2)));
+  body += bytes;
   body.resize(4 + kBuildIdSize);
-  AppendInteger<uint32_t>(body, size);
+  AppendInteger<uint32_t>(body, bytes.size());
   AppendPadded(body, path);
   AppendRecord(out, 0, Mode(in_kernel) | kHasSize, body);
 }
@@ -80,14 +88,26 @@ void AppendBuildId(std::string& out, std::string_view path, std::string_view id,
 PerfDataWriter::PerfDataWriter(const std::string& path, Options options)
     : options_(std::move(options)), file_(path), buffer_(Header(0)) {}
 
+// The header lists build ids by path. So if a file has been replaced, as by an upgrade, only its
+// first build is listed there, and a mapping of any other names its own.
 void PerfDataWriter::AddMapping(uint32_t pid, const Mapping& mapping) {
+  constexpr uint16_t kHasBuildId = 1 << 14;
+  const auto listed = is_kernel_by_path_and_id_.lower_bound({mapping.path, ""});
+  const bool is_replaced = !mapping.build_id.empty() && listed != is_kernel_by_path_and_id_.end() &&
+                           listed->first.first == mapping.path &&
+                           listed->first.second != mapping.build_id;
+  std::string id = is_replaced ? BuildIdBytes(mapping.build_id) : "";
   std::string body;
   Append<uint32_t>(body, {pid, pid});
-  Append<uint64_t>(body, {mapping.start, mapping.length, mapping.offset, /*no inode*/ 0, 0, 0});
+  Append<uint64_t>(body, {mapping.start, mapping.length, mapping.offset});
+  AppendInteger<uint32_t>(body, id.size());
+  id.resize(kBuildIdSize);  // Zeros also stand for an unknown inode.
+  body += id;
   Append<uint32_t>(body, {PROT_READ | PROT_EXEC, MAP_PRIVATE});
   AppendPadded(body, mapping.path);
-  AddTaggedRecord(PERF_RECORD_MMAP2, Mode(pid == kKernelPid), std::move(body), pid, pid);
-  if (!mapping.build_id.empty()) {
+  const uint16_t misc = Mode(pid == kKernelPid) | (is_replaced ? kHasBuildId : 0);
+  AddTaggedRecord(PERF_RECORD_MMAP2, misc, std::move(body), pid, pid);
+  if (!mapping.build_id.empty() && !is_replaced) {
     is_kernel_by_path_and_id_[{mapping.path, mapping.build_id}] = pid == kKernelPid;
   }
 }
