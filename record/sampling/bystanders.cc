@@ -42,7 +42,8 @@ bool WasSentToProcess(const siginfo_t& info, pid_t pid) {
 
 bool Bystanders::Guard(ThreadId addressee, const SignalState& signals, Care care) {
   // Only a handled signal can disturb a call that survives interruption, and POSIX allows that.
-  constexpr size_t kMostToGuardAll = 16;
+  // Each guarded thread lengthens a pause.
+  constexpr size_t kMostToGuardAll = 256;
   const std::vector<pid_t> all = ThreadsOf(addressee.pid);
   std::vector<pid_t> guarded;
   for (const pid_t tid : all) {

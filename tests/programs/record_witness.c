@@ -344,12 +344,14 @@ static void late_wakings(void) {
 }
 
 enum { kStalls = 6 };
-static volatile struct { int is_on_its_way, stalls; }* shared;
+static volatile struct {
+  int is_on_its_way, stalls;
+}* shared;
 
 static char state_of(pid_t thread) { return *thread_says(thread, "status", "\nState:\t"); }
 
-// Holds up the tracer in the middle of a pause, as an overloaded machine does. Meanwhile its parent's
-// alarm goes off, at a time when the parent would long have been waiting for it.
+// Holds up the tracer in the middle of a pause, as an overloaded machine does. Meanwhile its
+// parent's alarm goes off, at a time when the parent would long have been waiting for it.
 static void stall_pauses(pid_t parent) {
   while (shared->stalls < kStalls && getppid() == parent) {
     usleep(200);
@@ -398,9 +400,9 @@ static void* pause_for_ever(void* unused) {
   return unused;
 }
 
-// The kernel gives the signal to the other thread, as the first one is stopped.
+// The kernel gives the signal to another thread, as the first one is stopped.
 static void alarm_beside_thread(void) {
-  start(pause_for_ever);
+  for (int i = 0; i < 20; i++) start(pause_for_ever);
   usleep(100000);
   alarm_before_wait();
 }
