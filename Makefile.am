@@ -368,6 +368,7 @@ libfdo_a_SOURCES += \
   record/sampling/hold.cc record/sampling/hold.h \
   record/sampling/roster.cc record/sampling/roster.h \
   record/sampling/sampler.cc record/sampling/sampler.h \
+  record/sampling/speed_estimator.cc record/sampling/speed_estimator.h \
   record/sampling/speedometer.cc record/sampling/speedometer.h \
   record/sampling/stack_pool.cc record/sampling/stack_pool.h \
   record/sampling/visit.cc record/sampling/visit.h \

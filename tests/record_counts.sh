@@ -50,3 +50,16 @@ expect_match ids "^$(readelf -n program | awk '/Build ID/ { print $3 }') .*/prog
 create_gcov --binary=program --profile=perf.data --gcov=program.afdo --gcov_version=2
 dump_gcov program.afdo >gcov.txt
 expect_match gcov.txt seven_times
+
+# Processes of one build share rewritten code, wherever they load it. A new build in the same inode,
+# whose code differs in one constant, must not.
+for times in 7 4; do
+  sed "s/seven_times, 7/seven_times, $times/" "$source_dir/tests/programs/record_counts.c" |
+    clang-19 -O1 -g -fno-unroll-loops -fPIE -pie -pthread -Wl,--build-id -x c - -o "build$times"
+done
+record_branches --overhead=1000 -- sh -c \
+  'cp build7 app && ./app 1000000 && ./app 1000000 && cp build4 app && ./app 1000000 && ./app 1000000'
+for times in 7 4; do
+  create_llvm_prof --binary="build$times" --profile=perf.data --out=ours.txt
+  near "$(entries ours.txt leaf)" "$(($(entries ours.txt thrice) * (3 + times)))" "build$times"
+done

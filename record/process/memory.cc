@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
 
 #include "base/text.h"
 #include "record/process/proc.h"
@@ -61,19 +60,6 @@ const MemoryRegion* FindRegion(const Regions& regions, RuntimeAddress address) {
   const auto after = std::ranges::upper_bound(
       regions, address, {}, [](const MemoryRegion& region) { return region.addresses.end; });
   return after != regions.end() && after->addresses.Contains(address) ? &*after : nullptr;
-}
-
-bool HaveSameCode(const Regions& a, const Regions& b) {
-  const auto code = [](const Regions& regions) {
-    std::vector<std::tuple<RuntimeAddress, RuntimeAddress, FileOffset, uint64_t, bool>> pieces;
-    for (const MemoryRegion& region : regions) {
-      if (!region.executable) continue;
-      pieces.emplace_back(region.addresses.begin, region.addresses.end, region.offset, region.inode,
-                          region.writable);
-    }
-    return pieces;
-  };
-  return code(a) == code(b);
 }
 
 size_t ReadMemory(pid_t tid, RuntimeAddress address, void* out, size_t size) {

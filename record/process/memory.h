@@ -23,6 +23,7 @@ struct MemoryRegion {
   bool executable = false;
   bool shared = false;
   bool has_fault_handler = false;  // The program fills or protects it, through userfaultfd.
+  uint64_t identity = 0;  // If not zero, a hash that all mappings of the same fixed code share.
   std::string path;
 };
 
@@ -32,9 +33,6 @@ using Regions = std::vector<MemoryRegion>;
 // Finding fault handlers is slow, as the kernel then also counts every page.
 Regions ReadRegions(pid_t tid, bool find_fault_handlers = false);
 const MemoryRegion* FindRegion(const Regions& regions, RuntimeAddress address);
-
-// Whether both have the same files mapped as code in the same places.
-bool HaveSameCode(const Regions& a, const Regions& b);
 
 // Returns the number of bytes read, which is short where a page is not readable. It waits for a
 // page that the program has to supply.

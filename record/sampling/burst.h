@@ -19,6 +19,7 @@ struct Burst {
   std::shared_ptr<const StackOrigin> origin = {};
   std::vector<TakenBranch> branches;
   std::optional<CallStack> callers = {};  // Before the first branch, if call chains are wanted.
+  double new_pages = 0;                   // Of data, for each branch.
 
   // Adds up to `count` evenly spread stacks, which together stand for `executed` taken branches.
   void Distribute(double executed, size_t count, std::mt19937_64& random, StackPool& pool) const;

@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/parallel.h"
 #include "samples/sample_tally.h"
@@ -20,10 +19,6 @@ constexpr Duration kTimeToWriteStack = 1500ns;
 
 constexpr double kShareOfAServer = 0.4;  // Of the visits, which meet the kernel.
 constexpr Duration kCostOfSeries = 3500us;
-
-// Slow code suffers most from the cold caches after a stop, so measured speeds differ more than
-// true ones do. Weights grow with this power of the speed.
-constexpr double kTrustInSpeed = 0.75;
 
 // Lends the calling thread the lowest real-time priority, where that is allowed, so that nothing
 // takes its processor during a pause.
@@ -44,6 +39,20 @@ class Urgency {
   int policy_;
   bool raised_;
 };
+
+// A new file may get the inode of a deleted one, so only a build id vouches for another process's
+// code. Code that was patched in place gives a wrong guess, which only a write-back would mind.
+void IdentifyCode(const ProcessCode& code, pid_t pid, Regions& regions) {
+  auto mapping = code.mappings.begin();
+  for (MemoryRegion& region : regions) {
+    if (mapping == code.mappings.end() || mapping->start != region.addresses.begin) continue;
+    const std::string& build_id = mapping++->build_id;
+    if (region.writable || region.shared || (region.inode == 0 && region.path != "[vdso]"))
+      continue;
+    region.identity = std::hash<std::string>()(
+        StrCat(region.inode, ' ', build_id.empty() ? pid : 0, ' ', build_id));
+  }
+}
 
 std::string Milliseconds(Duration time) { return Fixed(time.count() / 1e6, 2) + " ms"; }
 
@@ -109,9 +118,10 @@ void Sampler::Look(TracingThread& tracer, Clock::time_point deadline, Period& pe
 void Sampler::Sample(TracingThread& tracer, const Roster::Choice& choice, Duration gap,
                      Period& period) {
   const ThreadId thread = choice.thread.id;
-  const auto regions = std::make_shared<const Regions>(ReadRegions(thread.tid));
+  const auto regions = std::make_shared<Regions>(ReadRegions(thread.tid));
   const auto origin = std::make_shared<const StackOrigin>(
       StackOrigin{thread, Clock::now(), period.log.DescribeCode(thread, *regions)});
+  IdentifyCode(*origin->code, thread.pid, *regions);
   emulator_->Prepare(thread.tid, regions);
 
   std::optional<Urgency> urgency(std::in_place);
@@ -166,14 +176,12 @@ std::vector<Visit> Sampler::RunVisits(Hold& hold, Period& period) {
 void Sampler::Keep(const Visit& visit, const Burst& burst, double time, Period& period) {
   ++period.samples;
   period.branches += burst.branches.size();
-  if (visit.speed()) guess_error_.Add(std::log(*visit.speed() / visit.guessed_speed()));
-  const double guess = visit.guessed_speed() * std::exp(guess_error_.value());
-  const double speed = std::pow(visit.speed().value_or(guess), kTrustInSpeed);
+  const double speed = speeds_.SpeedOf(burst, visit.speed());
   period.speed.Add(visit.fits_caches(), visit.speed(), time);
   // Early bursts give more stacks, in case the run is short.
-  const size_t stacks = std::min({std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
-                                  burst.branches.size() / 32 + 1,
-                                  std::max<size_t>(burst.branches.size() / 256, 128)});
+  const size_t stacks =
+      std::min({std::clamp<size_t>(kMostStacks / period.samples, 64, 512),
+                burst.branches.size() / 32 + 1, std::max<size_t>(burst.branches.size() / 64, 128)});
   burst.Distribute(speed * time, stacks, random_, period.pool);
   period.set_aside = std::min(period.set_aside + kTimeToWriteStack * static_cast<int64_t>(stacks),
                               kTimeToWriteStack * int64_t{kMostStacks});

@@ -13,6 +13,7 @@
 #include "record/sampling/budget.h"
 #include "record/sampling/burst.h"
 #include "record/sampling/roster.h"
+#include "record/sampling/speed_estimator.h"
 #include "record/sampling/speedometer.h"
 #include "record/sampling/visit.h"
 
@@ -74,7 +75,7 @@ class Sampler {
   std::array<Burst, kLongestSeries> bursts_;
   std::mt19937_64 random_{std::random_device()()};
   int cpus_;
-  MovingMean guess_error_{0};  // The logarithm of a measured speed over the guessed one.
+  SpeedEstimator speeds_;
   MovingMean near_kernel_{0};
   Duration sampled_{0};
   Duration charged_cpu_time_{0};

@@ -12,15 +12,9 @@ using namespace std::chrono_literals;
 constexpr size_t kShortestUsefulBurst = 256;
 
 // A thread would be past the end of a shorter burst before it could be stopped again.
-constexpr Duration kShortestTimedBurst = 100us;
+constexpr size_t kShortestTimedBurst = 25'000;
 
 constexpr size_t kWorkingSet = 64;  // In pages.
-
-// A rough time for a burst, from its branches and from the pages beyond a usual working set, each
-// of which is likely to miss the caches.
-Duration GuessTime(size_t branches, size_t pages) {
-  return Duration(2 * branches + 250 * (std::max(pages, kWorkingSet) - kWorkingSet));
-}
 
 // Every burst between two system calls reaches the second, but few hold the code just after the
 // first. Keeping a fixed share of each gives all but the very first of that code the same chance.
@@ -41,11 +35,15 @@ void Visit::Run(Duration delay, bool with_callers, Burst& burst) {
                burst.branches.size() < kShortestUsefulBurst;
   near_kernel_ = stop == Emulator::Stop::kSystemCall;
   if (burst.branches.empty()) return;
-  fits_caches_ = emulator_.pages_read() <= kWorkingSet;
-  const Duration guess = GuessTime(burst.branches.size(), emulator_.pages_read());
-  guessed_speed_ = static_cast<double>(burst.branches.size()) / guess.count();
-  // Without a timer, a run that outlasts the prediction would be interrupted in that call.
-  if (guess >= kShortestTimedBurst && (!near_kernel_ || hold_.has_timer())) {
+  const size_t pages = emulator_.pages_read();
+  fits_caches_ = pages <= kWorkingSet;
+  // A burst that a call has ended has had no time to use its pages again.
+  const size_t usual = near_kernel_ ? std::min(pages, kWorkingSet) : 0;
+  burst.new_pages = static_cast<double>(pages - usual) / burst.branches.size();
+  // Wider code would only show how far the pause has cooled the caches. Without a timer, a run
+  // that outlasts the prediction would be interrupted in that call.
+  if (fits_caches_ && burst.branches.size() >= kShortestTimedBurst &&
+      (!near_kernel_ || hold_.has_timer())) {
     speed_ = MeasureSpeed(burst.branches);
   }
   if (near_kernel_) KeepStart(burst.branches);

@@ -35,10 +35,8 @@ class Visit {
 
   // In taken branches a nanosecond.
   std::optional<double> speed() const { return speed_; }
-  double guessed_speed() const { return guessed_speed_; }
 
-  // If not, its speed is too low by as much as the pause has cooled them. It compares with others
-  // of its recording, but not with those of one that had other pauses.
+  // If not, its speed is never measured.
   bool fits_caches() const { return fits_caches_; }
 
  private:
@@ -53,7 +51,6 @@ class Visit {
   bool near_kernel_ = true;
   bool fits_caches_ = false;
   std::optional<double> speed_;
-  double guessed_speed_ = 0;
 };
 
 }  // namespace fdo

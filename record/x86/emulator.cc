@@ -4,10 +4,10 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "base/byte_cursor.h"
 #include "record/x86/gather_instruction.h"
-#include "record/x86/next_instruction.h"
 #include "record/x86/string_instruction.h"
 
 namespace fdo {
@@ -15,12 +15,14 @@ namespace {
 
 // The arena holds the helpers' stack, the Machine and the translated code, in that order.
 constexpr size_t kMachineOffset = 4096;
-constexpr size_t kCodeOffset = 4 << 20;
+constexpr size_t kCodeOffset = 14 << 20;
 constexpr size_t kCodeSize = 64 << 20;
 static_assert(kMachineOffset + sizeof(Machine) < kCodeOffset);
 
 // Ends a run early, as each such instruction costs as much as dozens of branches.
 constexpr size_t kMostInterpreted = 1 << 14;
+
+constexpr size_t kBranchesBetweenLooksAtClock = 512;
 
 constexpr uint64_t kEmulatedFlags = 0xcd5;  // The arithmetic ones and the direction.
 
@@ -39,19 +41,13 @@ Emulator::Emulator(bool for_write_back)
       translator_(machine_, {arena_.data() + kCodeOffset, kCodeSize}),
       memory_(for_write_back),
       pages_(machine_.pages),
-      blocks_(machine_.blocks),
-      log_(1024) {
+      blocks_(machine_.blocks) {
   machine_.Initialize();
 }
 
 void Emulator::Prepare(pid_t tid, std::shared_ptr<const Regions> regions) {
   machine_.CatchFaults();
-  // A file's code that was patched in place gives a wrong guess, which only a write-back would
-  // mind.
-  const bool same_code =
-      regions == regions_ || (!for_write_back_ && !ran_changeable_code_ && regions_ != nullptr &&
-                              HaveSameCode(*regions, *regions_));
-  if (!same_code || translator_.half_full()) {
+  if ((ran_changeable_code_ && regions != regions_) || translator_.half_full()) {
     blocks_.Clear();
     ran_changeable_code_ = false;
   }
@@ -67,7 +63,7 @@ bool Emulator::Start(const Registers& registers, Clock::time_point deadline) {
   deadline_ = deadline;
   memory_.Reset(deadline);
   pages_.Clear();
-  interpreted_ = 0;
+  interpreted_ = pages_read_ = 0;
   for (int i = 0; i < 16; ++i) machine_.registers[i] = registers.*kRegisterFields[i];
   machine_.stack_pointer = registers.rsp;
   machine_.flags = registers.eflags & kEmulatedFlags;
@@ -81,23 +77,14 @@ bool Emulator::Start(const Registers& registers, Clock::time_point deadline) {
 Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
   Stop stop = Stop::kLimit;
   for (bool filled = true; limit > 0 && filled && stop == Stop::kLimit;) {
-    machine_.log = log_.data();
-    machine_.log_end = log_.data() + std::min(limit, log_.size());
+    const size_t before = branches.size();
+    branches.resize(before + std::min(limit, kBranchesBetweenLooksAtClock));
+    machine_.log = branches.data() + before;
+    machine_.log_end = branches.data() + branches.size();
     stop = RunUntilLogIsFull();
     filled = machine_.log == machine_.log_end;
-    const size_t count = machine_.log - log_.data();
-    branches.resize(branches.size() + count);
-    std::transform(log_.data(), machine_.log, branches.end() - count,
-                   [&](const Machine::LogEntry& entry) {
-                     const Site& site = translator_.site(entry.site);
-                     return TakenBranch{site.address,
-                                        entry.target,
-                                        entry.stack_pointer,
-                                        entry.register_hash,
-                                        BranchKindOf(site.kind),
-                                        site.size};
-                   });
-    limit -= count;
+    branches.resize(machine_.log - branches.data());
+    limit -= branches.size() - before;
   }
   machine_.registers[kRsp] = machine_.stack_pointer;
   for (int i = 0; i < 16; ++i) registers_.*kRegisterFields[i] = machine_.registers[i];
@@ -110,13 +97,12 @@ Emulator::Stop Emulator::RunUntilLogIsFull() {
     const Machine::Exit exit = RunBlock();
     if (Clock::now() >= deadline_) return Stop::kOutOfTime;
     if (exit == Machine::Exit::kBranch) {
-      registers_.rip = machine_.address;
+      registers_.rip = machine_.block_address;
       continue;
     }
     if (exit != Machine::Exit::kInstruction) return Stop::kFault;
-    const Site& site = translator_.site(machine_.site);
-    registers_.rip = site.address;
-    if (site.kind == X86Kind::kSystemCall) return Stop::kSystemCall;
+    registers_.rip = machine_.block_address + machine_.site.offset;
+    if (machine_.site.is_system_call) return Stop::kSystemCall;
     if (const std::optional<Stop> stop = Interpret()) {
       return Clock::now() >= deadline_ ? Stop::kOutOfTime : *stop;
     }
@@ -128,27 +114,40 @@ Emulator::Stop Emulator::RunUntilLogIsFull() {
 std::string_view Emulator::CodeAt(RuntimeAddress address) {
   const MemoryRegion* region = FindRegion(*regions_, address);
   if (region == nullptr || !region->executable) return {};
-  // Code that can change under its translation is left to the real thread.
-  if (for_write_back_ && (region->writable || region->shared)) return {};
-  ran_changeable_code_ |=
-      region->writable || region->shared || (region->inode == 0 && region->path != "[vdso]");
   const size_t size = std::min(Translator::kLongestBlock, region->addresses.end - address);
   const char* code = memory_.Find(address);
   if (code == nullptr || memory_.Find(address + size - 1) == nullptr) return {};
   return {code, size};
 }
 
-Machine::Exit Emulator::RunBlock() {
-  const std::string_view code = CodeAt(registers_.rip);
-  const void* block = code.empty() ? nullptr : translator_.Translate(registers_.rip, code);
-  if (block == nullptr) return Machine::Exit::kFault;
-  if (blocks_.full()) blocks_.Clear();
-  blocks_.Insert(registers_.rip, reinterpret_cast<uint64_t>(block));
+// A block's key is its place in its file, so the processes of one build share their translations,
+// and code that has run before need not even be read. Other code is known by its address.
+const void* Emulator::FindBlock(RuntimeAddress address) {
+  const MemoryRegion* region = FindRegion(*regions_, address);
+  if (region == nullptr || !region->executable) return nullptr;
+  // Code that can change under its translation is left to the real thread.
+  if (for_write_back_ && (region->writable || region->shared)) return nullptr;
+  ran_changeable_code_ |= region->identity == 0;
+  const uint64_t distance =
+      region->identity == 0 ? 0 : region->identity + region->offset - region->addresses.begin;
+  pages_.Insert(~(address / ShadowMemory::kPageSize), distance);
+  const uint64_t key = address + distance;
+  if (const uint64_t known = blocks_.Find(key)) return std::bit_cast<const void*>(known);
+  const std::string_view code = CodeAt(address);
+  const void* block = code.empty() ? nullptr : translator_.Translate(key, code);
+  if (block != nullptr) blocks_.Insert(key, reinterpret_cast<uint64_t>(block));
+  return block;
+}
 
+Machine::Exit Emulator::RunBlock() {
+  const void* block = FindBlock(registers_.rip);
+  if (block == nullptr) return Machine::Exit::kFault;
+  machine_.block_address = registers_.rip;
   Machine::Exit exit = machine_.Enter(block);
   for (; exit == Machine::Exit::kPage; exit = machine_.Continue()) {
     if (const char* copy = memory_.Find(machine_.address)) {
       machine_.page_offset = reinterpret_cast<uint64_t>(copy) - machine_.address;
+      ++pages_read_;
       pages_.Insert(machine_.address / ShadowMemory::kPageSize, machine_.page_offset);
     } else if (!machine_.page_is_optional || memory_.refused()) {
       return Machine::Exit::kFault;

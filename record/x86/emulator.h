@@ -28,7 +28,7 @@ class Emulator {
 
   explicit Emulator(bool for_write_back);
 
-  // Does all that needs no stopped thread. Code that can change is checked again only when
+  // Does all that needs no stopped thread. Code is checked again if it has no identity and
   // `regions` is another object than last time.
   void Prepare(pid_t tid, std::shared_ptr<const Regions> regions);
 
@@ -44,11 +44,12 @@ class Emulator {
   bool WriteBack();
 
   const Registers& registers() const { return registers_; }
-  size_t pages_read() const { return pages_.size(); }
+  size_t pages_read() const { return pages_read_; }
 
  private:
   Stop RunUntilLogIsFull();
   std::string_view CodeAt(RuntimeAddress address);
+  const void* FindBlock(RuntimeAddress address);
   Machine::Exit RunBlock();
   std::optional<Stop> Interpret();
   bool TransferVectorState(bool to_thread);
@@ -60,10 +61,10 @@ class Emulator {
   ShadowMemory memory_;
   ProbeTable pages_;
   ProbeTable blocks_;
-  std::vector<Machine::LogEntry> log_;
 
   pid_t tid_ = 0;
   size_t interpreted_ = 0;
+  size_t pages_read_ = 0;
   Clock::time_point deadline_;
   bool ran_changeable_code_ = false;
   Registers registers_{};

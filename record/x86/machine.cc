@@ -18,9 +18,11 @@ void fdo_machine_find_block();
 namespace fdo {
 
 static_assert(offsetof(Machine, stack_pointer) == 16 && offsetof(Machine, exit) == 28 &&
-              offsetof(Machine, next_block) == 32 && offsetof(Machine, address) == 104 &&
-              offsetof(Machine, registers) == 160 && offsetof(Machine, vector_state) == 320 &&
-              offsetof(Machine, blocks) == 320 + 16384 + 16 * 98305);
+              offsetof(Machine, next_block) == 32 && offsetof(Machine, block_address) == 104 &&
+              offsetof(Machine, registers) == 168 && offsetof(Machine, vector_state) == 320 &&
+              offsetof(Machine, blocks) == 320 + 16384 + 16 * 0x60001);
+static_assert(offsetof(TakenBranch, register_hash) == 24 && offsetof(TakenBranch, size) == 29 &&
+              sizeof(TakenBranch) == 32);
 
 asm(R"(
   .pushsection .text
@@ -29,19 +31,20 @@ asm(R"(
   .set .Lsite, 24
   .set .Lexit, 28
   .set .Lnext_block, 32
-  .set .Laddress, 104
-  .set .Lpage_offset, 112
-  .set .Llog, 120
-  .set .Llog_end, 128
-  .set .Lhost_stack, 136
-  .set .Lhelper_stack, 144
-  .set .Lflags, 152
-  .set .Lregisters, 160
-  .set .Lxsave_mask, 288
-  .set .Lhost_mxcsr, 292
+  .set .Lblock_address, 104
+  .set .Laddress, 112
+  .set .Lpage_offset, 120
+  .set .Llog, 128
+  .set .Llog_end, 136
+  .set .Lhost_stack, 144
+  .set .Lhelper_stack, 152
+  .set .Lflags, 160
+  .set .Lregisters, 168
+  .set .Lxsave_mask, 296
+  .set .Lhost_mxcsr, 300
   .set .Lvector_state, 320
   .set .Lpages, 320 + 16384
-  .set .Lblocks, .Lpages + 16 * 98305
+  .set .Lblocks, .Lpages + 16 * 0x60001
   .set .Lexit_branch, 1
   .set .Lexit_page, 2
 
@@ -69,7 +72,8 @@ asm(R"(
 
   # Loads rcx with the value for the key in rdx.
   .macro fdo_probe table, missing
-    movzwl %dx, %ecx
+    mov %edx, %ecx
+    and $0x3ffff, %ecx
     shl $4, %ecx
     cmp %rdx, .Lm+\table(%rsp,%rcx)
     je 8f
@@ -99,6 +103,7 @@ asm(R"(
 
   fdo_function find_block
     fdo_borrow
+    mov %rsi, .Lm+.Lblock_address(%rsp)
     jmp 1f
   fdo_function take_branch
     fdo_borrow
@@ -110,24 +115,31 @@ asm(R"(
     lea (%\register,%rdx,2), %edx
     .endr
     mov .Lm+.Llog(%rsp), %rcx
-    mov %rsi, (%rcx)
+    movzbl .Lm+.Lsite+2(%rsp), %eax
+    add .Lm+.Lblock_address(%rsp), %rax
+    mov %rax, (%rcx)
+    mov %rsi, 8(%rcx)
     mov .Lm+.Lstack_pointer(%rsp), %rax
-    mov %rax, 8(%rcx)
+    mov %rax, 16(%rcx)
+    mov %edx, 24(%rcx)
     mov .Lm+.Lsite(%rsp), %eax
-    mov %eax, 16(%rcx)
-    mov %edx, 20(%rcx)
-    add $24, %rcx
+    mov %eax, 28(%rcx)
+    add $32, %rcx
     mov %rcx, .Lm+.Llog(%rsp)
+    mov %rsi, .Lm+.Lblock_address(%rsp)
     cmp .Lm+.Llog_end(%rsp), %rcx
     je 3f
   1:mov %rsi, %rdx
+    shr $12, %rdx
+    not %rdx
+    fdo_probe .Lpages, 3f
+    lea (%rsi,%rcx), %rdx
     fdo_probe .Lblocks, 3f
   2:mov %rcx, .Lm+.Lnext_block(%rsp)
     mov .Lm+.Lsaved(%rsp), %rsi
     fdo_give_back
     ret
-  3:mov %rsi, .Lm+.Laddress(%rsp)
-    movb $.Lexit_branch, .Lm+.Lexit(%rsp)
+  3:movb $.Lexit_branch, .Lm+.Lexit(%rsp)
     lea 4f(%rip), %rcx
     jmp 2b
   4:call fdo_machine_leave
@@ -246,9 +258,15 @@ uint32_t XsaveMask() {
 
 }  // namespace
 
-void ProbeTable::Insert(uint64_t key, uint64_t value) {
-  uint32_t slot = key & 0xffff;
+uint32_t ProbeTable::SlotOf(uint64_t key) const {
+  uint32_t slot = key % kHomeSlots;
   while (slots_[slot].key != 0 && slots_[slot].key != key) ++slot;
+  return slot;
+}
+
+void ProbeTable::Insert(uint64_t key, uint64_t value) {
+  if (used_.size() == kCapacity) Clear();
+  const uint32_t slot = SlotOf(key);
   if (slots_[slot].key == 0) used_.push_back(slot);
   slots_[slot] = {key, value};
 }

@@ -10,26 +10,32 @@
 #include <cstdint>
 #include <vector>
 
+#include "record/log/taken_branch.h"
+
 namespace fdo {
 
-// A hash table that the helpers search: linear probing from a key's low 16 bits, zero for empty.
+// A hash table that the helpers search: linear probing from a key's low 18 bits, zero for empty.
 class ProbeTable {
  public:
-  static constexpr size_t kCapacity = 1 << 15;
+  static constexpr size_t kCapacity = 1 << 17;
   struct Entry {
     uint64_t key;
     uint64_t value;
   };
-  static constexpr size_t kSlots = (1 << 16) + kCapacity + 1;
+  static constexpr size_t kHomeSlots = 1 << 18;
+  static constexpr size_t kSlots = kHomeSlots + kCapacity + 1;
 
   explicit ProbeTable(Entry* slots) : slots_(slots) {}
 
-  size_t size() const { return used_.size(); }
-  bool full() const { return used_.size() == kCapacity; }
+  uint64_t Find(uint64_t key) const { return slots_[SlotOf(key)].value; }
+
+  // A full table is emptied first.
   void Insert(uint64_t key, uint64_t value);
   void Clear();
 
  private:
+  uint32_t SlotOf(uint64_t key) const;
+
   Entry* slots_;
   std::vector<uint32_t> used_;
 };
@@ -38,22 +44,23 @@ class ProbeTable {
 struct Machine {
   enum class Exit : uint8_t {
     kInstruction,  // `site` is for us to handle.
-    kBranch,       // `address` has no block yet, or the log is full.
+    kBranch,       // `block_address` has no block yet, or the log is full.
     kPage,         // `address` has no copy yet; we answer in `page_offset`.
     kFault,        // The registers are lost.
   };
-  struct LogEntry {
-    uint64_t target;
-    uint64_t stack_pointer;
-    uint32_t site;
-    uint32_t register_hash;
+  // A guest instruction that is a branch, or that translated code leaves to us.
+  struct Site {
+    BranchKind kind;  // These two are copied to the log as they lie.
+    uint8_t size;
+    uint8_t offset;  // In its block.
+    bool is_system_call;
   };
   using Helper = void (*)();
 
   // What translated code names most comes first, within reach of a one-byte displacement.
   uint64_t saved[2];  // Guest registers, while they are borrowed.
   uint64_t stack_pointer;
-  uint32_t site;
+  Site site;
   Exit exit;
   bool page_is_optional;
   const void* next_block;
@@ -65,11 +72,12 @@ struct Machine {
   Helper leave;
   uint64_t fs_base;
   uint64_t gs_base;
+  uint64_t block_address;  // Where the running block lies in this guest.
 
   uint64_t address;
   uint64_t page_offset;
-  LogEntry* log;
-  LogEntry* log_end;
+  TakenBranch* log;
+  TakenBranch* log_end;
   void* host_stack;
   void* helper_stack;  // Holds the address at which to go on.
   uint64_t flags;
@@ -77,8 +85,9 @@ struct Machine {
   uint32_t xsave_mask;  // Zero on a processor that has only FXSAVE.
   uint32_t host_mxcsr;
   alignas(64) char vector_state[16384];
-  ProbeTable::Entry pages[ProbeTable::kSlots];   // Guest page number -> distance to our copy.
-  ProbeTable::Entry blocks[ProbeTable::kSlots];  // Guest address -> translated code.
+  // Guest page number -> distance to our copy. Its complement -> distance to its blocks' keys.
+  ProbeTable::Entry pages[ProbeTable::kSlots];
+  ProbeTable::Entry blocks[ProbeTable::kSlots];  // Key -> translated code.
   char signal_stack[1 << 16];
 
   // Needs a little free memory below the object, for the helpers' stack.

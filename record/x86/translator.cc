@@ -1,8 +1,11 @@
 #include "record/x86/translator.h"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "base/byte_cursor.h"
+#include "record/x86/next_instruction.h"
 
 namespace fdo {
 namespace {
@@ -11,6 +14,7 @@ using Encoding = X86Instruction::Encoding;
 
 constexpr uint8_t kSaved = offsetof(Machine, saved);
 constexpr uint8_t kSecondSaved = kSaved + 8;
+constexpr uint8_t kThirdSaved = offsetof(Machine, page_offset);  // Free between the helpers.
 constexpr uint8_t kStackPointer = offsetof(Machine, stack_pointer);
 
 // A register that the instruction does not name. These three need no REX prefix, which would
@@ -48,14 +52,15 @@ std::string WithOperand(const X86Instruction& in, uint8_t pointer, int8_t displa
 
 class BlockWriter {
  public:
-  BlockWriter(const Machine& machine, const char* origin, std::vector<Site>& sites)
-      : machine_(machine), origin_(origin), sites_(sites) {}
+  BlockWriter(const Machine& machine, const char* origin) : machine_(machine), origin_(origin) {
+    out_.reserve(1024);
+  }
 
   const std::string& code() const { return out_; }
 
   // Returns whether the next instruction can be reached from this one.
-  bool Add(RuntimeAddress address, const X86Instruction& instruction) {
-    address_ = address;
+  bool Add(uint8_t offset, const X86Instruction& instruction) {
+    offset_ = offset;
     in_ = instruction;
     switch (in_.kind) {
       case X86Kind::kNop:
@@ -90,14 +95,14 @@ class BlockWriter {
     }
   }
 
-  void GoOnAt(RuntimeAddress address) {
+  void GoOnAt(uint8_t offset) {
     Store(kSaved, kRsi);
-    LoadConstant(kRsi, address);
+    LoadCodeAddress(kRsi, offset);
     EndBlockThrough(offsetof(Machine, find_block));
   }
 
  private:
-  RuntimeAddress next() const { return address_ + in_.bytes.size(); }
+  int64_t next() const { return offset_ + in_.bytes.size(); }
 
   void Bytes(std::initializer_list<int> bytes) {
     for (const int byte : bytes) out_ += static_cast<char>(byte);
@@ -118,10 +123,18 @@ class BlockWriter {
     Bytes({0x48 | reg >> 3, 0xb8 | (reg & 7)});
     AppendInteger(out_, value);
   }
-  // With LEA, which leaves the flags alone. `reg` is one of the free registers.
+  // With LEA, which leaves the flags alone.
   void AddConstant(uint8_t reg, int32_t value) {
-    Bytes({0x48, 0x8d, 0x80 | reg << 3 | reg});
+    Bytes({reg < 8 ? 0x48 : 0x4d, 0x8d, 0x80 | (reg & 7) << 3 | (reg & 7)});
+    if ((reg & 7) == kRsp) Bytes({0x24});
     AppendInteger<uint32_t>(out_, value);
+  }
+  // The guest address that lies `offset` bytes after the block's start.
+  void LoadCodeAddress(uint8_t reg, int64_t offset) {
+    Load(reg, offsetof(Machine, block_address));
+    const int32_t most = std::min<int64_t>(offset, INT32_MAX);
+    AddConstant(reg, most);
+    if (offset > most) AddConstant(reg, offset - most);
   }
   void Dereference(uint8_t reg) { Bytes({0x48, 0x8b, reg << 3 | reg}); }
   void CallHelper(uint8_t field) { OnField(0xff, 2, field); }
@@ -136,8 +149,9 @@ class BlockWriter {
   }
   void NoteSite() {
     OnField(0xc7, 0, offsetof(Machine, site));
-    AppendInteger<uint32_t>(out_, sites_.size());
-    sites_.push_back({address_, in_.kind, static_cast<uint8_t>(in_.bytes.size())});
+    const Machine::Site site{BranchKindOf(in_.kind), static_cast<uint8_t>(in_.bytes.size()),
+                             offset_, in_.kind == X86Kind::kSystemCall};
+    AppendInteger(out_, std::bit_cast<uint32_t>(site));
   }
   void LeaveToHost() {
     NoteSite();
@@ -164,7 +178,7 @@ class BlockWriter {
   // Leaves the guest address of the memory operand in `reg`.
   void ComputeAddress(uint8_t reg, int32_t displacement) {
     if (in_.rip_relative) {
-      LoadConstant(reg, next() + displacement);
+      LoadCodeAddress(reg, next() + displacement);
     } else {
       const bool has_base = in_.base != X86Instruction::kNoRegister;
       const uint8_t base = has_base ? in_.base : uint8_t{kRbp};
@@ -214,7 +228,7 @@ class BlockWriter {
     if (!in_.rip_relative) {
       Copy(in_.bytes, in_.base == kRsp || in_.reg == kRsp);
     } else if (in_.wide && in_.reg != kRsp) {
-      LoadConstant(in_.reg, next() + in_.displacement);
+      LoadCodeAddress(in_.reg, next() + in_.displacement);
     } else {
       in_.kind = X86Kind::kUnsupported;
       LeaveToHost();
@@ -224,7 +238,7 @@ class BlockWriter {
   }
 
   // Leaves the value of the instruction's one operand in rsi.
-  void LoadOperand(uint64_t otherwise) {
+  void LoadOperand() {
     if (in_.has_memory_operand) {
       ComputeAddress(kRsi, in_.displacement);
       TranslateAddress(kRsi);
@@ -233,8 +247,10 @@ class BlockWriter {
       Load(kRsi, kStackPointer);
     } else if (in_.rm != X86Instruction::kNoRegister) {
       Bytes({0x48 | in_.rm >> 3, 0x8b, 0xc0 | kRsi << 3 | (in_.rm & 7)});
+    } else if (in_.is_branch()) {
+      LoadCodeAddress(kRsi, next() + in_.immediate);
     } else {
-      LoadConstant(kRsi, otherwise);
+      LoadConstant(kRsi, in_.immediate);
     }
   }
 
@@ -258,7 +274,7 @@ class BlockWriter {
 
   void Push() {
     Store(kSaved, kRsi);
-    LoadOperand(in_.immediate);
+    LoadOperand();
     GrowStack();
     Bytes({0x48, 0x89, kRsi << 3 | kRdi});  // mov [rdi], rsi
     Load(kRdi, kSecondSaved);
@@ -281,13 +297,14 @@ class BlockWriter {
     if (in_.kind == X86Kind::kReturn) {
       PopIntoRsi(8 + (in_.immediate & 0xffff));
     } else {
-      LoadOperand(next() + in_.immediate);
+      LoadOperand();
     }
     if (in_.kind == X86Kind::kCall) {
       GrowStack();
-      Bytes({0x50});  // push rax
-      LoadConstant(kRax, next());
-      Bytes({0x48, 0x89, kRdi, 0x58});  // mov [rdi], rax; pop rax
+      Store(kThirdSaved, kRax);
+      LoadCodeAddress(kRax, next());
+      Bytes({0x48, 0x89, kRdi});  // mov [rdi], rax
+      Load(kRax, kThirdSaved);
       Load(kRdi, kSecondSaved);
     }
     NoteSite();
@@ -308,28 +325,27 @@ class BlockWriter {
 
   const Machine& machine_;
   const char* origin_;
-  std::vector<Site>& sites_;
   std::string out_;
-  RuntimeAddress address_ = 0;
+  uint8_t offset_ = 0;
   X86Instruction in_;
 };
 
 }  // namespace
 
-const void* Translator::Translate(RuntimeAddress address, std::string_view code) {
-  Block& block = blocks_[address];
+const void* Translator::Translate(uint64_t key, std::string_view code) {
+  Block& block = blocks_[key];
   if (block.code != nullptr && code.starts_with(block.source)) return block.code;
 
   char* const origin = arena_.data() + used_;
-  BlockWriter writer(machine_, origin, sites_);
+  BlockWriter writer(machine_, origin);
   size_t at = 0;
   for (bool goes_on = true; goes_on;) {
     if (at + kLongestX86Instruction > kLongestBlock) {
-      writer.GoOnAt(address + at);
+      writer.GoOnAt(at);
       break;
     }
     const X86Instruction instruction = DecodeX86(code.substr(at));
-    goes_on = writer.Add(address + at, instruction);
+    goes_on = writer.Add(at, instruction);
     at += instruction.bytes.empty() ? kLongestX86Instruction : instruction.bytes.size();
   }
   if (writer.code().size() > arena_.size() - used_) return nullptr;
@@ -340,7 +356,6 @@ const void* Translator::Translate(RuntimeAddress address, std::string_view code)
 
 void Translator::Clear() {
   used_ = 0;
-  sites_.clear();
   blocks_.clear();
 }
 

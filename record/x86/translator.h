@@ -2,7 +2,8 @@
 //
 // Most instructions are copied and run as they are, so every vector extension comes for free. Only
 // three things change: a memory operand is pointed at our copy of the memory, the stack pointer is
-// kept aside, and a taken branch goes through a helper that logs it.
+// kept aside, and a taken branch goes through a helper that logs it. A translation finds all
+// addresses from that of its block, so it serves wherever a process has mapped the same bytes.
 
 #ifndef FDO_RECORD_X86_TRANSLATOR_H_
 #define FDO_RECORD_X86_TRANSLATOR_H_
@@ -11,20 +12,11 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <vector>
 
-#include "base/address.h"
 #include "record/x86/decoder.h"
 #include "record/x86/machine.h"
 
 namespace fdo {
-
-// A guest instruction that is a branch, or that translated code leaves to us.
-struct Site {
-  RuntimeAddress address;
-  X86Kind kind;
-  uint8_t size;
-};
 
 class Translator {
  public:
@@ -33,16 +25,13 @@ class Translator {
 
   // `arena` is executable, and within 2 GB of `machine`.
   Translator(Machine& machine, std::span<char> arena) : machine_(machine), arena_(arena) {
-    // Growing either would overrun a short pause.
-    sites_.reserve(1 << 18);
-    blocks_.reserve(1 << 15);
+    blocks_.reserve(ProbeTable::kCapacity);  // Growing it would overrun a short pause.
   }
 
-  // Translates `code`, which lies at `address`, up to its first unconditional branch. An earlier
-  // translation of the same bytes is reused. Null if the arena is full.
-  const void* Translate(RuntimeAddress address, std::string_view code);
+  // Translates `code` up to its first unconditional branch. An earlier translation of the same
+  // bytes under the same key is reused. Null if the arena is full.
+  const void* Translate(uint64_t key, std::string_view code);
 
-  const Site& site(uint32_t index) const { return sites_[index]; }
   bool half_full() const { return used_ > arena_.size() / 2; }
   void Clear();
 
@@ -55,8 +44,7 @@ class Translator {
   Machine& machine_;
   std::span<char> arena_;
   size_t used_ = 0;
-  std::vector<Site> sites_;
-  std::unordered_map<RuntimeAddress, Block> blocks_;
+  std::unordered_map<uint64_t, Block> blocks_;
 };
 
 }  // namespace fdo

@@ -14,6 +14,7 @@
 #include "record/log/mapped_build_id.h"
 #include "record/sampling/budget.h"
 #include "record/sampling/burst.h"
+#include "record/sampling/speed_estimator.h"
 #include "record/sampling/speedometer.h"
 #include "record/sampling/work_meter.h"
 #include "record/x86/decoder.h"
@@ -108,6 +109,35 @@ TEST(Speedometer, GivesNoSpeedForAThreadThatNeverFollowedThePrediction) {
   Speedometer meter;
   meter.AddOverrun(1 << 18, std::chrono::microseconds(100));
   EXPECT_EQ(meter.speed(), std::nullopt);
+}
+
+TEST(SpeedEstimator, CorrectsAGuessOnlyByMeasurementsOfTheSameLoop) {
+  const Burst dividing{.branches = Loop(0x1000, 1000, 1)};
+  const Burst adding{.branches = Loop(0x2000, 1000, 1)};
+  const Burst chasing{.branches = Loop(0x3000, 1000, 1), .new_pages = 1};
+  SpeedEstimator speeds;
+  const double guess = speeds.SpeedOf(adding, std::nullopt);
+  EXPECT_NEAR(speeds.SpeedOf(dividing, 0.05), 0.05, 1e-9);
+  EXPECT_NEAR(speeds.SpeedOf(dividing, std::nullopt), 0.05, 1e-9);
+  EXPECT_EQ(speeds.SpeedOf(adding, std::nullopt), guess);
+  EXPECT_LT(speeds.SpeedOf(chasing, std::nullopt), guess / 50);
+}
+
+TEST(SpeedEstimator, TakesBranchyCodeToBeSlowerAndDistrustsItsTiming) {
+  Burst regular;
+  Burst erratic;
+  std::mt19937_64 random;
+  for (uint64_t i = 0; i < 8000; ++i) {
+    for (const auto& [burst, arm] :
+         {std::pair(&regular, i % 2), std::pair(&erratic, random() % 2)}) {
+      const RuntimeAddress at = burst->branches.empty() ? 0x1000 : burst->branches.back().to;
+      burst->branches.push_back({at + 8, 0x1000 + 64 * arm});
+    }
+  }
+  SpeedEstimator speeds;
+  const double guess = speeds.SpeedOf(erratic, std::nullopt);
+  EXPECT_LT(guess, speeds.SpeedOf(regular, std::nullopt) / 2);
+  EXPECT_EQ(speeds.SpeedOf(erratic, guess / 10), guess);
 }
 
 TEST(MeanSpeed, IsGivenOnlyIfEnoughSamplesHaveATrueOneAndAgree) {
