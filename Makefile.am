@@ -495,6 +495,8 @@ reshape_recording_SOURCES = \
   tests/reshape/synthetic_perf.cc tests/reshape/synthetic_perf.h
 check_PROGRAMS += compare_counters
 compare_counters_SOURCES = bench/quality/compare_counters.cc
+check_PROGRAMS += speed_floor
+speed_floor_SOURCES = bench/floor.cc
 write_recording_SOURCES = tests/write_recording.cc
 test-programs: $(bin_PROGRAMS) $(check_PROGRAMS)
 .PHONY: test-programs

@@ -1,33 +1,16 @@
 #!/bin/bash
 # Merges many profiles with profile_merger and with llvm-profdata, checks that they agree, and prints
-# time and memory. Run it from the top of the build. The profiles differ as those of a fleet do:
-# each has a random part of the recording's functions, inlined calls and lines, with its own counts.
-#
-#   bench/merge.sh BINARY RECORDING [PROFILES]
-#
-# LLVM_PROFDATA names the rival (default: llvm-profdata-22). Each figure is the median of ROUNDS
-# runs (default: 3), taken in turns.
-set -euo pipefail
-export LC_ALL=C
-
-if (($# < 2)); then
-  echo "usage: $0 BINARY RECORDING [PROFILES]" >&2
-  exit 1
-fi
+# time and memory. The profiles differ as those of a fleet do: each has a random part of the
+# recording's functions, inlined calls and lines, with its own counts.
+# Usage: bench/merge.sh BINARY RECORDING [PROFILES]
+# LLVM_PROFDATA names the rival (default: llvm-profdata-22); ROUNDS is 3 by default.
+# The floor is reading the profiles. Needs `make speed_floor`.
+# shellcheck source=bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+binary=${1:?usage: bench/merge.sh BINARY RECORDING [PROFILES]}
+recording=${2:?name a recording too}
 profiles=${3:-200}
-rounds=${ROUNDS:-3}
 rival=${LLVM_PROFDATA:-llvm-profdata-22}
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-
-# quietly COMMAND...: shows its messages only if it fails.
-quietly() { "$@" 2>"$work/log" || { cat "$work/log" >&2 && exit 1; }; }
-
-# measure NAME COMMAND...: appends seconds and kilobytes to the file NAME.
-measure() { quietly /usr/bin/time -f '%e %M' -a -o "$work/$1" "${@:2}"; }
-
-# median NAME COLUMN
-median() { cut -d' ' -f"$2" "$work/$1" | sort -n | sed -n "$(((rounds + 1) / 2))p"; }
 
 # vary SEED: drops a fifth of the functions and a twentieth of the other records, each with what is
 # nested in it, and scales the last number of every line that stays.
@@ -40,29 +23,30 @@ vary() {
     { at = match($0, /[0-9]+$/); printf "%s%.0f\n", substr($0, 1, at - 1), substr($0, at) * 2 * rand() }'
 }
 
-quietly ./create_llvm_prof --binary="$1" --profile="$2" --out="$work/whole"
+measure setup "$tools/create_llvm_prof" --binary="$binary" --profile="$recording" --out="$work/whole"
+mkdir "$work"/{text,extbinary}
 for ((i = 0; i < profiles; ++i)); do
-  vary "$i" <"$work/whole" >"$work/$i.text"
-  quietly ./profile_merger --format=extbinary --out="$work/$i.extbinary" "$work/$i.text"
+  vary "$i" <"$work/whole" >"$work/text/$i"
+  measure setup "$tools/profile_merger" --format=extbinary --out="$work/extbinary/$i" "$work/text/$i"
 done
 
+echo '| Format | Tool | Median seconds | Peak MB | Times as fast as the rival |'
+echo '|---|---|---|---|---|'
 for format in text extbinary; do
-  inputs=("$work"/*."$format")
-  rm -f "$work"/{ours,one,rival}
-  for ((round = 0; round < rounds; ++round)); do
-    measure rival "$rival" merge --sample --$format -o "$work/rival.out" "${inputs[@]}"
-    measure one ./profile_merger --jobs=1 --out="$work/ours.out" "${inputs[@]}"
-    measure ours ./profile_merger --out="$work/ours.out" "${inputs[@]}"
+  inputs=("$work/$format"/*)
+  rm "$work"/*.runs
+  for ((round = 0; round < ${ROUNDS:-3}; ++round)); do
+    warm "${inputs[@]}"
+    measure llvm-profdata "$rival" merge --sample --$format -o "$work/theirs" "${inputs[@]}"
+    for _ in 1 2 3 4 5; do
+      measure profile_merger "$tools/profile_merger" --out="$work/ours" "${inputs[@]}"
+      measure floor "$tools/speed_floor" read "${inputs[@]}"
+    done
   done
-  cmp <("$rival" merge --sample --text -o - "$work/ours.out") \
-    <("$rival" merge --sample --text -o - "$work/rival.out")
-
-  echo "$profiles profiles of about $(($(stat -c %s "${inputs[0]}") / 1024)) KB in $format"
-  for row in "rival $rival" "ours profile_merger" "one profile_merger --jobs=1"; do
-    name=${row%% *}
-    awk -v label="${row#* }" -v time="$(median "$name" 1)" -v kb="$(median "$name" 2)" \
-      -v rival_time="$(median rival 1)" -v rival_kb="$(median rival 2)" 'BEGIN {
-        printf "  %-24s %7.2f s %7.0f MB %6.1f times as fast, in %.3f of the memory\n",
-          label, time, kb / 1024, rival_time / (time > 0 ? time : 0.01), kb / rival_kb }'
+  for side in ours theirs; do "$rival" merge --sample --text -o "$work/$side.text" "$work/$side"; done
+  cmp "$work/ours.text" "$work/theirs.text"
+  for name in llvm-profdata profile_merger floor; do
+    echo "| $format | $name | $(seconds $name) | $(megabytes $name) |" \
+      "$(ratio "$(seconds llvm-profdata)" "$(seconds $name)") |"
   done
 done

@@ -3,6 +3,7 @@
 # Usage: bench/speed.sh BINARY RECORDING [PERF-SCRIPT-TEXT]
 # With the text, llvm-profgen reads that, as it must for calling contexts.
 # RIVALS lists the rivals to run (default: profgen perf2bolt); ROUNDS is 3 by default.
+# The floor is reading the recording. Needs `make speed_floor`.
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 binary=${1:?usage: bench/speed.sh BINARY RECORDING [PERF-SCRIPT-TEXT]}
@@ -23,15 +24,20 @@ for ((round = 0; round < ${ROUNDS:-3}; ++round)); do
     measure create_llvm_prof "$tools/create_llvm_prof" "${input[@]}" --out="$work/ours"
     measure create_gcov "$tools/create_gcov" "${input[@]}" --gcc_version=12 --out="$work/ours.afdo"
     measure create_fdata "$tools/create_fdata" "${input[@]}" --out="$work/ours.fdata"
+    measure floor "$tools/speed_floor" read "$recording"
   done
 done
 
 echo '| Tool | Median seconds | Peak MB | Times as fast as its rival |'
 echo '|---|---|---|---|'
 for pair in llvm-profgen: create_llvm_prof:llvm-profgen create_gcov:llvm-profgen perf2bolt: \
-  create_fdata:perf2bolt; do
+  create_fdata:perf2bolt floor:llvm-profgen; do
   name=${pair%:*} rival=${pair#*:} gain=''
   [[ -e $work/$name.runs ]] || continue
   [[ ! -e $work/$rival.runs ]] || gain=$(ratio "$(seconds "$rival")" "$(seconds "$name")")
   echo "| $name | $(seconds "$name") | $(megabytes "$name") | $gain |"
 done
+if [[ $rivals == *profgen* ]]; then
+  cmp -s "$work/ours" "$work/theirs" && what='the same' || what=different
+  echo "create_llvm_prof and llvm-profgen wrote $what bytes"
+fi

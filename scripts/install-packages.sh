@@ -23,7 +23,7 @@ for job; do
       needed+=(clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev llvm-22-dev
         libpugixml-dev nlohmann-json3-dev shellcheck eslint node-css-tree)
       ;;
-    bench) needed+=(bolt-22 linux-perf llvm-22 time) ;;
+    bench) needed+=(bolt-22 linux-perf llvm-22 time zstd) ;;
     deb) needed+=(dpkg-dev) ;;
     *)
       echo "$0: unknown job '$job'; give build, example, test, lint, bench or deb" >&2

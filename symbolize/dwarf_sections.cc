@@ -4,6 +4,7 @@
 #include <llvm/BinaryFormat/Dwarf.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
@@ -49,14 +50,19 @@ bool MayReferToOtherUnits(std::string_view abbreviations) {
 }  // namespace
 
 DwarfSections::DwarfSections(const ElfFile& elf, int jobs, bool may_stream_units) : elf_(elf) {
-  constexpr uint64_t kWhole = ~uint64_t{0};
-  // What one thread inflates of .debug_info while the others do the smaller sections.
-  const uint64_t head_start = elf.relocatable() ? kWhole : jobs > 1 ? 48 << 20 : 0;
   const bool relocated = elf.relocatable() && elf.FindSection(".symtab") != nullptr;
   if (relocated) symbols_ = elf.ReadSymbols(SHT_SYMTAB);
   const bool compressed = std::ranges::any_of(elf.sections(), IsCompressed);
+  std::atomic<int> unfinished = kCount;
   ParallelFor(compressed ? jobs : 1, kCount, [&](size_t id, int) {
-    Load(static_cast<Id>(id), id == kInfo ? head_start : kWhole);
+    Load(static_cast<Id>(id));
+    --unfinished;
+    if (id != kInfo || !inflated_[kInfo] || jobs == 1) return;
+    // It takes longest, so it gets a head start while other threads do the other sections.
+    constexpr uint64_t kStep = 1 << 20;
+    for (uint64_t end = kStep; unfinished > 0 && end <= 72 * kStep; end += kStep) {
+      inflated_[kInfo]->InflateTo(end);
+    }
   });
   streams_units_ = may_stream_units && inflated_[kInfo] && !elf.relocatable() &&
                    !MayReferToOtherUnits(bytes_[kAbbrev]);
@@ -76,13 +82,13 @@ const ElfSection* DwarfSections::Find(const ElfFile& elf, Id id) {
   return section != nullptr ? section : elf.FindSection(StrCat(".zdebug_", kNames[id]));
 }
 
-void DwarfSections::Load(Id id, uint64_t end) {
+void DwarfSections::Load(Id id) {
   const ElfSection* section = Find(elf_, id);
   if (section == nullptr || section->bytes.empty()) return;
   bytes_[id] = section->bytes;
   if (IsCompressed(*section)) {
     inflated_[id] = std::make_unique<InflatedSection>(elf_, *section);
-    inflated_[id]->InflateTo(end);
+    if (id != kInfo || elf_.relocatable()) inflated_[id]->InflateTo();
     bytes_[id] = inflated_[id]->bytes();
   }
   if (!elf_.relocatable()) return;

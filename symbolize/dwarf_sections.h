@@ -65,7 +65,7 @@ class DwarfSections {
   [[noreturn]] void FailDamaged(std::string_view cause) const;
 
  private:
-  void Load(Id id, uint64_t end);
+  void Load(Id id);
   void Relocate(Id id, const ElfSection& relocations);
 
   const ElfFile& elf_;

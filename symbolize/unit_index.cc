@@ -3,6 +3,7 @@
 #include <llvm/DebugInfo/DWARF/DWARFDebugArangeSet.h>
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <unordered_map>
 
@@ -124,6 +125,11 @@ class UnitSearch {
     visit_(unit, readers_[worker]);
     readers_[worker].FreeUnits();
     sections_.Release(unit.place);
+    // Strings and lists are all over the file, and the kernel maps much around each.
+    const uint64_t step = std::max<uint64_t>(total_size / 16, 16 << 20);
+    const uint64_t before = visited_size_.fetch_add(unit.place.size);
+    const MappedFile& file = sections_.elf().file();
+    if (before % step + unit.place.size >= step) file.Release(file.bytes());
   }
 
   const DebugInfo& info_;
@@ -136,6 +142,7 @@ class UnitSearch {
   std::deque<DwarfReader> readers_;
   std::unordered_map<uint64_t, uint64_t> sets_;  // Where each unit's is in .debug_aranges.
   std::vector<bool> claimed_;
+  std::atomic<uint64_t> visited_size_ = 0;
 };
 
 }  // namespace
