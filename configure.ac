@@ -59,6 +59,8 @@ AS_IF([test "$enable_static_tools" != yes],
   [FDO_REQUIRE_LIBRARY([ISA-L], [libisal-dev], [isa-l/igzip_lib.h], [isal_inflate(nullptr)], [-lisal])
    AC_DEFINE([FDO_USES_ISAL], [1], [Define to inflate debug info with ISA-L.])])
 FDO_REQUIRE_LIBRARY([zstd], [libzstd-dev], [zstd.h], [ZSTD_versionNumber()], [-lzstd])
+AC_DEFINE([PCRE2_CODE_UNIT_WIDTH], [8], [pcre2.h does not compile without this.])
+FDO_REQUIRE_LIBRARY([PCRE2], [libpcre2-dev], [pcre2.h], [pcre2_code_free(0)], [-lpcre2-8])
 FDO_REQUIRE_LIBRARY([libelf], [libelf-dev], [gelf.h], [elf_version(EV_CURRENT)], [-lelf])
 FDO_REQUIRE_LIBRARY([gflags], [libgflags-dev], [gflags/gflags.h], [gflags::GetArgv0()], [-lgflags])
 # A static glog needs libunwind, which has exception routines too. GCC's must come first, or the

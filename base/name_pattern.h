@@ -11,7 +11,8 @@ namespace fdo {
 
 using NamePattern = std::function<bool(const std::string& name)>;
 
-// Both take ECMAScript syntax without back-references, and name `flag` if it is wrong.
+// Both take ECMAScript syntax without back-references, and name `flag` if it is wrong. The result
+// is for one thread, and fails on a name that would take too much work.
 NamePattern WholeNamePattern(const std::string& pattern, std::string_view flag);
 NamePattern PartOfNamePattern(const std::string& pattern, std::string_view flag);
 

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 needed=(autoconf automake g++ make llvm-19-dev libelf-dev libgflags-dev libgoogle-glog-dev
-  libisal-dev libzstd-dev zlib1g-dev)
+  libisal-dev libpcre2-dev libzstd-dev zlib1g-dev)
 # Not every Debian release has these. Tests that need a missing one are skipped.
 wanted=()
 lacks_cargo=false

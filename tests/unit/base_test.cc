@@ -68,7 +68,9 @@ TEST(NamePattern, AgreesWithTheStandardLibrary) {
                               "a(?=b)",
                               "^(?!_Z).*",
                               "(?=.*b)(?!.*aa).+",
-                              "a(?=b(?!a))"}) {
+                              "a(?=b(?!a))",
+                              "\\x61+?b\\+?",
+                              "[+b]+\\\\*"}) {
     const std::regex regex(pattern);
     const NamePattern whole = WholeNamePattern(pattern, "--flag");
     const NamePattern part = PartOfNamePattern(pattern, "--flag");
@@ -83,8 +85,11 @@ TEST(NamePattern, NeitherHangsNorOverflowsTheStack) {
   const std::string name(100'000, 'a');
   EXPECT_FALSE(PartOfNamePattern("(a*)*b", "--flag")(name));
   EXPECT_FALSE(PartOfNamePattern("(\\w+\\s*)+[!?]", "--flag")(name));
-  // Each lookahead reads on by itself, so this takes the square of the name's length.
-  EXPECT_TRUE(WholeNamePattern("((?=a*$)a|aa)+", "--flag")(name.substr(0, 1000)));
+  EXPECT_TRUE(WholeNamePattern("((?=a*$)a|aa)+", "--flag")(name));
+  EXPECT_TRUE(WholeNamePattern("(\\w+)+[!?]|a*", "--flag")(name));
+  EXPECT_TRUE(WholeNamePattern(std::string(30'000, 'a'), "--flag")(name.substr(0, 30'000)));
+  EXPECT_TRUE(FailsWith("takes too much work",
+                        [&] { PartOfNamePattern("(\\w{1,}\\s*)+[!?]", "--flag")(name); }));
   EXPECT_TRUE(WholeNamePattern("(a?){1000}", "--flag")("a"));
   EXPECT_TRUE(WholeNamePattern(std::string(1800, '(') + std::string(1800, ')'), "--flag")(""));
   for (const std::string& pattern :
