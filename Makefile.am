@@ -416,7 +416,7 @@ cmakedir = $(datadir)/cmake/FdoTools
 dist_cmake_DATA = cmake/FdoToolsConfig.cmake
 dist_doc_DATA = NEWS README.md scripts/fleet.sh
 
-EXTRA_DIST = bench docs fuzz/fuzz_input.h fuzz/seeds $(PAGE_FILES) scripts testdata \
+EXTRA_DIST = bench docs $(PAGE_FILES) scripts testdata \
   tools/fdo_intercept.cc tests/browser tests/programs tests/spe $(SCRIPT_TESTS) \
   tests/contexts_lib.sh tests/fit_lib.sh tests/known_counts.sh tests/large_inputs.sh \
   tests/launch_lib.sh tests/layout_lib.sh \
@@ -560,65 +560,20 @@ LIBRARY = libfdo.a
 noinst_LIBRARIES = libfdo.a
 endif
 
-# Fuzz targets link with libFuzzer, or else with a driver that replays the files it is given.
-FUZZERS = \
-  fuzz_binary \
-  fuzz_block_map \
-  fuzz_bolt_address_translation \
-  fuzz_bolt_yaml \
-  fuzz_fdata \
-  fuzz_gcno \
-  fuzz_gcov \
-  fuzz_graphs \
-  fuzz_input_list \
-  fuzz_outline \
-  fuzz_perf_script \
-  fuzz_profile \
-  fuzz_pseudo_probes \
-  fuzz_recording \
-  fuzz_spe \
-  fuzz_text_samples
-fuzz_binary_SOURCES = fuzz/binary.cc
-fuzz_binary_LDADD = $(FUZZ_LIBS)
-fuzz_bolt_address_translation_SOURCES = fuzz/bolt_address_translation.cc
-fuzz_bolt_address_translation_LDADD = $(FUZZ_LIBS)
-fuzz_block_map_SOURCES = fuzz/block_map.cc
-fuzz_block_map_LDADD = $(FUZZ_LIBS)
-fuzz_bolt_yaml_SOURCES = fuzz/bolt_yaml.cc
-fuzz_bolt_yaml_LDADD = $(FUZZ_LIBS)
-fuzz_fdata_SOURCES = fuzz/fdata.cc
-fuzz_fdata_LDADD = $(FUZZ_LIBS)
-fuzz_gcno_SOURCES = fuzz/gcno.cc
-fuzz_gcno_LDADD = $(FUZZ_LIBS)
-fuzz_gcov_SOURCES = fuzz/gcov.cc
-fuzz_gcov_LDADD = $(FUZZ_LIBS)
-fuzz_graphs_SOURCES = fuzz/graphs.cc
-fuzz_graphs_LDADD = $(FUZZ_LIBS)
-fuzz_input_list_SOURCES = fuzz/input_list.cc
-fuzz_input_list_LDADD = $(FUZZ_LIBS)
-fuzz_outline_SOURCES = fuzz/outline.cc
-fuzz_outline_LDADD = $(FUZZ_LIBS)
-fuzz_perf_script_SOURCES = fuzz/perf_script.cc
-fuzz_perf_script_LDADD = $(FUZZ_LIBS)
-fuzz_profile_SOURCES = fuzz/profile.cc
-fuzz_profile_LDADD = $(FUZZ_LIBS)
-fuzz_pseudo_probes_SOURCES = fuzz/pseudo_probes.cc
-fuzz_pseudo_probes_LDADD = $(FUZZ_LIBS)
-fuzz_recording_SOURCES = fuzz/recording.cc
-fuzz_recording_LDADD = $(FUZZ_LIBS)
-fuzz_spe_SOURCES = fuzz/spe.cc
-fuzz_spe_LDADD = $(FUZZ_LIBS)
-fuzz_text_samples_SOURCES = fuzz/text_samples.cc
-fuzz_text_samples_LDADD = $(FUZZ_LIBS)
-EXTRA_PROGRAMS = $(FUZZERS)
-CLEANFILES += $(FUZZERS)
+# There is a fuzz target for each script of seeds. It links with libFuzzer, or else with a driver
+# that replays the files it is given.
+FUZZERS = $(patsubst $(srcdir)/fuzz/seeds/%.sh,fuzz_%,$(wildcard $(srcdir)/fuzz/seeds/*.sh))
+EXTRA_DIST += $(FUZZERS:fuzz_%=fuzz/%.cc) fuzz/fuzz_input.h fuzz/replay_main.cc fuzz/seeds
+CLEANFILES += $(FUZZERS) fuzz/*.o
 if LIBFUZZER
-FUZZ_LIBS = $(LDADD) $(LIBFUZZER_FLAG)
+FUZZ_FLAGS = $(LIBFUZZER_FLAG)
 else
-check_LIBRARIES = libreplay.a
-libreplay_a_SOURCES = fuzz/replay_main.cc
-FUZZ_LIBS = libreplay.a $(LDADD)
+FUZZ_DRIVER = fuzz/replay_main.o
 endif
+fuzz/%.o: fuzz/%.cc fuzz/fuzz_input.h $(filter %.h,$(libfdo_a_SOURCES))
+	$(AM_V_CXX)$(MKDIR_P) $(@D) && $(CXXCOMPILE) -c $< -o $@
+$(FUZZERS): fuzz_%: fuzz/%.o $(FUZZ_DRIVER) $(LIBRARY)
+	$(AM_V_CXXLD)$(CXXLINK) $< $(FUZZ_DRIVER) $(LDADD) $(FUZZ_FLAGS) $(LIBS)
 fuzzers: $(FUZZERS)
 .PHONY: fuzzers
 
