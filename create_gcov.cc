@@ -36,8 +36,7 @@ namespace {
 
 GcovOptions OptionsFromFlags(const CommandLine& command) {
   GcovOptions options{.fit_inlining = FLAGS_fit_inlining,
-                      .modules = {FLAGS_cutoff_percent, FLAGS_max_ggc_memory},
-                      .jobs = command.jobs};
+                      .modules = {FLAGS_cutoff_percent, FLAGS_max_ggc_memory}};
   if (command.Has("gcov_version")) options.request.version = ParseGcovVersion(FLAGS_gcov_version);
   if (command.Has("gcc_version")) options.request.major = ParseGccMajor(FLAGS_gcc_version);
   if (command.Has("sample_threshold_frac")) {
@@ -67,11 +66,11 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const GcovOptions options = OptionsFromFlags(command);
   const ReadOptions read = ReadOptionsFromFlags(command);
   const std::vector<Binary> binaries = OpenBinaries(command);
-  CheckOutputAgainstFlags(FLAGS_gcov, command);
-  if (FLAGS_outline) CheckOutlineOutput(FLAGS_gcov);
-  if (options.request.version == GcovVersion::kLegacy && !IsWrittenInPlace(FLAGS_gcov)) {
-    CheckOutputs(command, {FLAGS_gcov, FLAGS_gcov + ".imports"});
-  }
+  const bool has_imports =
+      options.request.version == GcovVersion::kLegacy && !IsWrittenInPlace(FLAGS_gcov);
+  CheckOutputsAgainstFlags({FLAGS_gcov, FLAGS_outline ? OutlineOutputOf(FLAGS_gcov) : "",
+                            has_imports ? FLAGS_gcov + ".imports" : ""},
+                           command);
 
   GccProfile result;
   try {
@@ -86,9 +85,7 @@ int Convert(const CommandLine& command, Diagnostics& diagnostics) {
   const std::string in_dialect = "in " + Describe(result.dialect);
   const bool is_legacy = result.dialect.version == GcovVersion::kLegacy;
   if (!is_legacy) command.WarnOf({"cutoff_percent max_ggc_memory"}, in_dialect);
-  if (is_legacy || !result.dialect.needs_fit) {
-    command.WarnOf({"fit_inlining"}, in_dialect);
-  }
+  if (!result.dialect.needs_fit) command.WarnOf({"fit_inlining"}, in_dialect);
   const SourceProfile& profile = result.profile;
   Write(profile, result.encoding, diagnostics);
   diagnostics.Note(

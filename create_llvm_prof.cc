@@ -65,10 +65,7 @@ Input ReadInput(const CommandLine& command, Diagnostics& diagnostics) {
   LlvmProfileOptions options = LlvmProfileOptionsFromFlags(command);
   options.use_call_chains &= !FLAGS_out.empty();
   std::vector<Binary> binaries = OpenBinaries(command);
-  if (!FLAGS_out.empty()) {
-    CheckOutputAgainstFlags(FLAGS_out, command);
-    CheckOutput(FLAGS_out, options.unsymbolized_paths);
-  }
+  CheckOutputsAgainstFlags({FLAGS_out, FLAGS_outline ? OutlineOutputOf(FLAGS_out) : ""}, command);
   if (!options.unsymbolized_paths.empty()) {
     command.WarnOf({"use_lbr event pid profiled_binary_name"}, "on an unsymbolized profile");
   }
@@ -130,7 +127,6 @@ void WriteSampleProfile(const CommandLine& command, Diagnostics& diagnostics) {
   command.Refuse(
       {FLAGS_format == "extbinary" ? "linker propeller_*" : "linker propeller_* compress"},
       "with --format=" + FLAGS_format);
-  if (FLAGS_outline) CheckOutlineOutput(FLAGS_out);
   auto [options, binaries, samples] = ReadInput(command, diagnostics);
   WarnOfIdleFlags(command, options, samples.has_contexts);
   const SourceProfile profile =

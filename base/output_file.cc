@@ -104,7 +104,7 @@ void OutputFile::Overwrite(uint64_t offset, std::string_view bytes) {
   lseek(file_.get(), 0, SEEK_END);
 }
 
-void OutputFile::Commit() {
+void OutputFile::Close() {
   if (!destination_.empty() && temporary_.empty()) {
     temporary_ = TemporaryNameBeside(destination_);
     const std::string unnamed = StrCat("/proc/self/fd/", file_.get());
@@ -113,6 +113,10 @@ void OutputFile::Commit() {
     }
   }
   if (!file_.Close()) FailToWrite();
+}
+
+void OutputFile::Commit() {
+  Close();
   if (!destination_.empty() && rename(temporary_.c_str(), destination_.c_str()) != 0) FailToWrite();
   temporary_.clear();
 }

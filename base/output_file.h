@@ -26,6 +26,8 @@ class OutputFile {
   // Replaces bytes that were appended before. Fails on a pipe.
   void Overwrite(uint64_t offset, std::string_view bytes);
 
+  // Frees the descriptor of a file that is complete, and has to wait for others before Commit.
+  void Close();
   void Commit();
 
  private:

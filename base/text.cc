@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -23,12 +25,7 @@ std::string Hex(uint64_t value) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr};
 }
 
-std::string HexBytes(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string out;
-  for (const unsigned char byte : bytes) StrAppend(out, kDigits[byte >> 4], kDigits[byte & 15]);
-  return out;
-}
+std::string HexBytes(std::string_view bytes) { return llvm::toHex(bytes, /*LowerCase=*/true); }
 
 std::string Fixed(double value, int decimals) {
   std::array<char, 400> digits{};
@@ -47,14 +44,7 @@ std::string Plural(uint64_t count, std::string_view noun) {
 }
 
 std::string Join(const std::vector<std::string>& pieces, std::string_view separator) {
-  size_t size = 0;
-  for (const std::string& piece : pieces) size += piece.size() + separator.size();
-  std::string out;
-  out.reserve(size);
-  for (const std::string& piece : pieces) {
-    StrAppend(out, &piece == pieces.data() ? "" : separator, piece);
-  }
-  return out;
+  return llvm::join(pieces, separator);
 }
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {

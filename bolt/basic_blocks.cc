@@ -101,8 +101,7 @@ std::vector<FallThrough> TranslatedFallThroughs(const TranslatedFragment& fragme
 
 }  // namespace
 
-std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTable& table,
-                                       const AddressTranslation& translation,
+std::vector<FunctionBlocks> FindBlocks(const Fragments& code,
                                        const std::vector<BranchCount>& branches, int jobs) {
   const std::vector<Fragment>& functions = code.all();
   std::vector<FunctionBlocks> blocks(functions.size());
@@ -118,7 +117,8 @@ std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTabl
     SortDistinct(blocks[i].landing_pads);
   });
 
-  for (const ElfAddress symbol : table.inner_symbols()) AddLabel(code, nullptr, symbol, blocks);
+  for (const ElfAddress symbol : code.table().inner_symbols())
+    AddLabel(code, nullptr, symbol, blocks);
   for (const ElfAddress handler : code.fault_handlers()) AddLabel(code, nullptr, handler, blocks);
   for (size_t i = 0; i < functions.size(); ++i) {
     if (functions[i].has_invalid_code) continue;
@@ -147,11 +147,11 @@ std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTabl
     const Fragment& function = functions[i];
     if (function.function->stub != nullptr) return;
     blocks[i].dead_ends = DeadEnds(function, cases[i]);
-    if (const TranslatedFragment* fragment = translation.FragmentAt(function.code().begin)) {
-      blocks[i].fall_throughs = TranslatedFallThroughs(*fragment);
+    if (function.translated != nullptr) {
+      blocks[i].fall_throughs = TranslatedFallThroughs(*function.translated);
       blocks[i].has_unread_jump_table = false;
     } else if (!function.has_invalid_code) {
-      blocks[i].fall_throughs = DecodedFallThroughs(function, blocks[i], sampled[i], table);
+      blocks[i].fall_throughs = DecodedFallThroughs(function, blocks[i], sampled[i], code.table());
     }
   });
   return blocks;

@@ -9,7 +9,6 @@
 
 #include <vector>
 
-#include "bolt/address_translation.h"
 #include "bolt/fragments.h"
 #include "samples/sample_counts.h"
 
@@ -36,9 +35,8 @@ struct FunctionBlocks {
 };
 
 // One for each function of `code`. A function with invalid code has no fall-throughs, unless
-// `translation` lists its blocks.
-std::vector<FunctionBlocks> FindBlocks(const Fragments& code, const FunctionTable& table,
-                                       const AddressTranslation& translation,
+// it is translated.
+std::vector<FunctionBlocks> FindBlocks(const Fragments& code,
                                        const std::vector<BranchCount>& branches, int jobs);
 
 }  // namespace fdo

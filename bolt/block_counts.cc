@@ -120,9 +120,7 @@ class BlockCounter {
 
 std::vector<FunctionShape> ShapeSymbols(const PlaceNames& places, const Fragments& fragments,
                                         const std::vector<FunctionBlocks>& blocks,
-                                        const FunctionTable& table,
-                                        const AddressTranslation& translation, const ElfFile& elf,
-                                        int jobs) {
+                                        const AddressTranslation& translation, int jobs) {
   std::unordered_map<ElfAddress, std::vector<const TranslatedFragment*>> translated;
   for (const TranslatedFragment& fragment : translation.fragments()) {
     std::vector<const TranslatedFragment*>& parts = translated[fragment.function];
@@ -138,9 +136,9 @@ std::vector<FunctionShape> ShapeSymbols(const PlaceNames& places, const Fragment
       shapes[i] = ShapeOf(parts->second);
     } else if (const Fragment* fragment = fragments.Find(start)) {
       std::optional<Disassembler>& disassembler = disassemblers[worker];
-      if (!disassembler) disassembler.emplace(elf.architecture());
+      if (!disassembler) disassembler.emplace(fragments.elf().architecture());
       shapes[i] =
-          ShapeOf(*fragment, blocks[fragments.IndexOf(*fragment)], table, elf, *disassembler);
+          ShapeOf(*fragment, blocks[fragments.IndexOf(*fragment)], fragments, *disassembler);
     }
   });
   return shapes;

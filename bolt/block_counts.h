@@ -14,9 +14,7 @@ namespace fdo {
 // Parallel to the symbols of `places`. One with no function has no blocks.
 std::vector<FunctionShape> ShapeSymbols(const PlaceNames& places, const Fragments& fragments,
                                         const std::vector<FunctionBlocks>& blocks,
-                                        const FunctionTable& table,
-                                        const AddressTranslation& translation, const ElfFile& elf,
-                                        int jobs);
+                                        const AddressTranslation& translation, int jobs);
 
 // `shapes` is parallel to the symbols of `counts`, which need not be normalized. An edge that
 // BOLT's graph lacks is left out, since it would cost the function its whole profile.

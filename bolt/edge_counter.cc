@@ -1,7 +1,6 @@
 #include "bolt/edge_counter.h"
 
 #include <algorithm>
-#include <span>
 
 #include "base/error.h"
 #include "code/disassembler.h"
@@ -19,14 +18,8 @@ struct Mismatch {
 
 class EdgeCounter {
  public:
-  EdgeCounter(const ElfFile& elf, const Fragments& code, const std::vector<FunctionBlocks>& blocks,
-              const AddressTranslation& translation, PlaceNames& places)
-      : elf_(elf),
-        code_(code),
-        blocks_(blocks),
-        translation_(translation),
-        places_(places),
-        disassembler_(elf.architecture()) {
+  EdgeCounter(const Fragments& code, const std::vector<FunctionBlocks>& blocks, PlaceNames& places)
+      : code_(code), blocks_(blocks), places_(places), disassembler_(code.elf().architecture()) {
     for (const FunctionBlocks& function : blocks_) {
       tallies_.emplace_back(function.fall_throughs.size());
     }
@@ -90,15 +83,15 @@ class EdgeCounter {
                        Percent(ranges_.dropped, ranges_.total), ") that the code does not allow");
     }
     if (branches_.Exceeds(50)) {
-      Fail(elf_.path(), ": ", Percent(branches_.dropped, branches_.total),
+      Fail(code_.elf().path(), ": ", Percent(branches_.dropped, branches_.total),
            " of the recorded branches are not in its code; name the very binary that ran");
     }
     if (branches_.Exceeds(10) || ranges_.Exceeds(10)) {
-      diagnostics.Warn("much of the recording does not fit the code of ", elf_.path(),
+      diagnostics.Warn("much of the recording does not fit the code of ", code_.elf().path(),
                        "; check that this is the very binary that ran");
     }
     const size_t invalid = std::ranges::count_if(code_.all(), [&](const auto& function) {
-      return function.has_invalid_code && !IsTranslated(function);
+      return function.has_invalid_code && function.translated == nullptr;
     });
     if (invalid > 0) {
       diagnostics.Note("no fall-throughs for ", Plural(invalid, "function"),
@@ -128,12 +121,8 @@ class EdgeCounter {
       visit(edges[i], tallies_[function][i]);
   }
 
-  bool IsTranslated(const Fragment& function) const {
-    return translation_.FragmentAt(function.code().begin) != nullptr;
-  }
-
   Instruction SourceOf(const Fragment& function, ElfAddress address) const {
-    const std::string_view code = elf_.BytesAt({address, function.code().end});
+    const std::string_view code = code_.elf().BytesAt({address, function.code().end});
     if (code.empty()) return {};
     if (function.has_invalid_code) return disassembler_.Decode(code, address);
     const Instruction* source = function.InstructionAt(address);
@@ -158,7 +147,7 @@ class EdgeCounter {
   void AddArrival(const Fragment* from, const Fragment& to, const BranchCount& branch,
                   bool is_return) {
     // perf2bolt skips the return from a recursive call, unless it translates the function.
-    if (from == &to && !IsTranslated(to)) return;
+    if (from == &to && to.translated == nullptr) return;
     const auto add = [&](const FallThrough& edge, Tally& tally) {
       if (!edge.follows_call || (edge.is_entry && !is_return)) return;
       AddTo(tally.returned, branch.count - std::min(branch.count, branch.unfollowed));
@@ -166,10 +155,8 @@ class EdgeCounter {
     ForFallThroughsIn(code_.IndexOf(to), branch.to, branch.to, add);
   }
 
-  const ElfFile& elf_;
   const Fragments& code_;
   const std::vector<FunctionBlocks>& blocks_;
-  const AddressTranslation& translation_;
   PlaceNames& places_;
   Disassembler disassembler_;
   std::vector<std::vector<Tally>> tallies_;
@@ -180,12 +167,10 @@ class EdgeCounter {
 
 }  // namespace
 
-std::vector<BranchEdge> CountEdges(const ElfFile& elf, const Fragments& code,
-                                   const std::vector<FunctionBlocks>& blocks,
-                                   const AddressTranslation& translation,
+std::vector<BranchEdge> CountEdges(const Fragments& code, const std::vector<FunctionBlocks>& blocks,
                                    const SampleCounts& counts, PlaceNames& places,
                                    Diagnostics& diagnostics) {
-  EdgeCounter counter(elf, code, blocks, translation, places);
+  EdgeCounter counter(code, blocks, places);
   for (const BranchCount& branch : counts.branches) counter.AddBranch(branch);
   for (const RangeCount& range : counts.ranges) counter.AddRange(range);
   counter.Report(diagnostics);

@@ -16,9 +16,7 @@
 namespace fdo {
 
 // Notes what had to be left out, and warns if that suggests the wrong binary.
-std::vector<BranchEdge> CountEdges(const ElfFile& elf, const Fragments& code,
-                                   const std::vector<FunctionBlocks>& blocks,
-                                   const AddressTranslation& translation,
+std::vector<BranchEdge> CountEdges(const Fragments& code, const std::vector<FunctionBlocks>& blocks,
                                    const SampleCounts& counts, PlaceNames& places,
                                    Diagnostics& diagnostics);
 

@@ -37,8 +37,9 @@ bool HasInvalidCode(const Fragment& fragment, const ElfFile& elf) {
 }  // namespace
 
 Fragments::Fragments(const Binary& binary, const FunctionTable& table,
-                     std::span<const ElfAddress> addresses, int jobs)
-    : symbols_(binary) {
+                     const AddressTranslation& translation, std::span<const ElfAddress> addresses,
+                     int jobs)
+    : elf_(binary.elf()), table_(table), symbols_(binary) {
   const ElfFile& elf = binary.elf();
   std::vector<KernelSite> static_keys;
   if (elf.is_kernel_code() && !elf.relocatable()) {
@@ -64,6 +65,7 @@ Fragments::Fragments(const Binary& binary, const FunctionTable& table,
   code_ = SampledCode(std::move(functions), elf, symbols_, jobs, amend);
   for (size_t i = 0; i < fragments_.size(); ++i) {
     fragments_[i].decoded = &code_.functions()[i];
+    fragments_[i].translated = translation.FragmentAt(fragments_[i].code().begin);
     fragments_[i].has_invalid_code = HasInvalidCode(fragments_[i], elf);
   }
 }

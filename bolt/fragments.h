@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "bolt/address_translation.h"
 #include "bolt/function_table.h"
 #include "code/sampled_code.h"
 #include "symbolize/symbol_map.h"
@@ -18,7 +19,8 @@ struct Fragment {
   const Function* whole = nullptr;  // With the parts that the compiler split off; may be null.
   // A direct branch whose target the file does not hold is given as an indirect one.
   const SampledFunction* decoded = nullptr;
-  bool has_invalid_code = false;  // If so, what follows it may be misread.
+  const TranslatedFragment* translated = nullptr;  // If llvm-bolt rewrote it.
+  bool has_invalid_code = false;                   // If so, what follows it may be misread.
 
   const AddressRange& code() const { return function->code; }
   const std::vector<Instruction>& instructions() const { return decoded->instructions; }
@@ -37,10 +39,13 @@ struct Fragment {
 class Fragments {
  public:
   // Those that hold the sorted `addresses`, and the other parts of their functions.
-  Fragments(const Binary& binary, const FunctionTable& table, std::span<const ElfAddress> addresses,
-            int jobs);
+  Fragments(const Binary& binary, const FunctionTable& table, const AddressTranslation& translation,
+            std::span<const ElfAddress> addresses, int jobs);
   Fragments(const Fragments&) = delete;
   Fragments& operator=(const Fragments&) = delete;
+
+  const ElfFile& elf() const { return elf_; }
+  const FunctionTable& table() const { return table_; }
 
   // In address order.
   const std::vector<Fragment>& all() const { return fragments_; }
@@ -55,6 +60,8 @@ class Fragments {
   const std::vector<ElfAddress>& fault_handlers() const { return fault_handlers_; }
 
  private:
+  const ElfFile& elf_;
+  const FunctionTable& table_;
   SymbolMap symbols_;
   SampledCode code_;
   std::vector<Fragment> fragments_;

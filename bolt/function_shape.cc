@@ -53,15 +53,15 @@ bool LacksLaneSuffix(std::string_view opcode) {
 
 class Shaper {
  public:
-  Shaper(const Fragment& fragment, const FunctionBlocks& found, const FunctionTable& table,
-         const ElfFile& elf, const Disassembler& disassembler)
+  Shaper(const Fragment& fragment, const FunctionBlocks& found, const Fragments& all,
+         const Disassembler& disassembler)
       : instructions_(fragment.instructions()),
         code_(fragment.code()),
-        bytes_(elf.BytesAt(code_)),
+        bytes_(all.elf().BytesAt(code_)),
         found_(found),
         jump_tables_(fragment.decoded->jump_tables),
-        table_(table),
-        is_x86_(elf.architecture() != Architecture::kAArch64),
+        table_(all.table()),
+        is_x86_(all.elf().architecture() != Architecture::kAArch64),
         disassembler_(disassembler) {}
 
   FunctionShape Run() && {
@@ -249,11 +249,10 @@ const ShapedBlock* FunctionShape::BlockHolding(uint64_t offset) const {
   return after == blocks.begin() ? nullptr : &after[-1];
 }
 
-FunctionShape ShapeOf(const Fragment& fragment, const FunctionBlocks& found,
-                      const FunctionTable& table, const ElfFile& elf,
+FunctionShape ShapeOf(const Fragment& fragment, const FunctionBlocks& found, const Fragments& all,
                       const Disassembler& disassembler) {
   if (fragment.function->stub != nullptr || fragment.has_invalid_code) return {};
-  return Shaper(fragment, found, table, elf, disassembler).Run();
+  return Shaper(fragment, found, all, disassembler).Run();
 }
 
 FunctionShape ShapeOf(std::span<const TranslatedFragment* const> fragments) {

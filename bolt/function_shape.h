@@ -42,8 +42,7 @@ struct FunctionShape {
   const ShapedBlock* BlockHolding(uint64_t offset) const;
 };
 
-FunctionShape ShapeOf(const Fragment& fragment, const FunctionBlocks& found,
-                      const FunctionTable& table, const ElfFile& elf,
+FunctionShape ShapeOf(const Fragment& fragment, const FunctionBlocks& found, const Fragments& all,
                       const Disassembler& disassembler);
 
 // That of the original function, from the fragments that BOLT made of it, the main one first.

@@ -207,6 +207,4 @@ AddressRange FunctionTable::Between(std::string_view first, std::string_view las
   return {begin->address, std::max(begin->address, end->address)};
 }
 
-bool HasSymbolTable(const Binary& binary) { return !binary.SectionBytes(".symtab").empty(); }
-
 }  // namespace fdo

@@ -68,9 +68,6 @@ class FunctionTable {
   IntervalMap<bool> data_;
 };
 
-// Whether it or its debug file has a full symbol table.
-bool HasSymbolTable(const Binary& binary);
-
 }  // namespace fdo
 
 #endif  // FDO_BOLT_FUNCTION_TABLE_H_

@@ -3,26 +3,9 @@
 #include <algorithm>
 
 #include "code/block_flow.h"
-#include "code/function_decoder.h"
 
 namespace fdo {
 namespace {
-
-// For each block, the ranges that end at its last instruction, so did not run on.
-std::vector<Count> RangesEndingBlocks(const SampledFunction& function, const FlowGraph& graph,
-                                      const std::vector<const RangeCount*>& ranges,
-                                      bool code_patches_itself) {
-  const std::vector<uint32_t> stretches = FindStretches(function.instructions, code_patches_itself);
-  std::vector<Count> ending(graph.blocks().size());
-  for (const RangeCount* range : ranges) {
-    const std::optional<size_t> first = function.InstructionAt(range->first);
-    const std::optional<size_t> last = function.InstructionAt(range->last);
-    if (!first || !last || *first > *last || stretches[*first] != stretches[*last]) continue;
-    const BlockId id = graph.BlockOf(*last);
-    if (graph.blocks()[id].end == *last + 1) AddTo(ending[id], range->count);
-  }
-  return ending;
-}
 
 // A stack has one branch more than it has ranges. Leaving out the branches that no range followed
 // puts both on one scale.
@@ -53,23 +36,36 @@ SampledFunction AsItRan(const SampledFunction& function, const std::vector<Branc
   return ran;
 }
 
-}  // namespace
-
-CountedCode::CountedCode(const SampledCode& code, const SampleCounts& samples,
-                         const ExecutionCounts& counts)
-    : code_(code),
-      counts_(counts),
-      has_branches_(samples.has_branches()),
-      ranges_(code.functions().size()) {
-  for (const RangeCount& range : samples.ranges) {
-    if (const SampledFunction* function = code.Find(range.first)) {
-      ranges_[code.IndexOf(*function)].push_back(&range);
+void CountEdges(const SampledFunction& function, const FunctionCounts& counts,
+                CountedFunction& counted) {
+  if (counts.instructions.empty()) return;
+  const std::vector<BasicBlock>& blocks = counted.graph.blocks();
+  std::vector<Count> ending(counts.instructions.size());  // These ranges did not run on.
+  for (const auto& [last, count] : counts.range_ends) AddTo(ending[last], count);
+  std::vector<Count> entered(blocks.size());
+  for (CountedEdge& edge : counted.edges) {
+    const Instruction& last = function.instructions[blocks[edge.from].end - 1];
+    if (last.is_call()) continue;
+    const ElfAddress target = function.instructions[blocks[edge.to].first].address;
+    edge.count = Taken(counts.branches, last.address, target);
+    if (last.end() == target) {
+      const Count ran = counts.instructions[blocks[edge.from].end - 1];
+      AddTo(edge.count, ran - std::min(ran, ending[blocks[edge.from].end - 1]));
     }
+    AddTo(entered[edge.to], edge.count);
+  }
+  // A call may never return, so its edge gets what the other edges leave unexplained.
+  for (CountedEdge& edge : counted.edges) {
+    if (!function.instructions[blocks[edge.from].end - 1].is_call()) continue;
+    const Count ran = counted.blocks[edge.to];
+    if (counted.blocks[edge.from] > 0) edge.count = ran - std::min(ran, entered[edge.to]);
   }
 }
 
-CountedFunction CountedCode::CountBlocks(const SampledFunction& function,
-                                         std::span<const ElfAddress> block_starts) const {
+}  // namespace
+
+CountedFunction CountedCode::Measured(const SampledFunction& function,
+                                      std::span<const ElfAddress> block_starts) const {
   const FunctionCounts& counts = counts_.functions[code_.IndexOf(function)];
   CountedFunction counted{
       code_.patches_itself() && has_branches_
@@ -83,40 +79,8 @@ CountedFunction CountedCode::CountBlocks(const SampledFunction& function,
       counted.edges.push_back({id, next});
     }
   }
-  return counted;
-}
-
-void CountedCode::CountEdges(const SampledFunction& function, CountedFunction& counted) const {
-  const FunctionCounts& counts = counts_.functions[code_.IndexOf(function)];
-  if (counts.instructions.empty()) return;
-  const std::vector<BasicBlock>& blocks = counted.graph.blocks();
-  const std::vector<Count> ending = RangesEndingBlocks(
-      function, counted.graph, ranges_[code_.IndexOf(function)], code_.patches_itself());
-  std::vector<Count> entered(blocks.size());
-  for (CountedEdge& edge : counted.edges) {
-    const Instruction& last = function.instructions[blocks[edge.from].end - 1];
-    if (last.is_call()) continue;
-    const ElfAddress target = function.instructions[blocks[edge.to].first].address;
-    edge.count = Taken(counts.branches, last.address, target);
-    if (last.end() == target) {
-      const Count ran = counts.instructions[blocks[edge.from].end - 1];
-      AddTo(edge.count, ran - std::min(ran, ending[edge.from]));
-    }
-    AddTo(entered[edge.to], edge.count);
-  }
-  // A call may never return, so its edge gets what the other edges leave unexplained.
-  for (CountedEdge& edge : counted.edges) {
-    if (!function.instructions[blocks[edge.from].end - 1].is_call()) continue;
-    const Count ran = counted.blocks[edge.to];
-    if (counted.blocks[edge.from] > 0) edge.count = ran - std::min(ran, entered[edge.to]);
-  }
-}
-
-CountedFunction CountedCode::Measured(const SampledFunction& function,
-                                      std::span<const ElfAddress> block_starts) const {
-  CountedFunction counted = CountBlocks(function, block_starts);
   if (has_branches_) {
-    CountEdges(function, counted);
+    CountEdges(function, counts, counted);
   } else {
     Solve(function, counted);
   }

@@ -31,7 +31,8 @@ struct CountedFunction {
 class CountedCode {
  public:
   // `counts` is what CountExecutions or EstimateExecutions made of `samples` and `code`.
-  CountedCode(const SampledCode& code, const SampleCounts& samples, const ExecutionCounts& counts);
+  CountedCode(const SampledCode& code, const SampleCounts& samples, const ExecutionCounts& counts)
+      : code_(code), counts_(counts), has_branches_(samples.has_branches()) {}
 
   // As recorded, so what enters a block may differ a little from what leaves it. Plain samples say
   // nothing of edges, so for them this is Balanced. `function` must have instructions. Blocks also
@@ -47,15 +48,11 @@ class CountedCode {
   void Balance(const SampledFunction& function, CountedFunction& counted) const;
 
  private:
-  CountedFunction CountBlocks(const SampledFunction& function,
-                              std::span<const ElfAddress> block_starts) const;
   void Solve(const SampledFunction& function, CountedFunction& counted) const;
-  void CountEdges(const SampledFunction& function, CountedFunction& counted) const;
 
   const SampledCode& code_;
   const ExecutionCounts& counts_;
   bool has_branches_;
-  std::vector<std::vector<const RangeCount*>> ranges_;  // By the function in which they start.
 };
 
 }  // namespace fdo

@@ -1,7 +1,6 @@
 #include "code/execution_counts.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "base/parallel.h"
 #include "code/function_decoder.h"
@@ -14,34 +13,25 @@ auto Ends(const BranchCount& branch) { return std::pair(branch.from, branch.to);
 // Sums of many ranges can pass 2^64 on the way to a saturated count.
 __extension__ using WideCount = __int128;
 
-struct RangeSums {
-  std::vector<Count> instructions;
-  Count used = 0;
-  std::vector<const RangeCount*> impossible;
-};
-
-// `ranges` start in one function.
-RangeSums SumRanges(const std::vector<const RangeCount*>& ranges, const RangeChecker& checker) {
-  RangeSums sums;
+// `ranges` start in one function. Only the impossible ones stay among them.
+void SumRanges(const RangeChecker& checker, std::vector<const RangeCount*>& ranges,
+               FunctionCounts& counts) {
   std::vector<WideCount> steps;  // The change in count from each instruction to the next.
-  for (const RangeCount* range : ranges) {
+  std::erase_if(ranges, [&](const RangeCount* range) {
     const std::optional<InstructionRun> run = checker.Check(range->first, range->last);
-    if (!run) {
-      sums.impossible.push_back(range);
-      continue;
-    }
+    if (!run) return false;
     steps.resize(run->function->instructions.size() + 1);
     steps[run->first] += range->count;
     steps[run->last + 1] -= range->count;
-    AddTo(sums.used, range->count);
-  }
-  sums.instructions.reserve(steps.size());
+    counts.range_ends.emplace_back(run->last, range->count);
+    return true;
+  });
+  counts.instructions.reserve(steps.size());
   WideCount sum = 0;
   for (size_t i = 0; i + 1 < steps.size(); ++i) {
     sum += steps[i];
-    sums.instructions.push_back(static_cast<Count>(std::min<WideCount>(sum, kMaxCount)));
+    counts.instructions.push_back(static_cast<Count>(std::min<WideCount>(sum, kMaxCount)));
   }
-  return sums;
 }
 
 std::vector<BranchCount> BranchesWithoutContexts(const SampleCounts& samples) {
@@ -96,13 +86,11 @@ ExecutionCounts CountExecutions(const SampleCounts& samples, const SampledCode& 
     }
   }
   const RangeChecker checker(code, jobs);
-  std::vector<RangeSums> sums(starting_in.size());
-  ParallelFor(jobs, sums.size(),
-              [&](size_t i, int) { sums[i] = SumRanges(starting_in[i], checker); });
-  for (size_t i = 0; i < sums.size(); ++i) {
-    counts.functions[i].instructions = std::move(sums[i].instructions);
-    AddTo(counts.used, sums[i].used);
-    impossible.insert(impossible.end(), sums[i].impossible.begin(), sums[i].impossible.end());
+  ParallelFor(jobs, starting_in.size(),
+              [&](size_t i, int) { SumRanges(checker, starting_in[i], counts.functions[i]); });
+  for (size_t i = 0; i < starting_in.size(); ++i) {
+    for (const auto& [last, count] : counts.functions[i].range_ends) AddTo(counts.used, count);
+    impossible.insert(impossible.end(), starting_in[i].begin(), starting_in[i].end());
   }
 
   std::vector<BranchCount> branches = BranchesWithoutContexts(samples);

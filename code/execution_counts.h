@@ -3,6 +3,7 @@
 #ifndef FDO_CODE_EXECUTION_COUNTS_H_
 #define FDO_CODE_EXECUTION_COUNTS_H_
 
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,11 @@ struct FunctionCounts {
   std::vector<Count> instructions;    // Parallel to the function's. Empty if none has a count.
   std::vector<BranchCount> branches;  // The taken branches out of it, sorted.
   Count entries_from_outside = 0;     // From code that is in no sampled function.
+  std::vector<std::pair<uint32_t, Count>> range_ends;  // The last instruction of each range.
+
+  Count Executed() const {
+    return std::accumulate(instructions.begin(), instructions.end(), Count{0}, SaturatingAdd);
+  }
 };
 
 struct ExecutionCounts {

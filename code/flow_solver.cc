@@ -5,7 +5,9 @@
 namespace fdo {
 namespace {
 
+constexpr int kSweeps = 100;
 constexpr int kSweepsToStartEdges = 10;
+constexpr double kBalanceWeight = 60;  // Of the rule, against the weights of the measurements.
 // A count's variance is the count itself, as for any count of random events, plus this floor.
 constexpr double kLeastVariance = 0.2;
 // A node is slow if its measurement is more than this many times its fitted count.
@@ -62,13 +64,13 @@ FlowNetwork WithGapsFilled(FlowNetwork network) {
 
 }  // namespace
 
-FlowCounts<double> FitFlow(const FlowNetwork& network, const FlowOptions& options) {
+FlowCounts<double> FitFlow(const FlowNetwork& network, bool measures_time) {
   std::vector<Node> nodes;
   nodes.reserve(network.nodes.size());
   for (const FlowNetwork::Node& node : network.nodes) {
     nodes.push_back({.count = node.measured.count,
-                     .in_weight = node.is_source ? 0 : options.balance_weight,
-                     .out_weight = node.is_sink ? 0 : options.balance_weight});
+                     .in_weight = node.is_source ? 0 : kBalanceWeight,
+                     .out_weight = node.is_sink ? 0 : kBalanceWeight});
   }
   FlowCounts<double> counts;
   for (const FlowNetwork::Edge& edge : network.edges) {
@@ -76,14 +78,14 @@ FlowCounts<double> FitFlow(const FlowNetwork& network, const FlowOptions& option
     nodes[edge.from].out += edge.measured.count;
     nodes[edge.to].in += edge.measured.count;
   }
-  for (int sweep = 0; sweep < options.sweeps; ++sweep) {
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
     for (size_t i = 0; i < network.edges.size(); ++i) {
       const FlowNetwork::Edge& edge = network.edges[i];
       FitEdge(edge.measured, counts.edges[i], nodes[edge.from], nodes[edge.to]);
     }
     if (sweep < kSweepsToStartEdges) continue;
     for (size_t i = 0; i < nodes.size(); ++i) {
-      FitNode(network.nodes[i].measured, options.measures_time, nodes[i]);
+      FitNode(network.nodes[i].measured, measures_time, nodes[i]);
     }
   }
   counts.nodes.reserve(nodes.size());
@@ -91,8 +93,8 @@ FlowCounts<double> FitFlow(const FlowNetwork& network, const FlowOptions& option
   return counts;
 }
 
-FlowCounts<Count> SolveFlow(const FlowNetwork& network, const FlowOptions& options) {
-  return BalanceFlow(network, FitFlow(WithGapsFilled(network), options));
+FlowCounts<Count> SolveFlow(const FlowNetwork& network) {
+  return BalanceFlow(network, FitFlow(WithGapsFilled(network)));
 }
 
 }  // namespace fdo

@@ -37,14 +37,6 @@ struct FlowNetwork {
   std::vector<Edge> edges;  // The fit is best if each comes after the edges that feed it.
 };
 
-struct FlowOptions {
-  int sweeps = 100;
-  double balance_weight = 60;  // The weight of the rule, against those of the measurements.
-  // The nodes were measured by the time spent in them. One far above its fit then has a slow
-  // instruction, such as a load that misses the cache, and is believed less.
-  bool measures_time = false;
-};
-
 // Parallel to the network's.
 template <class Number>
 struct FlowCounts {
@@ -52,12 +44,14 @@ struct FlowCounts {
   std::vector<Number> edges;
 };
 
-// A weighted least squares fit, by a fixed number of sweeps, so its time is linear.
-FlowCounts<double> FitFlow(const FlowNetwork& network, const FlowOptions& options = {});
+// A weighted least squares fit, by a fixed number of sweeps, so its time is linear. If the nodes
+// were measured by the time spent in them, one far above its fit has a slow instruction, such as a
+// load that misses the cache, and is believed less.
+FlowCounts<double> FitFlow(const FlowNetwork& network, bool measures_time = false);
 
 // A node's count equals the sum of its edges in, or for a source is at least that; likewise for its
 // edges out and a sink. Counts stop at about 2^52.
-FlowCounts<Count> SolveFlow(const FlowNetwork& network, const FlowOptions& options = {});
+FlowCounts<Count> SolveFlow(const FlowNetwork& network);
 
 // The second half of SolveFlow, for counts that nearly balance already. It moves each surplus along
 // the path whose measurements that disturbs least.

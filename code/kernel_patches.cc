@@ -23,10 +23,7 @@ StandIns FindStandIns(const Binary& kernel, const std::vector<ElfAddress>& addre
   FunctionDecoder decoder;
   StandIns stand_ins;
   const auto move = [&](AddressRange range, StandIn stand_in) {
-    for (auto at = std::ranges::lower_bound(addresses, range.begin);
-         at != addresses.end() && *at < range.end; ++at) {
-      stand_ins[*at] = stand_in;
-    }
+    for (const ElfAddress address : AddressesIn(range, addresses)) stand_ins[address] = stand_in;
   };
   for (const Function* function : symbols.HotFunctions(addresses)) {
     if (const std::optional<ElfAddress> entry = EntryAfterPadding(*function)) {
@@ -34,10 +31,9 @@ StandIns FindStandIns(const Binary& kernel, const std::vector<ElfAddress>& addre
       continue;
     }
     for (const Instruction& each : decoder.Decode(*function, elf)) {
-      const auto inside = std::ranges::upper_bound(addresses, each.address);
-      if (inside != addresses.end() && *inside < each.end() && KernelMaySplit(each, elf)) {
-        move({each.address + 1, each.end()}, {each.address, each.end()});
-      }
+      const AddressRange tail{each.address + 1, each.end()};
+      if (HoldsAny(tail, addresses) && KernelMaySplit(each, elf))
+        move(tail, {each.address, each.end()});
     }
   }
   return stand_ins;

@@ -1,7 +1,6 @@
 #include "code/operation_flow.h"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 #include <utility>
 

@@ -35,7 +35,7 @@ void SpreadOverBlocks(const SampledFunction& function, double unit, std::vector<
     network.nodes[id].measured = {std::accumulate(hits.begin(), hits.end(), 0.0) / unit / size,
                                   size};
   }
-  const std::vector<double> fitted = FitFlow(network, {.measures_time = true}).nodes;
+  const std::vector<double> fitted = FitFlow(network, /*measures_time=*/true).nodes;
   for (BlockId id = 0; id < fitted.size(); ++id) {
     const bool negligible = network.nodes[id].measured.count == 0 && fitted[id] * kScale < 0.5;
     const double count =

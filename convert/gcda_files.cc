@@ -1,7 +1,6 @@
 #include "convert/gcda_files.h"
 
-#include <unistd.h>
-
+#include <deque>
 #include <filesystem>
 
 #include "base/byte_cursor.h"
@@ -12,6 +11,15 @@ namespace fdo {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The one file name that GCC makes of a path.
+std::string MangledPath(const fs::path& path) {
+  std::string name;
+  for (const fs::path& part : path.relative_path()) {
+    StrAppend(name, '#', part == ".." ? "^" : part.native());
+  }
+  return name;
+}
 
 // The notes do not say whether the object's path was relative, so a directory gets both names.
 std::vector<fs::path> GcdaPathsOf(const ObjectGraphs& file, const GcdaFileOptions& options) {
@@ -28,47 +36,15 @@ std::vector<fs::path> GcdaPathsOf(const ObjectGraphs& file, const GcdaFileOption
   return paths;
 }
 
-// Files under temporary names, which are removed unless they are committed. A build can have more
-// objects than a process can have open files.
-class StagedFiles {
- public:
-  StagedFiles() = default;
-  StagedFiles(const StagedFiles&) = delete;
-  StagedFiles& operator=(const StagedFiles&) = delete;
-  ~StagedFiles() {
-    for (const auto& [staged, path] : files_) unlink(staged.c_str());
-  }
-
-  void Add(const fs::path& path, std::string_view bytes) {
-    std::error_code reported_below;
-    fs::create_directories(path.parent_path(), reported_below);
-    CheckOutput(path);
-    files_.emplace_back(path.parent_path() / StrCat(".gcda-", getpid(), '-', files_.size()), path);
-    WriteOutput(files_.back().first, bytes);
-  }
-
-  void Commit() {
-    for (; !files_.empty(); files_.pop_back()) {
-      const auto& [staged, path] = files_.back();
-      if (rename(staged.c_str(), path.c_str()) != 0) {
-        Fail(path.native(), ": cannot be replaced: ", ErrnoText());
-      }
-    }
-  }
-
- private:
-  std::vector<std::pair<fs::path, fs::path>> files_;
-};
-
 bool HasCounts(std::span<const FunctionCounters> functions) {
   return std::ranges::any_of(functions, [](const FunctionCounters& function) {
     return std::ranges::any_of(function.arcs, [](Count count) { return count > 0; });
   });
 }
 
-// A file of counters for each program. The appendix has their names and bytes, or just the name of
-// an only one.
-using Parts = std::map<std::string, std::string>;
+// The counters of each program. The appendix has their names and a file for each, or just the name
+// of an only one.
+using Parts = std::map<std::string, Gcda>;
 
 Parts ReadParts(const std::string& path, const Notes& notes) {
   if (!IsRegularFile(path)) return {};
@@ -77,9 +53,8 @@ Parts ReadParts(const std::string& path, const Notes& notes) {
   for (ByteCursor in(ReadGcda(file.bytes(), path, notes).appendix, path); !in.at_end();) {
     const std::string_view name = in.Bytes(in.U32());
     const std::string_view bytes = in.at_end() ? file.bytes() : in.Bytes(in.U32());
-    const Gcda part = ReadGcda(bytes, path, notes);
-    if (!HasCounts(part.functions)) continue;
-    parts[std::string(name)] = SerializeGcda(notes, part.functions, part.largest_count);
+    Gcda part = ReadGcda(bytes, path, notes);
+    if (HasCounts(part.functions)) parts[std::string(name)] = std::move(part);
   }
   return parts;
 }
@@ -92,25 +67,16 @@ std::string SumOf(const Parts& parts, const Notes& notes, uint32_t largest_count
     appendix += bytes;
   };
   if (!parts.empty()) largest_count = 0;
-  for (const auto& [name, bytes] : parts) {
-    const Gcda part = ReadGcda(bytes, name, notes);
+  for (const auto& [name, part] : parts) {
     for (size_t i = 0; i < sum.size(); ++i) sum[i].Add(part.functions[i]);
     largest_count = std::max(largest_count, part.largest_count);
     append(name);
-    if (parts.size() > 1) append(bytes);
+    if (parts.size() > 1) append(SerializeGcda(notes, part.functions, part.largest_count));
   }
   return SerializeGcda(notes, sum, largest_count, appendix);
 }
 
 }  // namespace
-
-std::string MangledPath(const fs::path& path) {
-  std::string name;
-  for (const fs::path& part : path.relative_path()) {
-    StrAppend(name, '#', part == ".." ? "^" : part.native());
-  }
-  return name;
-}
 
 void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options) {
   if (options.replace_all) return;
@@ -126,21 +92,27 @@ void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options) {
 
 std::set<std::string> WriteGcdaFiles(const NotesIndex& notes, const ProgramCounters& counters,
                                      const GcdaFileOptions& options) {
-  StagedFiles staged;
+  std::deque<OutputFile> outputs;
   std::set<std::string> others;
   for (size_t i = 0; i < notes.files().size(); ++i) {
     const ObjectGraphs& file = notes.files()[i];
     const std::vector<fs::path> paths = GcdaPathsOf(file, options);
     Parts parts = options.replace_all ? Parts() : ReadParts(paths[0], file.notes);
     parts.erase(options.program);
-    for (const auto& [name, bytes] : parts) others.insert(name);
+    for (const auto& [name, part] : parts) others.insert(name);
     if (HasCounts(counters.files[i])) {
-      parts[options.program] = SerializeGcda(file.notes, counters.files[i], counters.largest_count);
+      parts[options.program] = {counters.files[i], counters.largest_count};
     }
     const std::string bytes = SumOf(parts, file.notes, counters.largest_count);
-    for (const fs::path& path : paths) staged.Add(path, bytes);
+    for (const fs::path& path : paths) {
+      std::error_code reported_below;
+      fs::create_directories(path.parent_path(), reported_below);
+      CheckOutput(path);
+      outputs.emplace_back(path).Append(bytes);
+      outputs.back().Close();  // A build can have more objects than a process has descriptors.
+    }
   }
-  staged.Commit();
+  for (OutputFile& output : outputs) output.Commit();
   return others;
 }
 

@@ -3,7 +3,6 @@
 #ifndef FDO_CONVERT_GCDA_FILES_H_
 #define FDO_CONVERT_GCDA_FILES_H_
 
-#include <filesystem>
 #include <set>
 #include <string>
 
@@ -16,9 +15,6 @@ struct GcdaFileOptions {
   std::string program;       // The name under which a file keeps the counts of this run.
   bool replace_all = false;  // Also the counters of an instrumented run or another program.
 };
-
-// The one file name that GCC makes of a path.
-std::string MangledPath(const std::filesystem::path& path);
 
 // Fails if a file that would be replaced holds the counters of an instrumented run.
 void CheckGcdaFiles(const NotesIndex& notes, const GcdaFileOptions& options);

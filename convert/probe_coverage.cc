@@ -22,10 +22,9 @@ void ReportProbes(const SampledBinary& one, const PseudoProbes& probes, Diagnost
         [&](AddressRange range) { return !probes.In(range.begin, range.end - 1).empty(); });
     const bool has_probes = probed_parts > 0;
     if (has_probes && probed_parts < function.function.ranges.size()) ++misplaced;
-    for (const Count count : one.counts.functions[one.code.IndexOf(function)].instructions) {
-      AddTo(all, count);
-      if (!has_probes) AddTo(unprobed, count);
-    }
+    const Count executed = one.counts.functions[one.code.IndexOf(function)].Executed();
+    AddTo(all, executed);
+    if (!has_probes) AddTo(unprobed, executed);
   }
   if (misplaced > 0) {
     diagnostics.Warn(path, ": clang left the probes of ", Plural(misplaced, "split function"),

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "addr2line.h"
 #include "base/error.h"
 #include "code/plain_estimate.h"
 #include "profile.h"
@@ -91,10 +90,7 @@ SampledBinary CountSamples(const Binary& binary, SampleCounts samples, const Rea
                            const FunctionFinder& find, Diagnostics& diagnostics) {
   SampledBinary sampled{&binary, SymbolMap(binary), std::move(samples)};
   diagnostics.EndPhase("read the symbols");
-  sampled.code = SampledCode(find ? find(sampled)
-                                  : Addr2line(binary, sampled.symbols, sampled.samples.Addresses(),
-                                              {.jobs = options.jobs}, diagnostics),
-                             binary.elf(), sampled.symbols, options.jobs);
+  sampled.code = SampledCode(find(sampled), binary.elf(), sampled.symbols, options.jobs);
   diagnostics.EndPhase("disassemble");
   sampled.counts = sampled.samples.has_branches()
                        ? CountExecutions(sampled.samples, sampled.code, options.jobs)
@@ -127,10 +123,8 @@ std::map<Compiler, Count> SampledCompilers(std::span<const SampledBinary> sample
   std::map<Compiler, Count> compilers;
   for (const SampledBinary& one : sampled) {
     for (const SampledFunction& function : one.code.functions()) {
-      Count& sum = compilers[function.source.unit->compiler];
-      for (const Count count : one.counts.functions[one.code.IndexOf(function)].instructions) {
-        AddTo(sum, count);
-      }
+      AddTo(compilers[function.source.unit->compiler],
+            one.counts.functions[one.code.IndexOf(function)].Executed());
     }
   }
   return compilers;

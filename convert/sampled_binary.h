@@ -44,11 +44,11 @@ Count CountOutsideFunctions(const SampledBinary& sampled);
 
 // Reads debug info and code for the sampled functions, and counts their instructions. `samples`
 // is what ReadSamples gave for `binaries`. Fails if the samples do not fit the code, or if no
-// sampled function has debug info. `find`, if given, takes the place of reading the debug info.
+// sampled function has debug info.
 std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
                                             std::vector<SampleCounts> samples,
                                             const ReadOptions& options, Diagnostics& diagnostics,
-                                            const FunctionFinder& find = nullptr);
+                                            const FunctionFinder& find);
 
 // The compilers that built the sampled code, with the executed instructions that each accounts for.
 std::map<Compiler, Count> SampledCompilers(std::span<const SampledBinary> sampled);

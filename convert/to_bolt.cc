@@ -26,7 +26,7 @@ void CheckBinary(const Binary& binary, BoltFormat format) {
          ": was optimised by llvm-bolt and has no address translation table; optimise it with "
          "--enable-bat and keep that section when stripping, or record the original binary");
   }
-  if (format != BoltFormat::kPreaggregated && !HasSymbolTable(binary)) {
+  if (format != BoltFormat::kPreaggregated && binary.SectionBytes(".symtab").empty()) {
     Fail(binary.path(),
          ": is stripped, and a BOLT profile names functions; name the unstripped binary, or its "
          "debug file with --debug_binary");
@@ -121,15 +121,13 @@ PlacedCounts PlaceCounts(const Binary& binary, const FunctionTable& table, const
            ": is not for x86 or AArch64, so its basic blocks cannot be found; write "
            "--format=preagg, which llvm-bolt reads with --pa");
     }
-    const Fragments code(binary, table, counts.Addresses(), jobs);
+    const Fragments code(binary, table, translation, counts.Addresses(), jobs);
     diagnostics.EndPhase("disassemble");
-    const std::vector<FunctionBlocks> blocks =
-        FindBlocks(code, table, translation, counts.branches, jobs);
+    const std::vector<FunctionBlocks> blocks = FindBlocks(code, counts.branches, jobs);
     if (counts.has_branches())
-      profile.edges = CountEdges(elf, code, blocks, translation, counts, places, diagnostics);
+      profile.edges = CountEdges(code, blocks, counts, places, diagnostics);
     diagnostics.EndPhase("count the edges");
-    if (with_shapes)
-      placed.shapes = ShapeSymbols(places, code, blocks, table, translation, elf, jobs);
+    if (with_shapes) placed.shapes = ShapeSymbols(places, code, blocks, translation, jobs);
   }
   if (profile.empty()) {
     Fail(binary.path(),

@@ -1,7 +1,6 @@
 #include "convert/to_gcda.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "addr2line.h"
 #include "base/error.h"
@@ -77,20 +76,19 @@ class Estimator {
   ProgramCounters Finish(const std::string& binary, Diagnostics& diagnostics) const {
     diagnostics.EndPhase("match the code to the notes");
     double largest = 1;
-    std::vector<NotesFunctionId> ids;
     for (const auto& [id, estimate] : result_.functions) {
       largest = std::max(largest, std::ranges::max(estimate.arcs));
-      ids.push_back(id);
     }
     const double scale = std::min(kLargestScale, kLargestCount / largest);
     ProgramCounters program{.largest_count = static_cast<uint32_t>(largest * scale)};
     for (const ObjectGraphs& file : notes_.files()) {
       program.files.emplace_back(file.notes.functions.size());
     }
-    ParallelFor(jobs_, ids.size(), [&](size_t i, int) {
-      const NotesFunctionId id = ids[i];
+    const auto entries = ListEntries(result_.functions);
+    ParallelFor(jobs_, entries.size(), [&](size_t i, int) {
+      const auto& [id, estimate] = *entries[i];
       program.files[id.file][id.function] =
-          ToCounters(result_.functions.at(id), notes_[id], notes_.BlocksOf(id), scale);
+          ToCounters(estimate, notes_[id], notes_.BlocksOf(id), scale);
     });
     diagnostics.EndPhase("balance the counters");
     Report(binary, ShareBalanced(program, scale), diagnostics);
@@ -100,33 +98,22 @@ class Estimator {
  private:
   // Sums come first, so a function that n objects define and use costs n steps and not n * n.
   void GiveToCopies(const std::vector<Contributions>& matched, const std::set<uint32_t>& unlinked) {
-    const auto for_copy = [&](const FunctionEstimate& estimate, NotesFunctionId from,
-                              NotesFunctionId to) {
-      return estimate.targets.empty()
-                 ? estimate
-                 : ForCopy(estimate, notes_.BlocksOf(from), notes_.BlocksOf(to));
-    };
-    // By the copies that get it, and the first that had it.
-    std::map<std::pair<const NotesFunctionId*, size_t>,
-             std::pair<NotesFunctionId, FunctionEstimate>>
-        sums;
+    std::map<std::pair<const NotesFunctionId*, size_t>, FunctionEstimate> sums;  // By its copies.
     std::map<uint32_t, double> calls;
     for (const Contributions& contributions : matched) {
       for (const auto& [choice, estimate] : contributions) {
         // A thunk has no body of its own, and only indirect calls lead to it.
         if (notes_[choice.id].is_thunk()) continue;
-        for (const auto& [key, count] : estimate.targets) calls[key.second] += count;
+        for (const auto& [call, targets] : estimate.targets) {
+          for (const auto& [id, count] : targets) calls[id] += count;
+        }
         const NotesIndex::Functions copies = notes_.CopiesOf(choice);
-        auto& [first, sum] =
-            sums.try_emplace({copies.data(), copies.size()}, choice.id, FunctionEstimate())
-                .first->second;
-        sum.Add(for_copy(estimate, choice.id, first));
+        sums[{copies.data(), copies.size()}].Add(estimate);
       }
     }
     for (const auto& [copies, sum] : sums) {
       for (const NotesFunctionId id : std::span(copies.first, copies.second)) {
-        if (!unlinked.contains(id.file))
-          result_.functions[id].Add(for_copy(sum.second, sum.first, id));
+        if (!unlinked.contains(id.file)) result_.functions[id].Add(sum);
       }
     }
     for (NotesFunctionId id; id.file < notes_.files().size(); id = {id.file + 1}) {
@@ -234,16 +221,12 @@ void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator
                                                   : notes.Choose(notes.Find(symbol->name, {}), {});
     return choice ? std::optional(notes[choice->id].id) : std::nullopt;
   };
-  std::vector<Count> weights;
-  weights.reserve(sampled.counts.functions.size());
-  for (const FunctionCounts& counts : sampled.counts.functions) {
-    weights.push_back(std::accumulate(counts.instructions.begin(), counts.instructions.end(),
-                                      Count{0}, SaturatingAdd));
-  }
+  std::vector<Count> weights(functions.size());
+  std::ranges::transform(sampled.counts.functions, weights.begin(), &FunctionCounts::Executed);
   const auto match = [&](size_t i, const Frames& frames) {
     return MatchFunction(
         {functions[i], counted.Balanced(functions[i]), sampled.counts.functions[i].branches, id_at},
-        notes, frames);
+        frames);
   };
   estimator.Add(functions, own, weights, match, sampled.counts.functions);
 }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "addr2line.h"
+#include "base/parallel.h"
 #include "convert/shared_code.h"
 #include "convert/to_graphs.h"
 #include "gcc/fit.h"
@@ -67,7 +68,7 @@ void WarnOfLtoCrash(std::span<const SampledBinary> sampled, const GccDialect& di
 
 // Reads the debug info again, as nothing else needs file names.
 Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourceProfile& profile,
-                         const GcovOptions& options, Diagnostics& diagnostics) {
+                         const ModuleGroupOptions& options, int jobs, Diagnostics& diagnostics) {
   Modules modules;
   std::map<std::string, std::string> files;
   for (const SampledBinary& one : sampled) {
@@ -76,14 +77,14 @@ Modules FindModuleGroups(std::span<const SampledBinary> sampled, const SourcePro
     modules.merge(recorded);
     for (const SampledFunction& function :
          Addr2line(*one.binary, one.symbols, one.samples.Addresses(),
-                   {.with_files = true, .jobs = options.jobs}, diagnostics)) {
+                   {.with_files = true, .jobs = jobs}, diagnostics)) {
       for (const Scope& scope : function.source.scopes) {
         files.emplace(GccName(LegacyDialect(), *scope.declaration), scope.declaration->file);
       }
     }
   }
   if (modules.empty()) return {};
-  return GroupModules(std::move(modules), profile, files, options.modules);
+  return GroupModules(std::move(modules), profile, files, options);
 }
 
 std::vector<const Declaration*> ListDeclarations(std::span<const SampledBinary> sampled) {
@@ -100,34 +101,37 @@ std::vector<const Declaration*> ListDeclarations(std::span<const SampledBinary> 
 }
 
 SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const GccDialect& dialect,
-                                      const GcovOptions& options, GccFit& fit,
+                                      const GcovOptions& options, int jobs, GccFit& fit,
                                       Diagnostics& diagnostics) {
   CountingPolicy policy = GccCountingPolicy(dialect);
   const double least_share = options.least_function_share.value_or(dialect.least_function_share);
   if (dialect.version == GcovVersion::kLegacy) {
-    SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
-    profile.modules = FindModuleGroups(sampled, profile, options, diagnostics);
+    SourceProfile profile = CreateLineProfile(sampled, policy, jobs, diagnostics);
+    profile.modules = FindModuleGroups(sampled, profile, options.modules, jobs, diagnostics);
     DropRareFunctions(ShareOfAll(least_share, profile), profile, fit);
     return profile;
   }
   std::vector<LoopLine> loop_lines;
   SourceFiles files;
   for (SampledBinary& one : sampled) {
-    const auto found = CountStatements(one.code, options.jobs, one.counts);
-    loop_lines.insert(loop_lines.end(), found.begin(), found.end());
+    std::vector<std::vector<LoopLine>> found(one.code.functions().size());
+    ParallelFor(jobs, found.size(), [&](size_t i, int) {
+      found[i] = CountStatements(one.code.functions()[i], one.counts.functions[i]);
+    });
+    for (const auto& some : found) loop_lines.insert(loop_lines.end(), some.begin(), some.end());
     if (dialect.knows_files_and_times) files.Learn(one.code);
   }
   if (dialect.knows_files_and_times) {
     policy.name = [&](const Declaration& function, bool) { return files.DistinctName(function); };
   }
   diagnostics.EndPhase("count statements");
-  SourceProfile profile = CreateLineProfile(sampled, policy, options.jobs, diagnostics);
+  SourceProfile profile = CreateLineProfile(sampled, policy, jobs, diagnostics);
   const Count least = ShareOfAll(least_share, profile);
-  CountCallsAndLines(dialect, loop_lines, options.jobs, profile);
+  CountCallsAndLines(dialect, loop_lines, jobs, profile);
   AddFoldedFunctions(sampled, Compiler::Family::kGcc, policy, profile);
   RejoinParts(profile);
   fit.repeats = options.fit_inlining;
-  Rekey(dialect, dialect, options.jobs, profile, fit);
+  Rekey(dialect, dialect, jobs, profile, fit);
   if (dialect.needs_fit) LearnNames(dialect, ListDeclarations(sampled), fit);
   DropRareFunctions(least, profile, fit);
   if (dialect.knows_files_and_times) {
@@ -142,28 +146,23 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
 std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
                                              const ReadOptions& read, const GccRequest& request,
                                              Diagnostics& diagnostics) {
-  const auto find = [&](const SampledBinary& one, const std::vector<ElfAddress>& addresses) {
+  const bool may_be_version3 = std::ranges::any_of(binaries, [&](const Binary& binary) {
+    return MayChooseVersion3(request, binary.SectionBytes(".comment"));
+  });
+  const auto find = [&](const SampledBinary& one) {
+    std::vector<ElfAddress> addresses = one.samples.Addresses();
+    if (may_be_version3) {
+      const std::vector<ElfAddress> entries = EntriesOfNamesakes(one.symbols, addresses);
+      const auto added = addresses.insert(addresses.end(), entries.begin(), entries.end());
+      std::inplace_merge(addresses.begin(), added, addresses.end());
+    }
     return Addr2line(*one.binary, one.symbols, addresses,
                      {.with_files = HasGraphs(*one.binary), .jobs = read.jobs}, diagnostics);
   };
-  if (std::ranges::none_of(binaries, [&](const Binary& binary) {
-        return MayChooseVersion3(request, binary.SectionBytes(".comment"));
-      })) {
-    return SymbolizeSamples(
-        binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics,
-        [&](const SampledBinary& one) { return find(one, one.samples.Addresses()); });
-  }
-  const auto with_namesakes = [&](const SampledBinary& one) {
-    std::vector<ElfAddress> addresses = one.samples.Addresses();
-    const std::vector<ElfAddress> entries = EntriesOfNamesakes(one.symbols, addresses);
-    const auto added = addresses.insert(addresses.end(), entries.begin(), entries.end());
-    std::inplace_merge(addresses.begin(), added, addresses.end());
-    return find(one, addresses);
-  };
   FirstRunLog log;
-  std::vector<SampledBinary> sampled =
-      SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics, log.factory()), read,
-                       diagnostics, with_namesakes);
+  const CounterFactory counter = may_be_version3 ? log.factory() : MakeFlatCounter;
+  std::vector<SampledBinary> sampled = SymbolizeSamples(
+      binaries, ReadSamples(binaries, read, diagnostics, counter), read, diagnostics, find);
   for (SampledBinary& one : sampled) one.first_runs = log.Take(one.binary - binaries.data());
   return sampled;
 }
@@ -179,11 +178,11 @@ GccProfile ConvertToGcov(std::span<const Binary> binaries, const ReadOptions& re
   WarnOfLtoCrash(sampled, dialect, diagnostics);
   SourceEncoding encoding{.gcov = dialect.version,
                           .from_plain_samples = !sampled[0].samples.has_branches(),
-                          .gcov_jobs = options.jobs};
+                          .gcov_jobs = read.jobs};
   // This comes first, as counting statements changes the counts of instructions.
-  GraphProfile graphs = CountGccGraphs(sampled, options.jobs, diagnostics);
+  GraphProfile graphs = CountGccGraphs(sampled, read.jobs, diagnostics);
   SourceProfile profile =
-      CreateProfileForRelease(sampled, dialect, options, encoding.fit, diagnostics);
+      CreateProfileForRelease(sampled, dialect, options, read.jobs, encoding.fit, diagnostics);
   profile.graphs = std::move(graphs);
   diagnostics.EndPhase("key the profile for GCC");
   return {dialect, std::move(encoding), std::move(profile), std::move(sampled)};

@@ -18,7 +18,6 @@ struct GcovOptions {
   bool fit_inlining = true;  // Whether inlined functions also get profiles of their own.
   std::optional<double> least_function_share;  // In place of the dialect's.
   ModuleGroupOptions modules;
-  int jobs = 1;
 };
 
 struct GccProfile {

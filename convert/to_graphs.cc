@@ -79,8 +79,8 @@ ObjectGraphs NotesOf(const UnitRecord& record) {
       function.arcs.push_back({.from = from, .to = to, .is_fake = kind == ShapeEdge::Kind::kFake});
       function.graph_checksum = (function.graph_checksum * 31 + from) * 31 + to;
     }
+    object.block_readers.emplace_back([&recorded = blocks] { return recorded; });
   }
-  object.read_blocks = [&record](uint32_t function) { return record.functions[function].blocks; };
   return object;
 }
 

@@ -208,12 +208,6 @@ SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples
   return profile;
 }
 
-SourceProfile ConvertToLlvm(std::span<const Binary> binaries, const LlvmProfileOptions& options,
-                            Diagnostics& diagnostics) {
-  return CreateLlvmProfile(binaries, ReadContextSamples(binaries, options, diagnostics), options,
-                           diagnostics);
-}
-
 std::string CreateUnsymbolizedProfile(std::span<const Binary> binaries, ContextSamples samples,
                                       const LlvmProfileOptions& options, Diagnostics& diagnostics) {
   CheckOneBinary(binaries);

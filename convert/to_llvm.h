@@ -31,11 +31,7 @@ struct LlvmProfileOptions {
   ContextOptions contexts;
 };
 
-// The whole conversion. Fails if the profile would be empty.
-SourceProfile ConvertToLlvm(std::span<const Binary> binaries, const LlvmProfileOptions& options,
-                            Diagnostics& diagnostics);
-
-// Its first half, for callers that have other uses for the samples.
+// The conversion's first half.
 ContextSamples ReadContextSamples(std::span<const Binary> binaries,
                                   const LlvmProfileOptions& options, Diagnostics& diagnostics);
 
@@ -44,7 +40,7 @@ std::vector<SampledBinary> DisassembleSamples(std::span<const Binary> binaries,
                                               ContextSamples samples, const ReadOptions& options,
                                               Diagnostics& diagnostics);
 
-// Its second half.
+// Its second half. Fails if the profile would be empty.
 SourceProfile CreateLlvmProfile(std::span<const Binary> binaries, ContextSamples samples,
                                 const LlvmProfileOptions& options, Diagnostics& diagnostics);
 

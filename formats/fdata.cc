@@ -1,5 +1,6 @@
 #include "formats/fdata.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <optional>
@@ -62,8 +63,7 @@ class FdataParser {
   BranchProfile Parse(std::string_view text) && {
     while (const std::optional<std::string_view> line = lines_.Next()) {
       rest_ = *line;
-      const bool is_header = ParseHeader();
-      if (is_header) continue;
+      if (ParseHeader()) continue;
       if (line->end() == text.end()) {
         lines_.FailHere(
             "the last line has no newline, so the file may be cut off; copy it again, or add the "
@@ -160,30 +160,6 @@ class FdataParser {
   std::array<RecentSymbol, 2> recent_;
 };
 
-class FdataWriter {
- public:
-  FdataWriter(const BranchProfile& profile, std::string& out) : profile_(profile), out_(out) {
-    for (const BranchSymbol& symbol : profile.symbols) names_.push_back(Escaped(symbol.name));
-  }
-
-  void Place(CodePlace place, char first_kind) {
-    const auto kind = static_cast<int>(profile_.symbols[place.symbol].kind);
-    StrAppend(out_, static_cast<char>(first_kind + kind), ' ', names_[place.symbol], ' ');
-    Number(place.offset, ' ', 16);
-  }
-
-  void Number(uint64_t value, char separator, int base = 10) {
-    std::array<char, 20> digits;
-    out_.append(digits.begin(), std::to_chars(digits.begin(), digits.end(), value, base).ptr);
-    out_ += separator;
-  }
-
- private:
-  const BranchProfile& profile_;
-  std::string& out_;
-  std::vector<std::string> names_;
-};
-
 }  // namespace
 
 bool LooksLikeFdata(std::string_view bytes) {
@@ -210,21 +186,32 @@ std::string SerializeFdata(const BranchProfile& profile) {
     out += '\n';
   }
   if (profile.traits.translated) StrAppend(out, kTranslatedHeader, '\n');
-  FdataWriter writer(profile, out);
+  std::vector<std::string> names(profile.symbols.size());
+  std::ranges::transform(profile.symbols, names.begin(), Escaped, &BranchSymbol::name);
+  const auto number = [&](uint64_t value, char separator, int base = 10) {
+    std::array<char, 20> digits;
+    out.append(digits.begin(), std::to_chars(digits.begin(), digits.end(), value, base).ptr);
+    out += separator;
+  };
+  const auto place = [&](CodePlace at, char first_kind) {
+    const auto kind = static_cast<int>(profile.symbols[at.symbol].kind);
+    StrAppend(out, static_cast<char>(first_kind + kind), ' ', names[at.symbol], ' ');
+    number(at.offset, ' ', 16);
+  };
   for (const BranchEdge& edge : profile.edges) {
-    writer.Place(edge.from, kCodeKinds);
-    writer.Place(edge.to, kCodeKinds);
-    writer.Number(edge.mispredicted, ' ');
-    writer.Number(edge.count, '\n');
+    place(edge.from, kCodeKinds);
+    place(edge.to, kCodeKinds);
+    number(edge.mispredicted, ' ');
+    number(edge.count, '\n');
   }
   for (const PlaceSamples& samples : profile.samples) {
-    writer.Place(samples.place, kCodeKinds);
-    writer.Number(samples.count, '\n');
+    place(samples.place, kCodeKinds);
+    number(samples.count, '\n');
   }
   for (const BranchEdge& access : profile.memory_accesses) {
-    writer.Place(access.from, kMemoryKinds);
-    writer.Place(access.to, kMemoryKinds);
-    writer.Number(access.count, '\n');
+    place(access.from, kMemoryKinds);
+    place(access.to, kMemoryKinds);
+    number(access.count, '\n');
   }
   return out;
 }

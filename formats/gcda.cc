@@ -25,41 +25,6 @@ std::string SealOf(std::string_view counters) {
   return StrCat("estimated from samples ", Hex(sum | uint64_t{1} << 32));
 }
 
-class GcdaWriter {
- public:
-  explicit GcdaWriter(const NotesHeader& header) : header_(header) {
-    Words({kCountersMagic, header.version, header.stamp});
-    if (header.counts_bytes()) Words({0});
-  }
-
-  void Record(uint32_t tag, std::initializer_list<uint32_t> words) {
-    Words({tag, Length(words.size())});
-    Words(words);
-  }
-
-  void Counters(uint32_t tag, const std::vector<Count>& counts) {
-    Words({tag, Length(2 * counts.size())});
-    for (const Count count : counts) {
-      Words({static_cast<uint32_t>(count), static_cast<uint32_t>(count >> 32)});
-    }
-  }
-
-  std::string Finish(std::string_view appendix) {
-    Words({0});
-    bytes_ += appendix;
-    return bytes_ + SealOf(bytes_);
-  }
-
- private:
-  uint32_t Length(size_t words) const { return header_.counts_bytes() ? 4 * words : words; }
-  void Words(std::initializer_list<uint32_t> words) {
-    for (const uint32_t word : words) AppendInteger(bytes_, word, header_.order);
-  }
-
-  NotesHeader header_;
-  std::string bytes_;
-};
-
 std::vector<Count> ArcCounters(const NotesFunction& function, const std::vector<Count>& arcs) {
   std::vector<Count> counters;
   for (size_t i = 0; i < function.arcs.size(); ++i) {
@@ -124,25 +89,38 @@ void FunctionCounters::Add(const FunctionCounters& other) {
 
 std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> functions,
                           uint32_t largest_count, std::string_view appendix) {
-  GcdaWriter out(notes.header);
-  out.Record(kCountersSummaryTag, {/*runs=*/1, largest_count});
+  const NotesHeader& header = notes.header;
+  const uint32_t word_length = header.counts_bytes() ? 4 : 1;
+  std::string out;
+  const auto words = [&](std::initializer_list<uint64_t> values) {
+    for (const uint64_t value : values) AppendInteger<uint32_t>(out, value, header.order);
+  };
+  const auto counters = [&](uint32_t tag, const std::vector<Count>& counts) {
+    words({tag, 2 * counts.size() * word_length});
+    for (const Count count : counts) words({count, count >> 32});
+  };
+  words({kCountersMagic, header.version, header.stamp});
+  if (header.counts_bytes()) words({0});
+  words({kCountersSummaryTag, 2 * word_length, /*runs=*/1, largest_count});
   for (size_t i = 0; i < functions.size(); ++i) {
     const NotesFunction& function = notes.functions[i];
-    out.Record(kCountersFunctionTag,
-               {function.id, function.line_checksum, function.graph_checksum});
-    out.Counters(kArcCountersTag, ArcCounters(function, functions[i].arcs));
+    words({kCountersFunctionTag, 3 * word_length, function.id, function.line_checksum,
+           function.graph_checksum});
+    counters(kArcCountersTag, ArcCounters(function, functions[i].arcs));
     if (!functions[i].indirect_calls.empty()) {
       // GCC takes no counts for a tie, and a tie for a power of two. So each divisor was none once.
       std::vector<Count> powers(2 * size_t{function.remainders});
       for (size_t at = 0; at < powers.size(); at += 2) powers[at] = 1;
-      if (!powers.empty()) out.Counters(kPowerOfTwoCountersTag, powers);
+      if (!powers.empty()) counters(kPowerOfTwoCountersTag, powers);
       // With any value counters, GCC crashes unless it also has those of divisors and sizes. It
       // takes as many as it needs, and two zeros say that a statement saw no value.
-      out.Counters(kCommonValueCountersTag, std::vector<Count>(2 * functions[i].statements));
-      out.Counters(kIndirectCallCountersTag, IndirectCallCounters(functions[i].indirect_calls));
+      counters(kCommonValueCountersTag, std::vector<Count>(2 * functions[i].statements));
+      counters(kIndirectCallCountersTag, IndirectCallCounters(functions[i].indirect_calls));
     }
   }
-  return out.Finish(appendix);
+  words({0});
+  out += appendix;
+  return out + SealOf(out);
 }
 
 Gcda ReadGcda(std::string_view bytes, std::string_view path, const Notes& notes) {

@@ -1,9 +1,6 @@
 #include "formats/gcov_writer.h"
 
-#include <llvm/Support/LEB128.h>
-
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -12,6 +9,7 @@
 #include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "formats/packed.h"
 #include "model/summary.h"
 #include "model/walk.h"
 
@@ -51,11 +49,7 @@ class HottestCounts {
 class FieldWriter {
  protected:
   void U32(uint32_t value) { compact_ ? U64(value) : AppendInteger(out_, value); }
-  void U64(uint64_t value) {
-    if (!compact_) return AppendInteger(out_, value);
-    std::array<uint8_t, 10> bytes{};
-    out_.append(reinterpret_cast<char*>(bytes.data()), llvm::encodeULEB128(value, bytes.data()));
-  }
+  void U64(uint64_t value) { compact_ ? AppendUleb128(out_, value) : AppendInteger(out_, value); }
   void Counter(Count count) { U64(std::min(count, kMaxGcovCount)); }
 
   std::string out_;

@@ -62,7 +62,7 @@ GraphProfile UnpackGraphs(std::string_view bytes, std::string_view path) {
     counts.edges.resize(graph.shape.edges.size());
     for (Count& count : counts.edges) count = in.Number();
     for (size_t targets = in.Length(); targets > 0; --targets) {
-      const std::pair key{in.Below(graph.shape.calls.size()), in.ReadName()};
+      const std::pair<uint32_t, Name> key{in.Below(graph.shape.calls.size()), in.ReadName()};
       counts.targets[key] = in.Number();
     }
   }

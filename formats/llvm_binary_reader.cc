@@ -4,14 +4,13 @@
 // names and the functions. Extbinary puts these and more in sections that a table lists, each with
 // flags and perhaps compressed.
 
-#include <zlib.h>
-
 #include <deque>
 #include <vector>
 
 #include "base/byte_cursor.h"
 #include "base/error.h"
 #include "formats/llvm_sample_reader.h"
+#include "formats/packed.h"
 #include "model/function_cursor.h"
 
 namespace fdo {
@@ -158,18 +157,8 @@ class BinaryReader {
   }
 
   std::string_view Decompress(ByteCursor in) {
-    constexpr uint64_t kBestZlibRatio = 1032;
     const uint64_t size = in.Uleb128();
-    const std::string_view packed = in.Bytes(in.Uleb128());
-    if (size / kBestZlibRatio > packed.size()) in.FailDamaged("the unpacked size is impossible");
-    std::string& out = owned_.emplace_back(size, '\0');
-    uLongf written = size;
-    if (uncompress(reinterpret_cast<Bytef*>(out.data()), &written,
-                   reinterpret_cast<const Bytef*>(packed.data()), packed.size()) != Z_OK ||
-        written != size) {
-      in.FailDamaged("compressed data does not unpack");
-    }
-    return out;
+    return owned_.emplace_back(InflateZlib(in, size, in.Uleb128()));
   }
 
   // The summary and the table of function offsets follow from the functions, and are not read.

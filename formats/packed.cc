@@ -1,6 +1,7 @@
 #include "formats/packed.h"
 
 #include <glog/logging.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include <memory>
@@ -25,6 +26,18 @@ std::string Unpack(ByteCursor& in) {
 void AppendUleb128(std::string& out, uint64_t value) {
   for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
   out += static_cast<char>(value);
+}
+
+std::string InflateZlib(ByteCursor& in, uint64_t size, uint64_t packed_size) {
+  constexpr uint64_t kBestRatio = 1032;
+  const auto* packed = reinterpret_cast<const Bytef*>(in.Bytes(packed_size).data());
+  if (size / kBestRatio > packed_size) in.FailDamaged("the unpacked size is impossible");
+  std::string bytes(size, '\0');
+  uLongf written = size;
+  const int status =
+      uncompress(reinterpret_cast<Bytef*>(bytes.data()), &written, packed, packed_size);
+  if (status != Z_OK || written != size) in.FailDamaged("compressed data does not unpack");
+  return bytes;
 }
 
 void PackedWriter::Write(Name name) {
@@ -64,10 +77,14 @@ void PackedWriter::Write(const FunctionGraph& graph) {
   }
 }
 
+std::string PackedWriter::Bytes() const {
+  std::string count;
+  AppendUleb128(count, indices_.size());
+  return count + names_ + body_;
+}
+
 void PackedWriter::AppendTo(std::string& out) const {
-  std::string bytes;
-  AppendUleb128(bytes, indices_.size());
-  bytes.append(names_).append(body_);
+  const std::string bytes = Bytes();
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd(ZSTD_createCCtx(), ZSTD_freeCCtx);
   ZSTD_CCtx_setParameter(zstd.get(), ZSTD_c_checksumFlag, 1);
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
@@ -79,20 +96,23 @@ void PackedWriter::AppendTo(std::string& out) const {
 }
 
 PackedReader::PackedReader(ByteCursor& in, std::string_view source)
-    : bytes_(Unpack(in)), in_(bytes_, source) {
+    : PackedReader(Unpack(in), source) {}
+
+PackedReader::PackedReader(std::string bytes, std::string_view source)
+    : bytes_(std::move(bytes)), in_(bytes_, source) {
   names_.resize(Length());
   for (Name& name : names_) name = in_.Bytes(Number());
 }
 
-uint32_t PackedReader::Below(uint64_t limit) {
+uint64_t PackedReader::Below(uint64_t limit) {
   const uint64_t value = Number();
-  if (value >= limit) in_.FailDamaged("a number in the graphs is out of range");
+  if (value >= limit) in_.FailDamaged("a number is out of range");
   return value;
 }
 
-size_t PackedReader::Length() {
+size_t PackedReader::Length(size_t smallest_item) {
   const uint64_t length = Number();
-  in_.Expect(length, 1);
+  in_.Expect(length, smallest_item);
   return length;
 }
 

@@ -4,7 +4,6 @@
 #include "formats/bolt_yaml.h"
 #include "formats/fdata.h"
 #include "formats/gcov_reader.h"
-#include "formats/llvm_instrumented.h"
 #include "formats/llvm_instrumented_layout.h"
 #include "formats/llvm_sample_reader.h"
 #include "perf/open_recording.h"

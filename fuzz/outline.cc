@@ -8,8 +8,8 @@
 
 void fdo::FuzzOne(std::string_view bytes) {
   // Few mutations of a file get past its compression, so other input is taken for the body.
-  const Outline outline =
-      LooksLikeOutline(bytes) ? ParseOutline(bytes, "input") : ParseOutlineBody(bytes, "input");
+  const Outline outline = LooksLikeOutline(bytes) ? ParseOutline(bytes, "input")
+                                                  : ParseOutlineBody(std::string(bytes), "input");
   const auto rewrite = [&]() noexcept { return ParseOutline(SerializeOutline(outline), "output"); };
   CHECK(rewrite() == outline);
 

@@ -5,7 +5,6 @@
 #include <span>
 #include <tuple>
 
-#include "base/parallel.h"
 #include "base/sorted_map.h"
 #include "code/flow_graph.h"
 
@@ -260,16 +259,6 @@ class StatementCounter {
 std::vector<LoopLine> CountStatements(const SampledFunction& function, FunctionCounts& counts) {
   if (counts.instructions.empty()) return {};
   return StatementCounter(function, counts).Run();
-}
-
-std::vector<LoopLine> CountStatements(const SampledCode& code, int jobs, ExecutionCounts& counts) {
-  std::vector<std::vector<LoopLine>> found(code.functions().size());
-  ParallelFor(jobs, found.size(), [&](size_t i, int) {
-    found[i] = CountStatements(code.functions()[i], counts.functions[i]);
-  });
-  std::vector<LoopLine> loop_lines;
-  for (const auto& some : found) loop_lines.insert(loop_lines.end(), some.begin(), some.end());
-  return loop_lines;
 }
 
 }  // namespace fdo

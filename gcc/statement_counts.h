@@ -28,9 +28,6 @@ struct LoopLine {
 // the loop lines that it saw.
 std::vector<LoopLine> CountStatements(const SampledFunction& function, FunctionCounts& counts);
 
-// The same for every function.
-std::vector<LoopLine> CountStatements(const SampledCode& code, int jobs, ExecutionCounts& counts);
-
 }  // namespace fdo
 
 #endif  // FDO_GCC_STATEMENT_COUNTS_H_

@@ -102,7 +102,7 @@ class GccJob {
     std::vector<std::vector<GimpleBlock>> blocks;
     std::map<std::string, Name> paths = {{"", Name()}};
     for (const NotesFunction& notes : notes_.functions) {
-      blocks.push_back(object.read_blocks(blocks.size()));
+      blocks.push_back(object.block_readers[blocks.size()]());
       FunctionGraph& graph = functions_.emplace_back(ShapeOfGimple(notes, blocks.back())).graph;
       const auto [path, is_new] = paths.try_emplace(notes.file);
       if (is_new) path->second = compilation_.command.InDebugInfo(notes.file);
@@ -137,13 +137,12 @@ class GccJob {
       const auto& [edges, targets] = functions_[i].counts;
       if (edges.empty()) continue;
       FunctionEstimate estimate{{edges.begin(), edges.end()}};
-      const std::vector<ShapeCall>& calls = functions_[i].graph.shape.calls;
+      const Shape& shape = functions_[i].graph.shape;
       for (const auto& [key, count] : targets) {
-        const uint32_t place =
-            std::count_if(calls.begin(), calls.begin() + key.first,
-                          [](const ShapeCall& call) { return call.callee.empty(); });
+        const ShapeCall& call = shape.calls[key.first];
+        const uint32_t place = &call - shape.CallsIn(call.block).data();
         const uint32_t id = ids.try_emplace(key.second, ExternalId(key.second)).first->second;
-        estimate.targets[{place, id}] = static_cast<double>(count);
+        estimate.targets[{call.block, place}][id] = static_cast<double>(count);
       }
       counters[i] = ToCounters(estimate, notes_.functions[i], record_->functions[i].blocks,
                                job_.profile.scale);

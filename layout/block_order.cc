@@ -148,14 +148,13 @@ std::optional<BlockOrder> OrderBlocks(const MappedFunction& mapped, const Sample
   return result;
 }
 
-void TuneExtTsp(const ExtTspTuning& tuning) {
-  const auto set = [](const char* name, std::optional<uint32_t> value) {
-    if (value)
-      llvm::cl::getRegisteredOptions()[name]->addOccurrence(0, name, std::to_string(*value));
+void TuneExtTsp(uint32_t forward_distance, uint32_t backward_distance, uint32_t split_threshold) {
+  const auto set = [](const char* name, uint32_t value) {
+    llvm::cl::getRegisteredOptions()[name]->addOccurrence(0, name, std::to_string(value));
   };
-  set("ext-tsp-forward-distance", tuning.forward_distance);
-  set("ext-tsp-backward-distance", tuning.backward_distance);
-  set("ext-tsp-chain-split-threshold", tuning.split_threshold);
+  set("ext-tsp-forward-distance", forward_distance);
+  set("ext-tsp-backward-distance", backward_distance);
+  set("ext-tsp-chain-split-threshold", split_threshold);
 }
 
 }  // namespace fdo

@@ -29,15 +29,10 @@ Function ExtentOf(const MappedFunction& mapped);
 std::optional<BlockOrder> OrderBlocks(const MappedFunction& mapped, const SampledFunction& function,
                                       const CountedCode& code, const BlockOrderOptions& options);
 
-// The parameters of LLVM's ExtTSP, the method that orders the blocks.
-struct ExtTspTuning {
-  std::optional<uint32_t> forward_distance;  // The longest jumps that count as short, in bytes.
-  std::optional<uint32_t> backward_distance;
-  std::optional<uint32_t> split_threshold;  // The most blocks of a chain that it tries to cut.
-};
-
-// LLVM keeps these for the whole process, so only a main may call this.
-void TuneExtTsp(const ExtTspTuning& tuning);
+// Sets the parameters of LLVM's ExtTSP, which orders the blocks: the longest jumps that count as
+// short, in bytes, and the most blocks of a chain that it tries to cut. LLVM keeps these for the
+// whole process, so only a main may call this.
+void TuneExtTsp(uint32_t forward_distance, uint32_t backward_distance, uint32_t split_threshold);
 
 }  // namespace fdo
 

@@ -9,9 +9,7 @@ namespace fdo {
 namespace {
 
 void ConvertForGcc(const Conversion& job) {
-  GcovOptions options;
-  options.jobs = job.read.jobs;
-  const GccProfile result = ConvertToGcov(job.binaries, job.read, options, job.diagnostics);
+  const GccProfile result = ConvertToGcov(job.binaries, job.read, {}, job.diagnostics);
   SaveProfile(job.outputs[0], result.profile, result.encoding, job.diagnostics);
 }
 

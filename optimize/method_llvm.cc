@@ -38,7 +38,9 @@ void Convert(const Variant& variant, const Conversion& job) {
   options.read = job.read;
   options.use_call_chains = variant.call_chains;
   options.list_symbols = variant.lists_symbols;
-  const SourceProfile profile = ConvertToLlvm(job.binaries, options, job.diagnostics);
+  const SourceProfile profile =
+      CreateLlvmProfile(job.binaries, ReadContextSamples(job.binaries, options, job.diagnostics),
+                        options, job.diagnostics);
   CheckKind(variant, profile.traits, job.binaries[0].path());
   const LlvmWriteOptions write{.format = LlvmFormat::kExtBinary, .jobs = job.read.jobs};
   SaveProfile(job.outputs[0], profile, {.llvm = write}, job.diagnostics);

@@ -1,7 +1,6 @@
 #include "rebase/correspondence.h"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <unordered_map>
 

@@ -23,8 +23,8 @@ bool IsOutlineOf(const ProfileFile& profile, const Outline& outline);
 // the file, and does not return it.
 std::optional<Outline> FindOutlineBeside(const ProfileFile& profile, Diagnostics& diagnostics);
 
-// Fails now if `profile_path` is no file that an outline could lie beside.
-void CheckOutlineOutput(const std::string& profile_path);
+// OutlinePathOf an output. Fails now if that is no file that an outline could lie beside.
+std::string OutlineOutputOf(const std::string& profile_path);
 
 // Both are for a profile that has just been written.
 void WriteOutlineBeside(const std::string& profile_path, Outline outline, Diagnostics& diagnostics);
@@ -36,8 +36,7 @@ Outline ParseOutline(std::string_view bytes, std::string_view path);
 std::string SerializeOutline(const Outline& outline);
 
 // The part that is compressed in the file.
-Outline ParseOutlineBody(std::string_view bytes, std::string_view path);
-std::string SerializeOutlineBody(const Outline& outline);
+Outline ParseOutlineBody(std::string bytes, std::string_view path);
 
 }  // namespace fdo
 

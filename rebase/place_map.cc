@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <unordered_map>
 
 namespace fdo {
 namespace {
@@ -65,8 +63,8 @@ class PlaceMap::Builder {
       const CodeLine& before = before_.lines[pair.before];
       Pair(before, after_.lines[pair.after]);
       if (!ArePaired(before, after_.lines[pair.after])) continue;
-      const int64_t position = before_.lines[pair.before].position;
-      map_.shifts_.emplace_back(position, after_.lines[pair.after].position - position);
+      map_.shifts_.emplace_back(before.position,
+                                after_.lines[pair.after].position - before.position);
     }
     PairMovedRuns();
     PairByUniqueCalls();
@@ -109,21 +107,21 @@ class PlaceMap::Builder {
   }
 
   void Pair(uint32_t old_offset, uint32_t new_offset) {
-    if (forward_.contains(old_offset) || backward_.contains(new_offset)) return;
-    forward_[old_offset] = new_offset;
-    backward_[new_offset] = old_offset;
+    if (map_.lines_.contains(old_offset) || map_.sources_.contains(new_offset)) return;
+    map_.lines_[old_offset] = new_offset;
+    map_.sources_[new_offset] = old_offset;
   }
 
   void Pair(const CodeLine& before, const CodeLine& after) {
-    if (forward_.contains(OffsetOf(before)) || backward_.contains(OffsetOf(after))) return;
+    if (map_.lines_.contains(OffsetOf(before)) || map_.sources_.contains(OffsetOf(after))) return;
     common_weight_ += before.signature.Likeness(after.signature) *
                       (before.signature.weight() + after.signature.weight());
     Pair(OffsetOf(before), OffsetOf(after));
   }
 
   bool ArePaired(const CodeLine& before, const CodeLine& after) const {
-    const auto found = forward_.find(OffsetOf(before));
-    return found != forward_.end() && found->second == OffsetOf(after);
+    const auto found = map_.lines_.find(OffsetOf(before));
+    return found != map_.lines_.end() && found->second == OffsetOf(after);
   }
 
   bool AreAllAlike(std::span<const LinePair> pairs) const {
@@ -137,7 +135,7 @@ class PlaceMap::Builder {
     std::vector<CodeLine> lines;
     for (const CodeLine& line : side.lines) {
       const uint32_t offset = OffsetOf(line);
-      if (!(&side == &before_ ? forward_.contains(offset) : backward_.contains(offset)))
+      if (!(&side == &before_ ? map_.lines_.contains(offset) : map_.sources_.contains(offset)))
         lines.push_back(line);
     }
     return lines;
@@ -179,7 +177,7 @@ class PlaceMap::Builder {
   }
 
   void PairByUniqueCalls() {
-    if (forward_.size() == before_.lines.size()) return;
+    if (map_.lines_.size() == before_.lines.size()) return;
     PairByUniqueKeys([](const Side&, const CodeLine& line, const auto& add) {
       for (const Token token : line.signature.tokens()) {
         if (token > kCallToken) add(token);
@@ -219,25 +217,19 @@ class PlaceMap::Builder {
       if (const auto offset = map_.Interpolate(OffsetOf(line))) Pair(OffsetOf(line), *offset);
     }
     ForEachLine(before_.version.function, [&](std::span<const Place> line) {
-      forward_.try_emplace(line[0].location.offset);
+      map_.lines_.try_emplace(line[0].location.offset);
     });
-    for (const auto& [from, to] : forward_) map_.lines_[from] = to;
-    for (const auto& [to, from] : backward_) map_.sources_[to] = from;
   }
 
   void MapPlaces() {
-    std::map<Location, std::vector<Location>> renumbered;
     ForEachLine(after_.version.function, [&](std::span<const Place> line) {
       const std::optional<uint32_t> source = map_.Source(line[0].location.offset);
-      MapLine(source ? before_.version.function.PlacesOn(*source) : std::span<const Place>(), line,
-              renumbered);
+      MapLine(source ? before_.version.function.PlacesOn(*source) : std::span<const Place>(), line);
     });
-    for (auto& [from, to] : renumbered) map_.renumbered_[from] = std::move(to);
   }
 
   // Each new place takes the count of the old place on its line that is most like it.
-  void MapLine(std::span<const Place> before, std::span<const Place> after,
-               std::map<Location, std::vector<Location>>& renumbered) {
+  void MapLine(std::span<const Place> before, std::span<const Place> after) {
     constexpr size_t kMostComparisons = 1 << 16;
     constexpr float kLeastScore = 0.3;
     constexpr float kForSameNumber = 0.3;
@@ -250,7 +242,7 @@ class PlaceMap::Builder {
       signatures.push_back(before_.version.SignatureOf({&place, 1}));
       // A number that is no longer in the code may be that of a block which was optimised away.
       if (!same_compiler_ || std::ranges::binary_search(after, number(place), {}, number)) {
-        renumbered[place.location];
+        map_.renumbered_[place.location];
       }
     }
     const auto rank = [](size_t i, size_t count) {
@@ -267,7 +259,7 @@ class PlaceMap::Builder {
             kForSameOrder * std::abs(rank(i, before.size()) - rank(j, after.size()));
         if (score > best_score) std::tie(best, best_score) = std::pair(&before[i], score);
       }
-      (best == nullptr ? map_.new_places_ : renumbered[best->location])
+      (best == nullptr ? map_.new_places_ : map_.renumbered_[best->location])
           .push_back(after[j].location);
     }
   }
@@ -276,8 +268,6 @@ class PlaceMap::Builder {
   PlaceMap& map_;
   Side before_;
   Side after_;
-  std::map<uint32_t, std::optional<uint32_t>> forward_;
-  std::map<uint32_t, uint32_t> backward_;
   float common_weight_ = 0;
 };
 
@@ -306,19 +296,19 @@ std::optional<uint32_t> PlaceMap::Interpolate(uint32_t offset) const {
 }
 
 std::optional<uint32_t> PlaceMap::Line(uint32_t offset) const {
-  if (const auto* line = lines_.find(offset); line != lines_.end()) return line->second;
+  if (const auto line = lines_.find(offset); line != lines_.end()) return line->second;
   const std::optional<uint32_t> moved = Interpolate(offset);
   return moved && !sources_.contains(*moved) ? moved : std::nullopt;
 }
 
 std::optional<uint32_t> PlaceMap::Source(uint32_t offset) const {
   if (keeps_all_) return offset;
-  const auto* source = sources_.find(offset);
+  const auto source = sources_.find(offset);
   return source == sources_.end() ? std::nullopt : std::optional(source->second);
 }
 
 std::vector<Location> PlaceMap::Targets(Location location) const {
-  const auto* found = renumbered_.find(location);
+  const auto found = renumbered_.find(location);
   if (found != renumbered_.end()) return found->second;
   return {{Line(location.offset).value_or(0), location.discriminator}};
 }

@@ -4,12 +4,12 @@
 #define FDO_REBASE_PLACE_MAP_H_
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "base/sorted_map.h"
 #include "rebase/alignment.h"
 #include "rebase/outline.h"
 
@@ -58,11 +58,11 @@ class PlaceMap {
   Keying keying_ = Keying::kGccLines;
   bool keeps_all_ = false;
   bool is_rewritten_ = false;
-  SortedMap<uint32_t, std::optional<uint32_t>> lines_;  // Every line of the old outline.
-  SortedMap<uint32_t, uint32_t> sources_;
+  std::map<uint32_t, std::optional<uint32_t>> lines_;  // Every line of the old outline.
+  std::map<uint32_t, uint32_t> sources_;
   std::vector<std::pair<int64_t, int64_t>> shifts_;  // By position, for the lines that kept order.
   // Only for the places whose discriminator does not simply stay.
-  SortedMap<Location, std::vector<Location>> renumbered_;
+  std::map<Location, std::vector<Location>> renumbered_;
   std::vector<Location> new_places_;
 };
 

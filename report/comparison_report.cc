@@ -18,26 +18,19 @@ std::string MovedFunctionsText(const Comparison& comparison, size_t top, bool de
 }
 
 std::string ComparisonJson(const Comparison& comparison, size_t top) {
-  const auto list = [&](const std::vector<FunctionShares>& shares) {
-    llvm::json::Array functions;
-    for (const auto& [name, first, second] : Top(shares, top)) {
-      functions.push_back(llvm::json::Object{{"name", JsonText(name)},
-                                             {"demangled", JsonText(Demangle(name))},
-                                             {"first_share", first},
-                                             {"second_share", second}});
-    }
-    return functions;
-  };
-  llvm::json::Array mismatched;
-  for (const std::string& name : comparison.mismatched) mismatched.push_back(JsonText(name));
   return WriteJson(2, [&](llvm::json::OStream& json) {
-    json.object([&] {
-      json.attribute("function_overlap", comparison.function_overlap);
-      json.attribute("location_overlap", comparison.location_overlap);
-      json.attribute("checksum_mismatches", std::move(mismatched));
-      json.attribute("ranking", list(RankChanges(comparison)));
-      json.attribute("functions", list(comparison.functions));
+    const auto write_shares = [&](const FunctionShares& function) {
+      WriteName(json, function.name);
+      json.attribute("first_share", function.first);
+      json.attribute("second_share", function.second);
+    };
+    json.attribute("function_overlap", comparison.function_overlap);
+    json.attribute("location_overlap", comparison.location_overlap);
+    json.attributeArray("checksum_mismatches", [&] {
+      for (const std::string& name : comparison.mismatched) json.value(JsonText(name));
     });
+    WriteObjects(json, "ranking", Top(RankChanges(comparison), top), write_shares);
+    WriteObjects(json, "functions", Top(comparison.functions, top), write_shares);
   });
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "report/names.h"
+
 namespace fdo {
 
 // JSON is UTF-8, and names, paths and source text need not be.
@@ -15,13 +17,25 @@ inline llvm::json::Value JsonText(std::string_view text) {
   return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
 }
 
-// Calls `write(json)`, which writes one value.
-template <class Write>
-std::string WriteJson(unsigned indent, const Write& write) {
+inline void WriteName(llvm::json::OStream& json, std::string_view name) {
+  json.attribute("name", JsonText(name));
+  json.attribute("demangled", JsonText(Demangle(name)));
+}
+
+// An array with an object for each of the `items`.
+void WriteObjects(llvm::json::OStream& json, const char* key, const auto& items,
+                  const auto& write_attributes) {
+  json.attributeArray(key, [&] {
+    for (const auto& item : items) json.object([&] { write_attributes(item); });
+  });
+}
+
+// A document of one object.
+std::string WriteJson(unsigned indent, const auto& write_attributes) {
   std::string out;
   llvm::raw_string_ostream stream(out);
   llvm::json::OStream json(stream, indent);
-  write(json);
+  json.object([&] { write_attributes(json); });
   stream << '\n';
   return out;
 }

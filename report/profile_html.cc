@@ -127,16 +127,16 @@ class PageData {
   void Text(llvm::StringRef key, std::string_view text) { json_.attribute(key, JsonText(text)); }
 
   size_t Index(Name aligned) {
-    const Name name = comparison_ == nullptr ? aligned : Name(Readable(aligned));
+    const Name name = Readable(aligned);
     const auto [entry, added] = name_indexes_.try_emplace(name, names_.size());
     if (added) names_.push_back(name);
     return entry->second;
   }
 
-  const std::string& Readable(Name name) const {
-    if (comparison_ == nullptr) return name.str();
+  Name Readable(Name name) const {
+    if (comparison_ == nullptr) return name;
     const auto found = comparison_->unhashed.find(name);
-    return found == comparison_->unhashed.end() ? name.str() : found->second;
+    return found == comparison_->unhashed.end() ? name : Name(found->second);
   }
 
   // What the page cannot show for any function, each with its cause and cure.
@@ -160,10 +160,9 @@ class PageData {
   void WriteCounts(const ProfileView& view, bool with_source) {
     const SourceProfile flat = FunctionsWithCallSites(view.profile);
     double whole = 0;
-    json_.attributeArray("functions", [&] {
-      for (const RankedFunction& function : RankFunctions(view.profile)) {
-        whole += static_cast<double>(function.self);
-        json_.object([&] {
+    WriteObjects(
+        json_, "functions", RankFunctions(view.profile), [&](const RankedFunction& function) {
+          whole += static_cast<double>(function.self);
           json_.attribute("name", Index(function.name));
           json_.attribute("self", function.self_share);
           json_.attribute("total", function.total_share);
@@ -176,8 +175,6 @@ class PageData {
           }
           if (with_source && match_) WriteSource(view, function.name, own->second);
         });
-      }
-    });
     json_.attribute("whole", whole);
     json_.attributeArray("flame", [&] { WriteFlame(view, BuildFlame(view.profile), 0); });
   }
@@ -195,7 +192,7 @@ class PageData {
 
   void WriteSource(const ProfileView& view, Name aligned, const FunctionProfile& function) {
     // The build was matched before the comparison hashed any name.
-    const std::string& name = view.profile.traits.md5_names ? aligned.str() : Readable(aligned);
+    const Name name = view.profile.traits.md5_names ? aligned : Readable(aligned);
     if (const auto stale = stale_.find(name); stale != stale_.end()) {
       Text("stale", stale->second->reason);
     }
@@ -242,12 +239,10 @@ class PageData {
 // `write(json)` writes the attributes of the page's data.
 template <class Write>
 std::string PageWith(const Write& write) {
-  const std::string data =
-      WriteJson(0, [&](llvm::json::OStream& json) { json.object([&] { write(json); }); });
   const size_t mark = kPage.find(kDataMark);
   std::string page(kPage.substr(0, mark));
   // These occur only inside strings, and without them nothing can end the element or open another.
-  for (const char c : data) {
+  for (const char c : WriteJson(0, write)) {
     if (c == '<' || c == '>' || c == '&') {
       StrAppend(page, "\\u00", Hex(c));
     } else {

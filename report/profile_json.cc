@@ -1,6 +1,5 @@
 #include "model/walk.h"
 #include "report/json_text.h"
-#include "report/names.h"
 #include "report/profile_report.h"
 #include "report/table.h"
 
@@ -46,20 +45,21 @@ class JsonReport {
     json_.attribute("flags", llvm::json::Array(FlagNames(view_.profile.traits)));
     const std::vector<Stored> stored = StoredFunctions();
     json_.attributeObject("summary", [&] { WriteSummary(stored.size()); });
-    Objects("ranking", Top(report_.ranking, top_), [&](const RankedFunction& function) {
-      WriteName(function.name);
+    WriteObjects(json_, "ranking", Top(report_.ranking, top_), [&](const RankedFunction& function) {
+      WriteName(json_, function.name);
       json_.attribute("self_share", function.self_share);
       json_.attribute("total_share", function.total_share);
     });
-    Objects("functions", Top(stored, top_), [&](const Stored& function) {
-      WriteName(function.name);
+    WriteObjects(json_, "functions", Top(stored, top_), [&](const Stored& function) {
+      WriteName(json_, function.name);
       json_.attribute("total", function.total);
       json_.attribute("head", function.head);
       json_.attribute("share", static_cast<double>(function.total) /
                                    static_cast<double>(std::max<Count>(report_.total, 1)));
     });
     if (report_.details) {
-      Objects("details", *report_.details, [&](const auto& detail) { WriteDetail(detail); });
+      WriteObjects(json_, "details", *report_.details,
+                   [&](const auto& detail) { WriteDetail(detail); });
     }
     if (report_.match) json_.attributeObject("build", [&] { WriteMatch(*report_.match); });
   }
@@ -83,17 +83,6 @@ class JsonReport {
     }
     std::ranges::stable_sort(stored, std::greater(), &Stored::total);
     return stored;
-  }
-
-  void Objects(const char* key, const auto& items, const auto& write_attributes) {
-    json_.attributeArray(key, [&] {
-      for (const auto& item : items) json_.object([&] { write_attributes(item); });
-    });
-  }
-
-  void WriteName(const std::string& name) {
-    json_.attribute("name", JsonText(name));
-    json_.attribute("demangled", JsonText(Demangle(name)));
   }
 
   void WriteLocation(Location location) {
@@ -123,8 +112,8 @@ class JsonReport {
 
   void WriteDetail(const FunctionDetail& detail) {
     json_.attribute("inlined", detail.inlined());
-    Objects("callers", detail.Callers(), [&](const CallerFrame& caller) {
-      WriteName(caller.function);
+    WriteObjects(json_, "callers", detail.Callers(), [&](const CallerFrame& caller) {
+      WriteName(json_, caller.function);
       WriteLocation(caller.call_site);
     });
     json_.attribute("head", detail.function->head);
@@ -132,22 +121,22 @@ class JsonReport {
   }
 
   void WriteFunction(const std::string& name, const FunctionProfile& function) {
-    WriteName(name);
+    WriteName(json_, name);
     json_.attribute("total", function.total);
     // As text, because most readers of JSON would round it.
     if (function.checksum != 0) json_.attribute("checksum", StrCat(function.checksum));
-    Objects("body", function.body, [&](const auto& entry) {
+    WriteObjects(json_, "body", function.body, [&](const auto& entry) {
       WriteLocation(entry.first);
       json_.attribute("count", entry.second.count);
       const auto missed = view_.mispredictions.find({name, entry.first});
       if (missed != view_.mispredictions.end()) json_.attribute("mispredicted", missed->second);
-      Objects("calls", HeaviestFirst(entry.second.call_targets, std::identity()),
-              [&](const auto* target) {
-                WriteName(target->first);
-                json_.attribute("count", target->second);
-              });
+      WriteObjects(json_, "calls", HeaviestFirst(entry.second.call_targets, std::identity()),
+                   [&](const auto* target) {
+                     WriteName(json_, target->first);
+                     json_.attribute("count", target->second);
+                   });
     });
-    Objects("inlinees", function.inlinees, [&](const auto& entry) {
+    WriteObjects(json_, "inlinees", function.inlinees, [&](const auto& entry) {
       WriteLocation(entry.first.location);
       WriteFunction(entry.first.callee, entry.second);
     });
@@ -159,14 +148,13 @@ class JsonReport {
     json_.attribute("matching_share", match.share());
     json_.attribute("matching_counts", match.matching);
     json_.attribute("counts", match.counts);
-    json_.attributeArray("unreadable_by", [&] {
-      for (const std::string& compiler : match.unreadable_by) json_.value(compiler);
-    });
-    Objects("stale_functions", Top(match.stale, top_), [&](const StaleFunction& function) {
-      WriteName(function.name);
-      json_.attribute("counts", function.lost);
-      json_.attribute("reason", JsonText(function.reason));
-    });
+    json_.attribute("unreadable_by", llvm::json::Array(match.unreadable_by));
+    WriteObjects(json_, "stale_functions", Top(match.stale, top_),
+                 [&](const StaleFunction& function) {
+                   WriteName(json_, function.name);
+                   json_.attribute("counts", function.lost);
+                   json_.attribute("reason", JsonText(function.reason));
+                 });
   }
 
   const ProfileReport& report_;

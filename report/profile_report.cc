@@ -10,32 +10,6 @@
 namespace fdo {
 namespace {
 
-class DetailFinder {
- public:
-  explicit DetailFinder(const NamePattern& pattern) : pattern_(pattern) {}
-
-  // What is inlined in a match is shown with it, and so is not listed again.
-  void Search(const FunctionDetail& place) {
-    if (Matches(place.name)) return found.push_back(place);
-    for (const auto& [call, callee] : place.function->inlinees) {
-      const FunctionDetail::Inliner inliner{{place.name, call.location}, place.inliner};
-      Search({call.callee, &callee, place.top, std::make_shared<FunctionDetail::Inliner>(inliner)});
-    }
-  }
-
-  std::vector<FunctionDetail> found;
-
- private:
-  bool Matches(Name name) {
-    const auto [entry, added] = verdicts_.try_emplace(name);
-    if (added) entry->second = pattern_(name) || pattern_(Demangle(name));
-    return entry->second;
-  }
-
-  const NamePattern& pattern_;
-  std::unordered_map<Name, bool> verdicts_;
-};
-
 std::string HotLocations(const ProfileSummary& summary) {
   const CountThreshold hot = summary.Threshold(kHotCutoff);
   return StrCat(Plural(hot.locations, "location"), " with counts from ", hot.min_count,
@@ -65,13 +39,24 @@ ProfileReport ReportProfile(const ProfileView& view) {
 
 std::vector<FunctionDetail> FindFunctions(const SourceProfile& profile,
                                           const NamePattern& pattern) {
-  DetailFinder finder(pattern);
+  std::vector<FunctionDetail> found;
+  std::unordered_map<Name, bool> matches;
+  // What is inlined in a match is shown with it, and so is not listed again.
+  const std::function<void(const FunctionDetail&)> search = [&](const FunctionDetail& place) {
+    const auto [match, is_new] = matches.try_emplace(place.name);
+    if (is_new) match->second = pattern(place.name) || pattern(Demangle(place.name));
+    if (match->second) return found.push_back(place);
+    for (const auto& [call, callee] : place.function->inlinees) {
+      const FunctionDetail::Inliner inliner{{place.name, call.location}, place.inliner};
+      search({call.callee, &callee, place.top, std::make_shared<FunctionDetail::Inliner>(inliner)});
+    }
+  };
   for (const auto& [context, function] : profile.functions) {
-    finder.Search({context.function, &function, &context});
+    search({context.function, &function, &context});
   }
-  std::ranges::stable_sort(finder.found, std::greater(),
+  std::ranges::stable_sort(found, std::greater(),
                            [](const FunctionDetail& detail) { return detail.function->total; });
-  return std::move(finder.found);
+  return found;
 }
 
 std::vector<std::string> FlagNames(const ProfileTraits& traits) {

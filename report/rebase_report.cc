@@ -40,30 +40,19 @@ std::vector<std::string> RebaseSummary(const Rebased& rebased) {
 std::string RebaseReportJson(const Rebased& rebased) {
   const MoveTally& tally = rebased.tally;
   return WriteJson(2, [&](llvm::json::OStream& json) {
-    json.objectBegin();
     json.attribute("counts", tally.all);
     json.attribute("kept_counts", tally.all - tally.dropped);
     json.attribute("moved_counts", tally.moved);
     json.attribute("new_locations", rebased.new_locations);
-    json.attributeArray("renamed", [&] {
-      for (const auto& names : tally.renames) {
-        json.object([&] {
-          json.attribute("from", JsonText(names.first));
-          json.attribute("to", JsonText(names.second));
-        });
-      }
+    WriteObjects(json, "renamed", tally.renames, [&](const auto& names) {
+      json.attribute("from", JsonText(names.first));
+      json.attribute("to", JsonText(names.second));
     });
-    json.attributeArray("dropped", [&] {
-      for (const auto* drop : LargestDropsFirst(tally)) {
-        json.object([&] {
-          json.attribute("name", JsonText(drop->first));
-          json.attribute("demangled", JsonText(Demangle(drop->first)));
-          json.attribute("counts", drop->second.count);
-          json.attribute("reason", JsonText(drop->second.reason));
-        });
-      }
+    WriteObjects(json, "dropped", LargestDropsFirst(tally), [&](const auto* drop) {
+      WriteName(json, drop->first);
+      json.attribute("counts", drop->second.count);
+      json.attribute("reason", JsonText(drop->second.reason));
     });
-    json.objectEnd();
   });
 }
 

@@ -148,7 +148,7 @@ std::string RecordingReportText(const RecordingReport& report) {
 std::string RecordingReportJson(const RecordingReport& report) {
   const RecordingIndex& index = report.index;
   const Census& census = report.census;
-  const auto write = [&](llvm::json::OStream& json) {
+  return WriteJson(2, [&](llvm::json::OStream& json) {
     json.attribute("kind", "recording");
     json.attribute("file", JsonText(index.path));
     json.attribute("architecture", JsonText(index.architecture));
@@ -168,21 +168,18 @@ std::string RecordingReportJson(const RecordingReport& report) {
                                         {"unknown_packets", spe->unknown_packets},
                                         {"truncated_buffers", spe->truncated_buffers}});
     }
-    json.attributeArray("events", [&] {
-      for (const RecordedEvent& event : index.events) {
-        json.value(llvm::json::Object{{"name", JsonText(event.name)},
-                                      {"samples", report.SamplesOf(event)},
-                                      {"branch_stacks", event.has_branch_stacks},
-                                      {"branches_filtered", event.branches_are_filtered},
-                                      {"call_chains", event.has_call_chains},
-                                      {"frequency_mode", event.frequency_mode}});
-      }
+    WriteObjects(json, "events", index.events, [&](const RecordedEvent& event) {
+      json.attribute("name", JsonText(event.name));
+      json.attribute("samples", report.SamplesOf(event));
+      json.attribute("branch_stacks", event.has_branch_stacks);
+      json.attribute("branches_filtered", event.branches_are_filtered);
+      json.attribute("call_chains", event.has_call_chains);
+      json.attribute("frequency_mode", event.frequency_mode);
     });
-    json.attributeArray("files", [&] {
-      for (const SampledFile& file : census.files) {
-        json.value(llvm::json::Object{
-            {"path", JsonText(file.path)}, {"build_id", file.build_id}, {"samples", file.samples}});
-      }
+    WriteObjects(json, "files", census.files, [&](const SampledFile& file) {
+      json.attribute("path", JsonText(file.path));
+      json.attribute("build_id", file.build_id);
+      json.attribute("samples", file.samples);
     });
     json.attribute("verdict", report.verdict == Verdict::kGood   ? "good"
                               : report.verdict == Verdict::kWeak ? "weak"
@@ -190,8 +187,7 @@ std::string RecordingReportJson(const RecordingReport& report) {
     json.attributeArray("advice", [&] {
       for (const std::string& line : report.advice) json.value(JsonText(line));
     });
-  };
-  return WriteJson(2, [&](llvm::json::OStream& json) { json.object([&] { write(json); }); });
+  });
 }
 
 }  // namespace fdo

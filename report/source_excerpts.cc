@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/line_reader.h"
 #include "base/text.h"
 
 namespace fdo {
@@ -37,8 +38,7 @@ const SourceExcerpts::File& SourceExcerpts::Load(const std::string& path) {
   File& file = entry->second;
   const std::string found = added ? Find(path) : "";
   if (found.empty()) return file;
-  std::string_view text = file.mapped.emplace(found).bytes();
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string_view text = WithoutByteOrderMark(file.mapped.emplace(found).bytes());
   if (text.ends_with('\n')) text.remove_suffix(1);
   file.lines = Split(text, '\n');
   return file;
@@ -47,7 +47,6 @@ const SourceExcerpts::File& SourceExcerpts::Load(const std::string& path) {
 std::map<uint32_t, std::string_view> SourceExcerpts::Of(const SourcePosition& position,
                                                         const FunctionProfile& function) {
   std::map<uint32_t, std::string_view> excerpt;
-  if (position.file.empty() || position.line == 0) return excerpt;
   const std::vector<std::string_view>& lines = Load(position.file).lines;
   const auto add_around = [&](uint64_t line) {
     if (line > lines.size()) return;
@@ -76,16 +75,11 @@ std::vector<std::string> SourceExcerpts::FilesRead() const {
   return paths;
 }
 
-std::vector<std::string> SourceExcerpts::Missing() const {
-  std::vector<std::string> paths;
-  for (const auto& [path, file] : files_) {
-    if (!file.mapped) paths.push_back(path);
-  }
-  return paths;
-}
-
 void SourceExcerpts::NoteMissing(Diagnostics& diagnostics) const {
-  const std::vector<std::string> missing = Missing();
+  std::vector<std::string> missing;
+  for (const auto& [path, file] : files_) {
+    if (!file.mapped) missing.push_back(path);
+  }
   if (missing.empty()) return;
   diagnostics.Note("did not find ", Plural(missing.size(), "source file"), ", such as ",
                    Printable(missing[0]), "; name their directory with --source_dir");

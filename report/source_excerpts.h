@@ -23,14 +23,13 @@ class SourceExcerpts {
   explicit SourceExcerpts(std::vector<std::string> directories)
       : directories_(std::move(directories)) {}
 
-  // The text by line number. Empty if the file is not found.
+  // The text by line number, for a position that is known. Empty if the file is not found.
   std::map<uint32_t, std::string_view> Of(const SourcePosition& position,
                                           const FunctionProfile& function);
 
   bool Found(const std::string& path) { return Load(path).mapped.has_value(); }
 
-  // The files that were asked for and not found.
-  std::vector<std::string> Missing() const;
+  // Of the files that were asked for and not found.
   void NoteMissing(Diagnostics& diagnostics) const;
 
   std::vector<std::string> FilesRead() const;

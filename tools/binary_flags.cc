@@ -78,7 +78,8 @@ Binary OpenOneBinary(const CommandLine& command, std::string_view why) {
 
 void CheckOutputs(const CommandLine& command, const std::vector<std::string>& outputs,
                   std::vector<std::string> inputs) {
-  for (const char* flag : {"binary", "debug_binary", "dwp", "from", "profile", "to"}) {
+  for (const char* flag :
+       {"binary", "debug_binary", "dwp", "from", "profile", "to", "unsymbolized_profile"}) {
     if (!gflags::GetCommandLineOption(flag, &inputs.emplace_back())) continue;
     std::ranges::copy(PathsOf(command, flag), std::back_inserter(inputs));
     for (const std::string& value : command.Values(flag)) {

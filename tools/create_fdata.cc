@@ -29,12 +29,7 @@ int CreateFdata(const CommandLine& given, Diagnostics& diagnostics) {
   const CommandLine command = WithArgumentsAs("binary", given);  // As perf2bolt takes it.
   const BoltFormat format = FormatFromFlags(command);
   if (FLAGS_out.empty()) Fail("no output was named; add --out=FILE");
-  CheckOutputAgainstFlags(FLAGS_out, command);
-  if (command.Has("w")) {
-    CheckOutputAgainstFlags(FLAGS_w, command);
-    if (IsSameFile(FLAGS_w, FLAGS_out))
-      Fail(FLAGS_w, ": is named for both outputs; name two files");
-  }
+  CheckOutputsAgainstFlags({FLAGS_out, FLAGS_w}, command);
   command.WarnOf({"dwp"}, "here, as no debug info is read");
   ReadOptions options = ReadOptionsFromFlags(command);
   if (FLAGS_nl) {

@@ -41,8 +41,8 @@ PropellerOptions ApplyPropellerFlags(const CommandLine& command) {
   } else if (!FLAGS_propeller_chain_split) {
     command.WarnOf({"propeller_chain_split_threshold"}, "without --propeller_chain_split");
   }
-  TuneExtTsp({FLAGS_propeller_forward_jump_distance, FLAGS_propeller_backward_jump_distance,
-              FLAGS_propeller_chain_split ? FLAGS_propeller_chain_split_threshold : 0});
+  TuneExtTsp(FLAGS_propeller_forward_jump_distance, FLAGS_propeller_backward_jump_distance,
+             FLAGS_propeller_chain_split ? FLAGS_propeller_chain_split_threshold : 0);
   return {.blocks = {!FLAGS_propeller_split_only, !FLAGS_propeller_layout_only},
           .orders_functions = FLAGS_propeller_call_chain_clustering,
           .names_all_units = FLAGS_propeller_output_module_name};
@@ -54,12 +54,9 @@ void WritePropellerLayout(const std::string& out, const CommandLine& command,
                           Diagnostics& diagnostics) {
   const std::string& symbols = FLAGS_propeller_symorder;
   const PropellerOptions options = ApplyPropellerFlags(command);
-  CheckOutputAgainstFlags(out, command);
+  CheckOutputsAgainstFlags({out, symbols}, command);
   if (symbols.empty()) {
     diagnostics.Warn("the functions keep their order; add --propeller_symorder=FILE");
-  } else {
-    CheckOutputAgainstFlags(symbols, command);
-    CheckOutputs(command, {out, symbols});
   }
   const std::vector<ListedFunction> functions = CreatePropellerLayout(
       OpenBinaries(command), ReadOptionsFromFlags(command), options, diagnostics);
@@ -86,7 +83,7 @@ void WriteFunctionOrder(const std::string& out, const CommandLine& command,
     Fail("--linker takes lld, gold or ld, not ", Quote(FLAGS_linker),
          FLAGS_linker == "mold" ? "; mold takes no order, so link with lld" : "");
   }
-  CheckOutputAgainstFlags(out, command);
+  CheckOutputsAgainstFlags({out}, command);
   const Binary binary = OpenOneBinary(command, "an order is for one link");
   const Linker linker = chosen.value_or(LinkerOf(binary));
   const std::vector<ListedFunction> functions =

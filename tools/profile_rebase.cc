@@ -88,8 +88,7 @@ RebaseOptions OptionsFromFlags(const CommandLine& command) {
 void CheckPaths(const CommandLine& command) {
   std::vector<std::string> inputs = ListProfiles(command.arguments);
   inputs.push_back(OutlinePathOf(command.arguments[0]));
-  if (FLAGS_outline) CheckOutlineOutput(FLAGS_out);
-  CheckOutputs(command, {FLAGS_out, FLAGS_report, FLAGS_outline ? OutlinePathOf(FLAGS_out) : ""},
+  CheckOutputs(command, {FLAGS_out, FLAGS_report, FLAGS_outline ? OutlineOutputOf(FLAGS_out) : ""},
                inputs);
 }
 

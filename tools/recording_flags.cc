@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/output_file.h"
 #include "perf/open_recording.h"
 
 DEFINE_string(binary, "a.out", "The program, library or kernel that was recorded. Repeatable");
@@ -87,10 +86,10 @@ ReadOptions ReadOptionsFromFlags(const CommandLine& command) {
   return options;
 }
 
-void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command) {
-  const bool has_outline = command.Has("outline") && !IsWrittenInPlace(output);
-  CheckOutputs(command, {output, has_outline ? output + ".outline" : ""});
-  CheckOutputIsNoRecording(output, PathsOf(command, "profile"));
+void CheckOutputsAgainstFlags(const std::vector<std::string>& outputs, const CommandLine& command) {
+  CheckOutputs(command, outputs);
+  for (const std::string& path : outputs)
+    CheckOutputIsNoRecording(path, PathsOf(command, "profile"));
 }
 
 }  // namespace fdo

@@ -21,8 +21,8 @@ CommandLine WithArgumentsAs(const std::string& flag, CommandLine command);
 
 ReadOptions ReadOptionsFromFlags(const CommandLine& command);
 
-// Fails at once if `output` cannot be written or is one of the binaries or recordings.
-void CheckOutputAgainstFlags(const std::string& output, const CommandLine& command);
+// As CheckOutputs, and no output may be a recording, even one of a directory.
+void CheckOutputsAgainstFlags(const std::vector<std::string>& outputs, const CommandLine& command);
 
 }  // namespace fdo
 

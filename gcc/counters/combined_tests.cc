@@ -6,11 +6,9 @@
 namespace fdo {
 namespace {
 
-constexpr size_t kMostCombinedTests = 6;
+using Kind = GimpleStatement::Kind;
 
-bool IsOfKind(const StatementGraph& graph, NodeId id, GimpleStatement::Kind kind) {
-  return graph.nodes[id].statement != nullptr && graph.nodes[id].statement->kind == kind;
-}
+constexpr size_t kMostCombinedTests = 6;
 
 // For each block of machine code, the landmark of the conditional jump that ends it, or null.
 std::vector<Landmark*> FindJumps(const SampledFunction& function, const FlowGraph& machine,
@@ -20,7 +18,7 @@ std::vector<Landmark*> FindJumps(const SampledFunction& function, const FlowGrap
     if (landmarks.of_block[block].empty()) continue;
     Landmark& last = landmarks.of_block[block].back();
     if (function.instructions[last.instruction].flow == Flow::kConditionalJump &&
-        IsOfKind(graph, last.candidates[0], GimpleStatement::Kind::kBranch)) {
+        graph.nodes[last.candidates[0]].Is(Kind::kBranch)) {
       jumps[block] = &last;
     }
   }
@@ -35,9 +33,7 @@ NodeId HiddenTestBefore(const StatementGraph& graph, NodeId branch,
   const std::vector<uint32_t>& ways_in = graph.nodes[start].in;
   if (ways_in.size() != 1 || graph.edges[node.in[0]].from != start) return branch;
   const NodeId before = graph.edges[ways_in[0]].from;
-  const bool is_hidden =
-      IsOfKind(graph, before, GimpleStatement::Kind::kBranch) && !is_shown[before];
-  return is_hidden ? before : branch;
+  return graph.nodes[before].Is(Kind::kBranch) && !is_shown[before] ? before : branch;
 }
 
 }  // namespace
@@ -47,8 +43,8 @@ void SeparateCombinedTests(const SampledFunction& function, const FlowGraph& mac
                            std::vector<bool>& is_shown) {
   const std::vector<Landmark*> jumps = FindJumps(function, machine, graph, landmarks);
   const auto is_statement = [&](const Landmark& one) {
-    return IsOfKind(graph, one.candidates[0], GimpleStatement::Kind::kMarker) ||
-           IsOfKind(graph, one.candidates[0], GimpleStatement::Kind::kCall);
+    const StatementGraph::Node& node = graph.nodes[one.candidates[0]];
+    return node.Is(Kind::kMarker) || node.Is(Kind::kCall);
   };
   // The next block, if it has no statement and ends in a jump with the same location.
   const auto repeat_of = [&](BlockId block) -> std::optional<BlockId> {

@@ -1,49 +1,40 @@
 #include "gcc/counters/contributions.h"
 
 #include <algorithm>
+#include <span>
 
 namespace fdo {
+namespace {
 
-FunctionEstimate& ContributionBuilder::EstimateOf(FrameId frame) {
-  const NotesChoice function = frames_.frames[frame].function;
-  FunctionEstimate& estimate = result_[function];
-  estimate.arcs.resize(index_[function.id].arcs.size());
+FunctionEstimate& EstimateOf(const Frame& frame, Contributions& sums) {
+  FunctionEstimate& estimate = sums[frame.function];
+  estimate.arcs.resize(frame.notes->arcs.size());
   return estimate;
 }
 
-void ContributionBuilder::AddArc(FrameId frame, const NotesArc& wanted, double count) {
-  const std::vector<NotesArc>& arcs = index_[frames_.frames[frame].function.id].arcs;
-  for (const NotesArc& arc : std::ranges::equal_range(arcs, wanted.from, {}, &NotesArc::from)) {
-    // A label that the entry falls into has no fake arc of its own.
-    if (arc.to == wanted.to && (arc.is_fake == wanted.is_fake || arc.from == kEntryBlock)) {
-      EstimateOf(frame).arcs[&arc - arcs.data()] += count;
-      return;
-    }
-  }
+}  // namespace
+
+void AddEdge(const Frame& frame, uint32_t from, const GimpleEdge& edge, double count,
+             Contributions& sums) {
+  const auto add_arc = [&](uint32_t source, uint32_t target) {
+    const auto arcs = std::ranges::equal_range(frame.notes->arcs, source, {}, &NotesArc::from);
+    const auto arc = std::ranges::find_if(arcs, [&](const NotesArc& one) {
+      // A label that the entry falls into has no fake arc of its own.
+      return one.to == target && (one.is_fake == edge.is_abnormal || source == kEntryBlock);
+    });
+    if (arc != arcs.end()) EstimateOf(frame, sums).arcs[arc - frame.notes->arcs.begin()] += count;
+  };
+  if (!edge.is_abnormal) return add_arc(from, edge.to);
+  // To the notes, a computed goto leaves the function and enters it again.
+  add_arc(from, kExitBlock);
+  add_arc(kEntryBlock, edge.to);
 }
 
-// To the notes, a computed goto leaves the function and enters it again.
-void ContributionBuilder::AddEdge(FrameId frame, uint32_t from, const GimpleEdge& edge,
-                                  double count) {
-  if (edge.is_abnormal) {
-    AddArc(frame, {.from = from, .to = kExitBlock, .is_fake = true}, count);
-    AddArc(frame, {.from = kEntryBlock, .to = edge.to, .is_fake = true}, count);
-  } else {
-    AddArc(frame, {.from = from, .to = edge.to}, count);
-  }
-}
-
-void ContributionBuilder::AddTarget(FrameId frame, const GimpleStatement& call, uint32_t target,
-                                    double count) {
-  if (!places_.contains(&call)) {
-    uint32_t place = 0;
-    for (const GimpleBlock& block : *frames_.frames[frame].blocks) {
-      for (const GimpleStatement& statement : block.statements) {
-        if (statement.is_indirect_call()) places_[&statement] = place++;
-      }
-    }
-  }
-  EstimateOf(frame).targets[{places_[&call], target}] += count;
+void AddTarget(const Frame& frame, uint32_t block, const GimpleStatement& call, uint32_t target,
+               double count, Contributions& sums) {
+  const std::span before((*frame.blocks)[block].statements.data(), &call);
+  const auto place = std::ranges::count(before, call.kind, &GimpleStatement::kind);
+  EstimateOf(frame, sums).targets[{block, place}][target] += count;
 }
 
 }  // namespace fdo

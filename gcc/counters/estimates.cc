@@ -79,19 +79,6 @@ void EnterLoops(const NotesFunction& function, Count run, std::vector<Count>& co
   }
 }
 
-// Each indirect call's block, and its place among the calls there.
-std::vector<std::pair<size_t, size_t>> PlacesOfIndirectCalls(
-    const std::vector<GimpleBlock>& blocks) {
-  std::vector<std::pair<size_t, size_t>> places;
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    for (size_t calls = 0; const GimpleStatement& statement : blocks[i].statements) {
-      if (statement.is_indirect_call()) places.emplace_back(i, calls);
-      if (statement.kind == GimpleStatement::Kind::kCall) ++calls;
-    }
-  }
-  return places;
-}
-
 std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estimate,
                                                    const NotesFunction& function,
                                                    const std::vector<GimpleBlock>& blocks,
@@ -99,16 +86,19 @@ std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estim
   std::vector<Count> block_counts(blocks.size());
   for (size_t i = 0; i < arcs.size(); ++i) block_counts[function.arcs[i].to] += arcs[i];
   std::vector<IndirectCallCounts> calls;
-  for (const auto& [block, place] : PlacesOfIndirectCalls(blocks)) {
-    calls.push_back({block_counts[block]});
-  }
-  std::vector<double> sums(calls.size());
-  for (const auto& [key, count] : estimate.targets) sums[key.first] += count;
-  for (const auto& [key, count] : estimate.targets) {
-    IndirectCallCounts& call = calls[key.first];
-    const double most = static_cast<double>(call.calls) / sums[key.first];
-    if (const auto whole = static_cast<Count>(count * std::min(scale, most))) {
-      call.targets[key.second] = whole;
+  for (uint32_t block = 0; block < blocks.size(); ++block) {
+    for (uint32_t place = 0; const GimpleStatement& statement : blocks[block].statements) {
+      if (statement.kind != GimpleStatement::Kind::kCall) continue;
+      const auto targets = estimate.targets.find({block, place++});
+      if (!statement.is_indirect_call()) continue;
+      calls.push_back({block_counts[block]});
+      if (targets == estimate.targets.end()) continue;
+      double sum = 0;
+      for (const auto& [id, count] : targets->second) sum += count;
+      const double factor = std::min(scale, static_cast<double>(block_counts[block]) / sum);
+      for (const auto& [id, count] : targets->second) {
+        if (const auto whole = static_cast<Count>(count * factor)) calls.back().targets[id] = whole;
+      }
     }
   }
   return calls;
@@ -116,23 +106,12 @@ std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estim
 
 }  // namespace
 
-FunctionEstimate ForCopy(const FunctionEstimate& estimate, const std::vector<GimpleBlock>& from,
-                         const std::vector<GimpleBlock>& to) {
-  if (estimate.targets.empty()) return estimate;
-  const auto old_places = PlacesOfIndirectCalls(from);
-  const auto places = PlacesOfIndirectCalls(to);
-  FunctionEstimate copy{estimate.arcs};
-  for (const auto& [key, count] : estimate.targets) {
-    const auto same = std::ranges::equal_range(places, old_places[key.first]);
-    if (!same.empty()) copy.targets[{same.begin() - places.begin(), key.second}] = count;
-  }
-  return copy;
-}
-
 void FunctionEstimate::Add(const FunctionEstimate& other) {
   arcs.resize(other.arcs.size());
   for (size_t i = 0; i < arcs.size(); ++i) arcs[i] += other.arcs[i];
-  for (const auto& [key, count] : other.targets) targets[key] += count;
+  for (const auto& [call, counts] : other.targets) {
+    for (const auto& [id, count] : counts) targets[call][id] += count;
+  }
 }
 
 FunctionCounters ToCounters(const FunctionEstimate& estimate, const NotesFunction& function,

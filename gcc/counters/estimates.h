@@ -13,16 +13,12 @@ namespace fdo {
 
 struct FunctionEstimate {
   std::vector<double> arcs;  // Parallel to the notes'.
-  // By the call's place among the function's indirect calls, then by NotesFunction::id.
-  std::map<std::pair<uint32_t, uint32_t>, double> targets;
+  // By the call's block and its place among the calls there, then by NotesFunction::id. That holds
+  // for every copy of the graph, though the call may be indirect in one and direct in another.
+  std::map<std::pair<uint32_t, uint32_t>, std::map<uint32_t, double>> targets;
 
   void Add(const FunctionEstimate& other);
 };
-
-// The estimate of a function with the blocks `from`, for a copy with the same graph. A call may be
-// indirect in one and direct in the other.
-FunctionEstimate ForCopy(const FunctionEstimate& estimate, const std::vector<GimpleBlock>& from,
-                         const std::vector<GimpleBlock>& to);
 
 // The counts times `scale`, as whole numbers that balance at every block. What has a count can be
 // reached from the entry by arcs that have one.

@@ -28,7 +28,7 @@ class FrameFinder {
 
   FrameId Add(Frame frame) {
     frame.blocks = &index_.BlocksOf(frame.function.id);
-    frame.name = index_[frame.function.id].name;
+    frame.notes = &index_[frame.function.id];
     result_.frames.push_back(std::move(frame));
     return result_.frames.size() - 1;
   }

@@ -6,7 +6,6 @@
 #ifndef FDO_GCC_COUNTERS_FRAMES_H_
 #define FDO_GCC_COUNTERS_FRAMES_H_
 
-#include <span>
 #include <vector>
 
 #include "gcc/counters/notes_index.h"
@@ -20,7 +19,7 @@ inline constexpr FrameId kNoFrame = ~FrameId{0};
 struct Frame {
   NotesChoice function;
   const std::vector<GimpleBlock>* blocks = nullptr;
-  std::string_view name = {};
+  const NotesFunction* notes = nullptr;
   FrameId parent = kNoFrame;
   // The parent's calls that it may stand for. Early inlining copies a call with its location.
   std::vector<const GimpleStatement*> calls = {};
@@ -29,6 +28,8 @@ struct Frame {
 struct Frames {
   std::vector<Frame> frames;      // The first is the function itself.
   std::vector<FrameId> of_scope;  // kNoFrame for the code of a function that has no notes.
+
+  const Frame& operator[](FrameId id) const { return frames[id]; }
 };
 
 // `function` is the one that `source` describes.

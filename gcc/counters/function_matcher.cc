@@ -8,17 +8,15 @@ namespace fdo {
 namespace {
 
 // The call may have become a direct one, by constant propagation or by an earlier profile.
-void AddTargets(const MachineFunction& machine, const StatementGraph::Node& node,
-                const Instruction& call, double count, ContributionBuilder& builder) {
+void AddTargets(const MachineFunction& machine, const Frame& frame,
+                const StatementGraph::Node& node, const Instruction& call, double count,
+                Contributions& sums) {
   const auto add = [&](ElfAddress target, double share) {
     if (const std::optional<uint32_t> id = machine.id_at(target)) {
-      builder.AddTarget(node.frame, *node.statement, *id, count * share);
+      AddTarget(frame, node.block, *node.statement, *id, count * share, sums);
     }
   };
-  if (call.flow == Flow::kCall || call.flow == Flow::kJump) {
-    add(call.target, 1);
-    return;
-  }
+  if (call.flow == Flow::kCall || call.flow == Flow::kJump) return add(call.target, 1);
   const auto taken =
       std::ranges::equal_range(machine.branches, call.address, {}, &BranchCount::from);
   double all = 0;
@@ -44,31 +42,30 @@ void GuessRounds(const StatementGraph& graph, const Landmarks& landmarks,
 
 }  // namespace
 
-Contributions MatchFunction(const MachineFunction& machine, const NotesIndex& index,
-                            const Frames& frames) {
+Contributions MatchFunction(const MachineFunction& machine, const Frames& frames) {
   const SampledFunction& function = machine.function;
   const StatementGraph graph(frames);
   const Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
   MatchedFlow flow = MatchPaths(function, machine.counted, graph, landmarks);
   GuessRounds(graph, landmarks, flow.edges);
 
-  ContributionBuilder builder(index, frames);
+  Contributions sums;
   for (size_t i = 0; i < graph.edges.size(); ++i) {
     if (flow.edges[i] == 0) continue;
     const StatementGraph::Edge& edge = graph.edges[i];
     const StatementGraph::Node& from = graph.nodes[edge.from];
     if (edge.successor != nullptr) {
-      builder.AddEdge(from.frame, from.block, *edge.successor, flow.edges[i]);
+      AddEdge(frames[from.frame], from.block, *edge.successor, flow.edges[i], sums);
     } else if (edge.inlined != nullptr && edge.inlined->is_indirect_call()) {
-      const Frame& callee = frames.frames[graph.nodes[edge.to].frame];
-      builder.AddTarget(from.frame, *edge.inlined, index[callee.function.id].id, flow.edges[i]);
+      const uint32_t callee = frames[graph.nodes[edge.to].frame].notes->id;
+      AddTarget(frames[from.frame], from.block, *edge.inlined, callee, flow.edges[i], sums);
     }
   }
   for (const auto& [call, count] : flow.indirect_calls) {
-    AddTargets(machine, graph.nodes[call.first], function.instructions[call.second], count,
-               builder);
+    const StatementGraph::Node& node = graph.nodes[call.first];
+    AddTargets(machine, frames[node.frame], node, function.instructions[call.second], count, sums);
   }
-  return builder.Finish();
+  return sums;
 }
 
 }  // namespace fdo

@@ -20,8 +20,7 @@ struct MachineFunction {
   std::function<std::optional<uint32_t>(ElfAddress)> id_at;
 };
 
-Contributions MatchFunction(const MachineFunction& machine, const NotesIndex& index,
-                            const Frames& frames);
+Contributions MatchFunction(const MachineFunction& machine, const Frames& frames);
 
 }  // namespace fdo
 

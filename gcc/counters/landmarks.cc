@@ -1,6 +1,7 @@
 #include "gcc/counters/landmarks.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -18,28 +19,15 @@ struct Costs {
   float miss_unshown;  // One that has none.
 };
 
-constexpr Costs kMarkerCosts = {1, 1, 0.1};
-constexpr Costs kCallCosts = {3, 3, 1};
-constexpr Costs kBranchCosts = {1, 0.5, 0};
-constexpr Costs kOtherCosts = {0.4, 0.4, 0};
+// For a marker, a call, a branch and any other statement.
+constexpr std::array<Costs, 4> kCosts = {{{1, 1, 0.1}, {3, 3, 1}, {1, 0.5, 0}, {0.4, 0.4, 0}}};
 constexpr float kIgnoreMarkerAtLabel = 0.1;
 constexpr size_t kLongestArmOfMove = 4;  // In statements, for GCC to make a conditional move.
 constexpr size_t kLongestVanishedLoop = 32;
 // A longer loop with no jump has more likely been peeled, and then runs once or twice.
 constexpr size_t kMostLinesOfVanishedLoop = 3;
 
-const Costs& CostsOf(Kind kind) {
-  switch (kind) {
-    case Kind::kMarker:
-      return kMarkerCosts;
-    case Kind::kCall:
-      return kCallCosts;
-    case Kind::kBranch:
-      return kBranchCosts;
-    default:
-      return kOtherCosts;
-  }
-}
+const Costs& CostsOf(Kind kind) { return kCosts[static_cast<size_t>(kind)]; }
 
 struct Place {
   Kind kind;
@@ -108,7 +96,7 @@ class LandmarkFinder {
         places_.push_back({{kind, frame, statement.line, statement.column}, id});
       };
       if (node.statement != nullptr) add(node.statement->kind, *node.statement);
-      const bool is_branch = node.statement != nullptr && node.statement->kind == Kind::kBranch;
+      const bool is_branch = node.Is(Kind::kBranch);
       if (!is_branch && id != StartOfBlock(id)) continue;
       for (const GimpleStatement& statement : BlockOf(node).statements) {
         if (statement.kind == Kind::kOther)
@@ -212,7 +200,7 @@ class LandmarkFinder {
     return std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
       const NodeId from = graph_.edges[edge].from;
       const GimpleStatement* last = graph_.nodes[from].statement;
-      return last != nullptr && last->kind == Kind::kBranch && !is_shown_[from] &&
+      return graph_.nodes[from].Is(Kind::kBranch) && !is_shown_[from] &&
              tested_.contains({Kind::kBranch, graph_.nodes[from].frame, last->line, last->column});
     });
   }
@@ -224,8 +212,7 @@ class LandmarkFinder {
     const bool is_long = BlockOf(graph_.nodes[start]).statements.size() > kLongestArmOfMove;
     return !has_landmark_[start] && std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
       const NodeId from = graph_.edges[edge].from;
-      const GimpleStatement* last = graph_.nodes[from].statement;
-      return last != nullptr && last->kind == Kind::kBranch && (is_shown_[from] || is_long);
+      return graph_.nodes[from].Is(Kind::kBranch) && (is_shown_[from] || is_long);
     });
   }
 
@@ -235,7 +222,8 @@ class LandmarkFinder {
         if (graph_.nodes[landmark.candidates[0]].statement != nullptr) return false;
         const auto needs = [&](NodeId id) { return NeedsInstructions(id); };
         if (!std::ranges::all_of(landmark.candidates, needs)) return true;
-        for (const NodeId id : landmark.candidates) result_.cost_to_miss[id] = kOtherCosts.miss;
+        for (const NodeId id : landmark.candidates)
+          result_.cost_to_miss[id] = CostsOf(Kind::kOther).miss;
         return false;
       });
     }
@@ -245,8 +233,7 @@ class LandmarkFinder {
   void FindVanishedLoops() {
     for (uint32_t first = 0; first < graph_.edges.size(); ++first) {
       const StatementGraph::Edge& edge = graph_.edges[first];
-      const StatementGraph::Node& test = graph_.nodes[edge.from];
-      if (test.statement == nullptr || test.statement->kind != Kind::kBranch ||
+      if (!graph_.nodes[edge.from].Is(Kind::kBranch) ||
           (is_shown_[edge.from] && !became_calls_.contains(edge.to)) || !is_shown_[edge.to] ||
           edge.probability <= 0.5) {
         continue;

@@ -38,7 +38,7 @@ const LocationCounts* CountsAt(const FunctionProfile& instance, uint32_t offset,
 class LineMatcher {
  public:
   LineMatcher(const SourceMap& source, const NotesIndex& index, const Frames& frames, double share)
-      : source_(source), index_(index), frames_(frames), share_(share), builder_(index, frames) {}
+      : source_(source), index_(index), frames_(frames), share_(share) {}
 
   Contributions Run(const FunctionProfile& profile) {
     std::vector<const FunctionProfile*> instances = {&profile};
@@ -68,9 +68,9 @@ class LineMatcher {
       if (known.empty()) known.insert(&(entries[instances[id]] = {instances[id]->head}));
     }
     for (FrameId frame = 0; frame < counts.size(); ++frame) {
-      if (!counts[frame].empty()) Solve(frame, counts[frame]);
+      if (!counts[frame].empty()) Solve(frames_[frame], counts[frame]);
     }
-    return builder_.Finish();
+    return std::move(sums_);
   }
 
  private:
@@ -78,9 +78,9 @@ class LineMatcher {
   using CountsByPlace = std::map<std::pair<uint32_t, uint32_t>, std::set<const LocationCounts*>>;
 
   // For each block, the counts that can only be those of its statements.
-  std::vector<std::set<const LocationCounts*>> CountsOfBlocks(FrameId frame,
+  std::vector<std::set<const LocationCounts*>> CountsOfBlocks(const Frame& frame,
                                                               const CountsByPlace& counts) {
-    const std::vector<GimpleBlock>& blocks = *frames_.frames[frame].blocks;
+    const std::vector<GimpleBlock>& blocks = *frame.blocks;
     std::vector<std::set<const LocationCounts*>> result(blocks.size());
     for (size_t i = 0; i < blocks.size(); ++i) {
       for (const GimpleStatement& statement : blocks[i].statements) {
@@ -88,22 +88,24 @@ class LineMatcher {
         if (found == counts.end() || found->second.size() != 1) continue;
         result[i].insert(*found->second.begin());
         if (statement.is_indirect_call())
-          AddListedTargets(frame, statement, **found->second.begin());
+          AddListedTargets(frame, i, statement, **found->second.begin());
       }
     }
     return result;
   }
 
-  void AddListedTargets(FrameId frame, const GimpleStatement& call, const LocationCounts& counts) {
+  void AddListedTargets(const Frame& frame, uint32_t block, const GimpleStatement& call,
+                        const LocationCounts& counts) {
     for (const auto& [name, count] : counts.call_targets) {
-      const auto found = index_.Choose(index_.Find(name, {}), frames_.frames[frame].function);
+      const auto found = index_.Choose(index_.Find(name, {}), frame.function);
       if (!found || count == 0) continue;
-      builder_.AddTarget(frame, call, index_[found->id].id, static_cast<double>(count) * share_);
+      AddTarget(frame, block, call, index_[found->id].id, static_cast<double>(count) * share_,
+                sums_);
     }
   }
 
   // A block is measured by the median of its own counts or, failing those, of its shared ones.
-  std::vector<Measurement> MeasureBlocks(FrameId frame, const CountsByPlace& counts) {
+  std::vector<Measurement> MeasureBlocks(const Frame& frame, const CountsByPlace& counts) {
     const auto of_blocks = CountsOfBlocks(frame, counts);
     std::map<const LocationCounts*, int> sharers;
     for (const auto& some : of_blocks) {
@@ -125,8 +127,8 @@ class LineMatcher {
     return measured;
   }
 
-  void Solve(FrameId frame, const CountsByPlace& counts) {
-    const std::vector<GimpleBlock>& blocks = *frames_.frames[frame].blocks;
+  void Solve(const Frame& frame, const CountsByPlace& counts) {
+    const std::vector<GimpleBlock>& blocks = *frame.blocks;
     FlowNetwork network;
     std::vector<const GimpleEdge*> edges;
     for (const Measurement& measured : MeasureBlocks(frame, counts)) {
@@ -142,7 +144,7 @@ class LineMatcher {
     const FlowCounts<Count> flow = SolveFlow(network);
     for (size_t i = 0; i < edges.size(); ++i) {
       if (flow.edges[i] == 0) continue;
-      builder_.AddEdge(frame, network.edges[i].from, *edges[i], static_cast<double>(flow.edges[i]));
+      AddEdge(frame, network.edges[i].from, *edges[i], static_cast<double>(flow.edges[i]), sums_);
     }
   }
 
@@ -150,7 +152,7 @@ class LineMatcher {
   const NotesIndex& index_;
   const Frames& frames_;
   double share_;
-  ContributionBuilder builder_;
+  Contributions sums_;
 };
 
 }  // namespace

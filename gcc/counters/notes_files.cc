@@ -53,63 +53,52 @@ void ListNotes(const fs::path& path, std::map<fs::path, NotesPaths>& files) {
   }
 }
 
-ObjectGraphs ReadObjectFiles(const NotesPaths& paths, std::shared_ptr<MappedFile>& dump) {
+ObjectGraphs ReadObjectFiles(const NotesPaths& paths) {
   const MappedFile notes(paths.notes);
-  if (paths.dump.empty()) {
-    // That is no matter for an object that has no samples.
-    return {paths.notes, notes.bytes().empty() ? Notes() : ReadNotes(notes.bytes(), paths.notes),
-            [path = paths.notes](uint32_t) -> std::vector<GimpleBlock> {
-              Fail(path,
-                   ": GCC's dump of these notes, a file that ends in i.profile, is not beside "
-                   "them; compile with all the flags that 'create_gcda --print_flags=train' "
-                   "prints, and keep both files");
-            }};
+  if (!paths.dump.empty()) {
+    const auto dump = std::make_shared<MappedFile>(paths.dump);
+    ObjectGraphs object = ReadObjectGraphs(notes.bytes(), dump->bytes(), paths.notes);
+    dump->Release(dump->bytes());
+    object.dump = dump;
+    return object;
   }
-  dump = std::make_shared<MappedFile>(paths.dump);
-  ObjectGraphs object = ReadObjectGraphs(notes.bytes(), dump->bytes(), paths.notes);
-  dump->Release(dump->bytes());
-  object.read_blocks = [dump, read = object.read_blocks](uint32_t i) { return read(i); };
+  ObjectGraphs object{paths.notes};
+  if (!notes.bytes().empty()) object.notes = ReadNotes(notes.bytes(), paths.notes);
+  // A missing dump is no matter for an object that has no samples.
+  const auto fail = [path = paths.notes]() -> std::vector<GimpleBlock> {
+    Fail(path,
+         ": GCC's dump of these notes, a file that ends in i.profile, is not beside them; compile "
+         "with all the flags that 'create_gcda --print_flags=train' prints, and keep both files");
+  };
+  object.block_readers.assign(object.notes.functions.size(), fail);
   return object;
 }
 
 // GCC wants counters for a body in each object that may inline it.
-void BorrowExternalBodies(std::vector<ObjectGraphs>& objects,
-                          const std::vector<std::shared_ptr<MappedFile>>& dumps) {
-  using Reader = decltype(ObjectGraphs::read_blocks);
-  std::map<std::string, std::optional<std::pair<uint32_t, uint32_t>>> definers;
-  auto readers = std::make_shared<std::vector<Reader>>();
+void BorrowExternalBodies(std::vector<ObjectGraphs>& objects) {
+  std::map<std::string, std::pair<const ObjectGraphs*, size_t>> definers;
   for (const ObjectGraphs& object : objects) {
     for (const std::string& name : object.external_bodies) definers[name];
-    readers->push_back(object.read_blocks);
   }
-  for (uint32_t i = 0; i < objects.size(); ++i) {
-    for (uint32_t index = 0; const NotesFunction& function : objects[i].notes.functions) {
-      const auto wanted = definers.find(function.name);
+  for (const ObjectGraphs& object : objects) {
+    for (const NotesFunction& function : object.notes.functions) {
       // A static function of that name has another id.
-      if (wanted != definers.end() && function.id == ExternalId(function.name)) {
-        wanted->second = {i, index};
-      }
-      ++index;
+      if (!definers.contains(function.name) || function.id != ExternalId(function.name)) continue;
+      definers[function.name] = {&object, &function - object.notes.functions.data()};
     }
   }
-  for (uint32_t i = 0; i < objects.size(); ++i) {
-    std::vector<NotesFunction>& functions = objects[i].notes.functions;
-    std::vector<std::pair<uint32_t, uint32_t>> borrowed;
-    for (const std::string& name : objects[i].external_bodies) {
-      if (!definers[name]) continue;
-      const auto [definer, index] = borrowed.emplace_back(*definers[name]);
-      NotesFunction function = objects[definer].notes.functions[index];
+  for (ObjectGraphs& object : objects) {
+    for (const std::string& name : object.external_bodies) {
+      const auto [definer, index] = definers[name];
+      if (definer == nullptr) continue;
+      NotesFunction& function =
+          object.notes.functions.emplace_back(definer->notes.functions[index]);
+      object.block_readers.push_back(definer->block_readers[index]);
       // The checksum has the header's path as this compilation spelled it.
       function.line_checksum = LineChecksum(
-          function.line, FindSourcePath(dumps[i]->bytes(), BaseName(function.file)), name);
-      function.file = fs::path(objects[definer].notes.directory) / function.file;
-      functions.push_back(std::move(function));
+          function.line, FindSourcePath(object.dump->bytes(), BaseName(function.file)), name);
+      function.file = fs::path(definer->notes.directory) / function.file;
     }
-    objects[i].read_blocks = [readers, borrowed, i,
-                              own = functions.size() - borrowed.size()](uint32_t function) {
-      if (function < own) return (*readers)[i](function);
-      return (*readers)[borrowed[function - own].first](borrowed[function - own].second);
-    };
   }
 }
 
@@ -126,10 +115,9 @@ std::vector<ObjectGraphs> FindNotes(const std::vector<std::string>& paths, int j
   }
   const std::vector<std::pair<fs::path, NotesPaths>> files(found.begin(), found.end());
   std::vector<ObjectGraphs> objects(files.size());
-  std::vector<std::shared_ptr<MappedFile>> dumps(files.size());
   ParallelFor(jobs, files.size(),
-              [&](size_t i, int) { objects[i] = ReadObjectFiles(files[i].second, dumps[i]); });
-  BorrowExternalBodies(objects, dumps);
+              [&](size_t i, int) { objects[i] = ReadObjectFiles(files[i].second); });
+  BorrowExternalBodies(objects);
   // Linking with LTO leaves such notes.
   std::erase_if(objects, [](const ObjectGraphs& object) { return object.notes.functions.empty(); });
   if (objects.empty()) {

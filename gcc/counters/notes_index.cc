@@ -8,17 +8,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The notes have one constructor (C2) or destructor (D2) for all its variants.
-std::vector<std::string> BaseVariants(std::string_view name) {
-  std::vector<std::string> variants;
-  for (size_t at = 3; name.starts_with("_Z") && at < name.size(); ++at) {
-    if ((name[at - 1] == 'C' || name[at - 1] == 'D') && (name[at] == '1' || name[at] == '4')) {
-      variants.emplace_back(name)[at] = '2';
-    }
-  }
-  return variants;
-}
-
 // The assembler takes a name after a star as it stands.
 std::string_view WithoutStar(std::string_view name) { return name.substr(name.starts_with('*')); }
 
@@ -59,8 +48,12 @@ NotesIndex::Functions NotesIndex::Named(std::string_view symbol) const {
     if (const auto found = by_name_.find(symbol); found != by_name_.end()) return found->second;
     if (symbol.find('.') == std::string_view::npos) break;
   }
-  for (const std::string& variant : BaseVariants(symbol)) {
-    if (const auto found = by_name_.find(variant); found != by_name_.end()) return found->second;
+  // The notes have one constructor (C2) or destructor (D2) for all its variants.
+  for (size_t at = 3; symbol.starts_with("_Z") && at < symbol.size(); ++at) {
+    if (symbol[at - 1] != 'C' && symbol[at - 1] != 'D') continue;
+    if (symbol[at] != '1' && symbol[at] != '4') continue;
+    const auto found = by_name_.find(std::string(symbol).replace(at, 1, "2"));
+    if (found != by_name_.end()) return found->second;
   }
   return {};
 }
@@ -116,7 +109,7 @@ NotesIndex::Functions NotesIndex::CopiesOf(NotesChoice choice) const {
 const std::vector<GimpleBlock>& NotesIndex::BlocksOf(NotesFunctionId id) const {
   Entry& entry = EntryOf(id);
   const std::scoped_lock lock(entry.mutex);
-  if (entry.blocks.empty()) entry.blocks = files_[id.file].read_blocks(id.function);
+  if (entry.blocks.empty()) entry.blocks = files_[id.file].block_readers[id.function]();
   return entry.blocks;
 }
 

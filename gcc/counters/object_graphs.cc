@@ -1,7 +1,6 @@
 #include "gcc/counters/object_graphs.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "base/error.h"
 
@@ -59,15 +58,11 @@ ObjectGraphs ReadObjectGraphs(std::string_view notes, std::string_view dump, std
                          .arcs = {{kEntryBlock, kExitBlock, /*has_counter=*/true}}});
   }
   object.external_bodies.assign(split.external_bodies.begin(), split.external_bodies.end());
-  auto texts = std::make_shared<std::vector<std::pair<NotesFunction, std::string_view>>>();
   for (NotesFunction& function : functions) {
     const std::string_view text = split.functions[function.name];
     function.remainders = CountRemainders(text);
-    texts->emplace_back(function, text);
+    object.block_readers.emplace_back(std::bind_front(BlocksFromText, function, text, object.path));
   }
-  object.read_blocks = [texts, path = object.path](uint32_t function) {
-    return BlocksFromText(texts->at(function).first, texts->at(function).second, path);
-  };
   return object;
 }
 

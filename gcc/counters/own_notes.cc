@@ -44,8 +44,8 @@ class UnitFinder {
              std::set<uint32_t>& unlinked, std::map<uint32_t, std::string>& doubts)
       : binary_(binary), symbols_(symbols), index_(index), unlinked_(unlinked), doubts_(doubts) {}
 
-  // Functions with fewer candidates must come first.
-  std::optional<NotesChoice> Find(const Function& function, NotesIndex::Functions candidates) {
+  // Functions with fewer candidates must come first. Also says whether the choice is proven.
+  std::pair<NotesChoice, bool> Find(const Function& function, NotesIndex::Functions candidates) {
     std::optional<NotesChoice> choice = AtHome(candidates);
     const bool is_at_home = choice.has_value();
     if (!is_at_home || Compare(function, choice->id) >= Verdict::kOtherCopy) {
@@ -53,26 +53,27 @@ class UnitFinder {
       choice = by_code ? by_code : choice.value_or(NotesChoice{candidates[0]});
     }
     const Verdict verdict = Compare(function, choice->id);
+    const std::string& path = index_.files()[choice->id.file].path;
     // An object with no notes may have a header's function too, so that says little of this unit.
     const bool is_telling = !IsFromHeader(index_[choice->id]);
     if (verdict >= Verdict::kOtherCopy &&
         (is_at_home || (is_telling && candidates.size() <= kMostObjectsToCompare))) {
-      FailOtherBuild(index_.files()[choice->id.file].path,
-                     StrCat("their object has other code for ", Quote(function.name), " than ",
-                            binary_.path()));
+      FailOtherBuild(path, StrCat("their object has other code for ", Quote(function.name),
+                                  " than ", binary_.path()));
     }
     if (verdict != Verdict::kSame) NoteDoubt(*choice, candidates);
     if (choice->is_certain && is_telling) homes_.insert(choice->id.file);
-    return choice;
+    // Graphs that are not from a file of notes came with the binary.
+    return {*choice, verdict == Verdict::kSame || !path.ends_with(".gcno")};
   }
 
+ private:
   Verdict Compare(const Function& function, NotesFunctionId id) {
     const LinkedObject& object =
         objects_.try_emplace(id.file, index_.files()[id.file].path).first->second;
     return object.Compare(function, binary_.elf(), symbols_);
   }
 
- private:
   std::optional<NotesChoice> AtHome(NotesIndex::Functions candidates) const {
     std::optional<NotesChoice> first;
     if (candidates.size() == 1 && !homes_.contains(candidates[0].file)) return first;
@@ -146,11 +147,9 @@ OwnNotes FindOwnNotes(const Binary& binary, const SymbolMap& symbols,
   for (const auto& [unit, members] : units) {
     UnitFinder finder(binary, symbols, index, own.unlinked, doubts);
     for (const auto& [size, i] : members) {
-      own.of_function[i] = finder.Find(functions[i].function, candidates[i]);
-      // Graphs that are not from a file of notes came with the binary.
-      own.is_proven[i] =
-          !index.files()[own.of_function[i]->id.file].path.ends_with(".gcno") ||
-          finder.Compare(functions[i].function, own.of_function[i]->id) == Verdict::kSame;
+      const auto [choice, is_proven] = finder.Find(functions[i].function, candidates[i]);
+      own.of_function[i] = choice;
+      own.is_proven[i] = is_proven;
     }
   }
   for (const std::optional<NotesChoice>& choice : own.of_function) {

@@ -29,7 +29,6 @@ Routes::Routes(const StatementGraph& graph, std::span<const float> cost_to_miss,
       cost_to_miss_(cost_to_miss),
       limit_(limit),
       destinations_(graph.nodes.size()),
-      is_searched_(graph.nodes.size()),
       visits_(graph.nodes.size()) {}
 
 float Routes::CostOf(const StatementGraph::Edge& edge) const {
@@ -37,9 +36,8 @@ float Routes::CostOf(const StatementGraph::Edge& edge) const {
 }
 
 std::span<const Destination> Routes::From(NodeId from) {
-  std::vector<Destination>& found = destinations_[from];
-  if (is_searched_[from]) return found;
-  is_searched_[from] = true;
+  if (destinations_[from]) return *destinations_[from];
+  std::vector<Destination>& found = destinations_[from].emplace();
   ++search_;
   using Entry = std::pair<float, NodeId>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
@@ -71,14 +69,14 @@ std::span<const Destination> Routes::From(NodeId from) {
 void Routes::CollectEdgesTo(NodeId node, NodeId from,
                             std::vector<std::pair<uint32_t, double>>& edges) {
   visits_[node] = {search_};
-  const float best = FindDestination(destinations_[from], node)->cost;
+  const float best = FindDestination(*destinations_[from], node)->cost;
   std::vector<std::pair<uint32_t, double>> own;
   double sum = 0;
   for (const uint32_t id : graph_.nodes[node].in) {
     const StatementGraph::Edge& edge = graph_.edges[id];
     double likelihood = std::max<double>(edge.probability, kLeastProbability);
     if (edge.from != from) {
-      const Destination* before = FindDestination(destinations_[from], edge.from);
+      const Destination* before = FindDestination(*destinations_[from], edge.from);
       if (before == nullptr) continue;
       if (before->cost + cost_to_miss_[edge.from] + CostOf(edge) > best + kMostExtraCost) continue;
       if (visits_[edge.from].search != search_) CollectEdgesTo(edge.from, from, edges);

@@ -4,6 +4,7 @@
 #ifndef FDO_GCC_COUNTERS_ROUTES_H_
 #define FDO_GCC_COUNTERS_ROUTES_H_
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -42,8 +43,7 @@ class Routes {
   const StatementGraph& graph_;
   std::span<const float> cost_to_miss_;
   float limit_;
-  std::vector<std::vector<Destination>> destinations_;
-  std::vector<bool> is_searched_;
+  std::vector<std::optional<std::vector<Destination>>> destinations_;
   std::vector<Visit> visits_;
   uint32_t search_ = 0;
 };

@@ -59,7 +59,7 @@ StatementGraph::StatementGraph(const Frames& frames) {
   for (FrameId id = 0; id < frames.frames.size(); ++id) {
     const std::vector<GimpleBlock>& blocks = *frames.frames[id].blocks;
     for (uint32_t block = 0; block < blocks.size(); ++block) {
-      AddBlock(*this, id, frames.frames[id].name, blocks[block], StartOf(id, block), inlined);
+      AddBlock(*this, id, frames[id].notes->name, blocks[block], StartOf(id, block), inlined);
     }
   }
 }

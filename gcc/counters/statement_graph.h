@@ -22,6 +22,8 @@ struct StatementGraph {
     bool is_inlined_call = false;
     std::vector<uint32_t> out = {};  // Edges.
     std::vector<uint32_t> in = {};
+
+    bool Is(GimpleStatement::Kind kind) const { return statement && statement->kind == kind; }
   };
   struct Edge {
     NodeId from = 0;

@@ -56,7 +56,7 @@ FlowNetwork Diamond(const std::vector<Measurement>& nodes) {
 }
 
 std::vector<double> FitTimes(double a, double b, double c, double d) {
-  return FitFlow(Diamond({{a, 2}, {b, 2}, {c, 2}, {d, 2}}), {.measures_time = true}).nodes;
+  return FitFlow(Diamond({{a, 2}, {b, 2}, {c, 2}, {d, 2}}), /*measures_time=*/true).nodes;
 }
 
 TEST(FlowSolver, KeepsCountsThatBalanceAndRepairsThoseThatDoNot) {
