@@ -128,8 +128,10 @@ void ReleaseBlock(const MappedFile& file, std::string_view block, int jobs) {
   const size_t begin = block.data() - file.bytes().data();
   const size_t aligned = begin / kBlockSize * kBlockSize;
   file.Release(file.bytes().substr(aligned, kBlockSize));
-  const size_t lag = 2 * jobs * kBlockSize;
-  if (aligned >= lag) file.Release(file.bytes().substr(aligned - lag, kBlockSize));
+  // The sweep is wide, since a worker that lost its CPU may map an edge long after the others left.
+  const size_t end = aligned - std::min(aligned, (2 * jobs - 1) * kBlockSize);
+  const size_t width = std::min(end, 16 * kBlockSize);
+  file.Release(file.bytes().substr(end - width, width));
 }
 
 }  // namespace fdo

@@ -1,5 +1,7 @@
 #include "symbolize/line_program.h"
 
+#include <llvm/DebugInfo/DWARF/DWARFFormValue.h>
+
 #include <algorithm>
 #include <array>
 
@@ -252,7 +254,46 @@ class LineMachine {
   size_t sequences_ended_ = 0;
 };
 
+// The format of the directories or of the files.
+std::optional<std::vector<dwarf::Form>> ReadPathForms(const llvm::DWARFDataExtractor& data,
+                                                      uint64_t& offset) {
+  constexpr std::array kAllowed = {
+      dwarf::DW_FORM_string,   dwarf::DW_FORM_line_strp,    dwarf::DW_FORM_strp,
+      dwarf::DW_FORM_strp_sup, dwarf::DW_FORM_GNU_strp_alt, dwarf::DW_FORM_strx,
+      dwarf::DW_FORM_strx1,    dwarf::DW_FORM_strx2,        dwarf::DW_FORM_strx3,
+      dwarf::DW_FORM_strx4,    dwarf::DW_FORM_udata,        dwarf::DW_FORM_data1,
+      dwarf::DW_FORM_data2,    dwarf::DW_FORM_data4,        dwarf::DW_FORM_data8,
+      dwarf::DW_FORM_data16,   dwarf::DW_FORM_block};
+  std::vector<dwarf::Form> forms(data.getU8(&offset));
+  for (dwarf::Form& form : forms) {
+    data.getULEB128(&offset);  // What the field holds.
+    form = static_cast<dwarf::Form>(data.getULEB128(&offset));
+    if (std::ranges::find(kAllowed, form) == kAllowed.end()) return std::nullopt;
+  }
+  return forms;
+}
+
 }  // namespace
+
+bool HasKnownPathForms(const llvm::DWARFDataExtractor& data, uint64_t offset) {
+  const dwarf::DwarfFormat format = data.getInitialLength(&offset).second;
+  const dwarf::FormParams sizes{data.getU16(&offset), 8, format};
+  if (sizes.Version < 5) return true;
+  // Two sizes, the header's length and five parameters lie before the number of opcodes.
+  offset += 2 + sizes.getDwarfOffsetByteSize() + 5;
+  const uint8_t opcodes = data.getU8(&offset);
+  offset += std::max(opcodes - 1, 0);
+  const auto forms = ReadPathForms(data, offset);
+  if (!forms) return false;
+  for (uint64_t left = data.getULEB128(&offset); left > 0 && !forms->empty(); --left) {
+    for (const dwarf::Form form : *forms) {
+      const uint64_t before = offset;
+      llvm::DWARFFormValue::skipValue(form, data, &offset, sizes);
+      if (offset <= before || offset > data.size()) return false;
+    }
+  }
+  return ReadPathForms(data, offset).has_value();
+}
 
 bool RunLineProgram(std::string_view program, std::endian order,
                     const std::function<bool(AddressRange)>& keeps, Table& table,

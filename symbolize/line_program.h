@@ -18,6 +18,10 @@
 
 namespace fdo {
 
+// Whether the header at `offset` gives its paths in the forms that DWARF 5 allows there. LLVM's
+// reader takes that for granted, and crashes on a form that does not exist.
+bool HasKnownPathForms(const llvm::DWARFDataExtractor& data, uint64_t offset);
+
 // Adds the sequences that `keeps` wants, and their rows, to `table`, whose header has been read.
 // With `wanted`, it adds only the sequences that start in one of those ranges or last before it.
 // Returns false if the program is damaged.

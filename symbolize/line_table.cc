@@ -44,6 +44,9 @@ LineTable::LineTable(llvm::DWARFUnit& unit, const DwarfSections& sections, const
   if (!start) return;
   uint64_t offset = *start;
   const llvm::DWARFDataExtractor data = LineDataOf(unit);
+  if (!HasKnownPathForms(data, offset)) {
+    sections.FailDamaged(StrCat("the line table at 0x", Hex(offset), " has an impossible header"));
+  }
   // LLVM also reports harmless oddities of a header, and reads on.
   if (llvm::Error error =
           table_.Prologue.parse(data, &offset, llvm::consumeError, unit.getContext(), &unit)) {
@@ -173,7 +176,8 @@ std::string FileNames::ReadPath(llvm::DWARFUnit& unit, uint64_t file) {
   llvm::DWARFUnit* owner = unit.isDWOUnit() ? unit.getLinkedUnit() : &unit;
   if (owner == nullptr) return "";
   const auto [prologue, is_new] = prologues_.try_emplace(owner);
-  if (std::optional<uint64_t> offset = TableOffsetOf(*owner); is_new && offset) {
+  if (std::optional<uint64_t> offset = TableOffsetOf(*owner);
+      is_new && offset && HasKnownPathForms(LineDataOf(*owner), *offset)) {
     llvm::consumeError(prologue->second.parse(LineDataOf(*owner), &*offset, llvm::consumeError,
                                               owner->getContext(), owner));
   }

@@ -131,5 +131,21 @@ TEST_F(LineProgram, NoticesACut) {
   EXPECT_FALSE(Run(std::string_view(program_).substr(0, program_.size() - 3)));
 }
 
+TEST(LineHeader, IsRefusedWithAFormThatDoesNotExist) {
+  // Version 5, with no standard opcodes, the directories "a" and "b", and no files.
+  std::string header(
+      "\x1c\0\0\0\x05\0\x08\0\x14\0\0\0\x01\x01\x01\xfb\x0e\x01"
+      "\x01\x01\x08\x02"
+      "a\0b\0"
+      "\x02\x01\x1f\x02\x0f\0"sv);
+  const auto is_known = [&] { return HasKnownPathForms({header, /*IsLittleEndian=*/true, 8}, 0); };
+  EXPECT_TRUE(is_known());
+  for (const size_t form : {20, 28, 30}) {
+    const char right = std::exchange(header[form], '\x7f');
+    EXPECT_FALSE(is_known()) << form;
+    header[form] = right;
+  }
+}
+
 }  // namespace
 }  // namespace fdo
