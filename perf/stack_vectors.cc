@@ -49,9 +49,9 @@ constexpr size_t kFourEntries = 4 * RawBranch::kSize;
   for (size_t at = 0; at < entries.size(); at += kFourEntries) {
     const char* four = entries.data() + at;
     for (const size_t line : {0, 64}) {
+      const uintptr_t ahead = reinterpret_cast<uintptr_t>(four) + kFetchedAhead + line;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the end of the file.
-      __builtin_prefetch(
-          reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(four) + kFetchedAhead + line));
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead));
     }
     const __m256i even = TranslateFour(LoadOfTwoEntries(four), window, any_inside);
     const __m256i odd =

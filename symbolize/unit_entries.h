@@ -36,8 +36,8 @@ struct EntryShape {
 };
 
 struct DwarfAttribute {
-  llvm::dwarf::Attribute name = {};
-  llvm::dwarf::Form form = {};
+  llvm::dwarf::Attribute name = llvm::dwarf::DW_AT_lo_user;
+  llvm::dwarf::Form form = llvm::dwarf::DW_FORM_lo_user;
   uint64_t value = 0;   // As stored: a number, an offset or an index. 0 for blocks and strings.
   uint64_t offset = 0;  // Of the value, in the section.
 };
