@@ -74,7 +74,7 @@ void MakeOutOfDate(const std::string& path) {
 
 OutOfDateObjects::OutOfDateObjects(const FileTimes& files) {
   for (const auto& [path, time] : files) {
-    if (!IsObjectName(path) && !path.ends_with(".a") && !IsSharedLibraryName(path)) continue;
+    if (!IsObjectName(path) && !IsArchiveName(path) && !IsSharedLibraryName(path)) continue;
     times_[path] = time;
     MakeOutOfDate(path);
   }

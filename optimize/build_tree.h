@@ -23,6 +23,7 @@ std::vector<std::string> ChangedFiles(const FileTimes& before, const FileTimes& 
 
 // What a compiler, an archiver or a linker writes.
 bool IsBuildProduct(const std::string& path);
+inline bool IsArchiveName(std::string_view path) { return path.ends_with(".a"); }
 bool IsSharedLibraryName(std::string_view path);
 
 // Any build system that goes by times will make the file again.

@@ -49,10 +49,11 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
 
   // First the build as it is, in case it passes the profile itself.
   if (CarriesGraphs(copy)) {
-    Proof proof = ProveLaunchedUse(copy, plain.binaries);
+    Proof proof = ProveLaunchedUse(copy, plain.binaries, workspace.Archives());
     if (proof.applied == 0) {
       proof = ProveLaunchedUse(
-          copy, workspace.BuildWith(Recipe::Launched(name), "with the profile").binaries);
+          copy, workspace.BuildWith(Recipe::Launched(name), "with the profile").binaries,
+          workspace.Archives());
       note_added("fdo_cc --profile");
     }
     report.candidates[0].proof = proof;

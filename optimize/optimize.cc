@@ -204,7 +204,7 @@ class Optimizer {
     const Build& build = candidate.build;
     try {
       candidate.proof = has_records
-                            ? ProveLaunchedUse(profile, build.binaries)
+                            ? ProveLaunchedUse(profile, build.binaries, workspace_.Archives())
                             : ProveUse(profile, build.binaries, build.remarks, options_.jobs);
     } catch (const Error& error) {
       candidate.notes.push_back(StrCat("the profile's use is unknown: ", error.what()));

@@ -1,5 +1,8 @@
 #include "optimize/proof.h"
 
+#include <llvm/Object/Archive.h>
+#include <llvm/Object/ObjectFile.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,6 +13,7 @@
 #include "launch/launch_profile.h"
 #include "model/merge.h"
 #include "model/walk.h"
+#include "optimize/build_tree.h"
 #include "rebase/build_match.h"
 #include "rebase/outline.h"
 #include "report/names.h"
@@ -87,20 +91,47 @@ std::string SourceName(std::string_view name) {
   return Demangle(std::string(name.substr(0, name.find('.'))));
 }
 
+// By the SourceName of each symbol, the first archive that defines it.
+std::map<std::string, std::string> FindDefinitions(const std::vector<std::string>& archives) {
+  namespace object = llvm::object;
+  std::map<std::string, std::string> definitions;
+  for (const std::string& path : archives) {
+    const auto file = llvm::expectedToOptional(object::createBinary(path));
+    const auto* archive = file ? llvm::dyn_cast<object::Archive>(file->getBinary()) : nullptr;
+    if (archive == nullptr) continue;
+    llvm::Error error = llvm::Error::success();
+    for (const object::Archive::Child& child : archive->children(error)) {
+      const auto member = llvm::expectedToOptional(child.getAsBinary());
+      const auto* code = member ? llvm::dyn_cast<object::ObjectFile>(member->get()) : nullptr;
+      if (code == nullptr) continue;
+      for (const object::SymbolRef symbol : code->symbols()) {
+        const auto name = llvm::expectedToOptional(symbol.getName());
+        if (name && llvm::expectedToOptional(symbol.getType()) == object::SymbolRef::ST_Function)
+          definitions.try_emplace(SourceName(*name), path);
+      }
+    }
+    llvm::consumeError(std::move(error));
+  }
+  return definitions;
+}
+
 // Code that fdo_cc did not compile has counts of lines, but neither graphs nor probes.
-void AddCodeWithoutGraphs(const std::string& path, Proof& proof) {
+void AddCodeWithoutGraphs(const std::string& path, const std::vector<std::string>& archives,
+                          Proof& proof) {
   Diagnostics unheard;
   const ProfileFile file = ReadProfile({path}, unheard);
   if (file.view.profile.traits.probe_based) return;
   std::set<std::string> with_graphs;
   for (const auto& [graph, counts] : file.view.profile.graphs.functions)
     with_graphs.insert(SourceName(graph.name.str()));
+  const std::map<std::string, std::string> definitions = FindDefinitions(archives);
   double all = 0;
-  std::map<std::string, double> without;
+  std::map<std::string, double> without;  // By archive, or else by function.
   for (const auto& [context, function] : file.view.profile.functions) {
     all += function.total;
     const std::string name = SourceName(context.function.str());
-    if (!with_graphs.contains(name)) without[name] += function.total;
+    if (with_graphs.contains(name)) continue;
+    without[definitions.contains(name) ? definitions.at(name) : name] += function.total;
   }
   double missed = 0;
   for (const auto& [name, count] : without) missed += count / std::max(all, 1.0);
@@ -110,7 +141,10 @@ void AddCodeWithoutGraphs(const std::string& path, Proof& proof) {
     if (count == 0 || count < kHotShare * all) continue;
     proof.unused.push_back(
         {name, count / all,
-         "it was recorded without fdo_cc, as prebuilt code is, or without optimisation"});
+         IsArchiveName(name)
+             ? "the build did not compile it again with optimisation; if it can, clean it in "
+               "--build"
+             : "it was recorded without fdo_cc, as prebuilt code is, or without optimisation"});
   }
   std::ranges::stable_sort(proof.unused, std::greater(), &UnusedFunction::share);
 }
@@ -159,7 +193,8 @@ bool CarriesGraphs(const std::string& profile) {
   return !TakeGraphTrailer(bytes).empty();
 }
 
-Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string>& binaries) {
+Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string>& binaries,
+                       const std::vector<std::string>& archives) {
   const LaunchProfile loaded = LoadLaunchProfile(profile, "");
   std::map<uint32_t, Count> applied;
   std::set<std::string, std::less<>> compiled;
@@ -196,7 +231,7 @@ Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string
          got_it ? "its code has changed since it was recorded"
                 : "it is not in --binary, or was not compiled again with optimisation"});
   }
-  AddCodeWithoutGraphs(profile, proof);
+  AddCodeWithoutGraphs(profile, archives, proof);
   return proof;
 }
 

@@ -39,8 +39,9 @@ Proof ProveUse(const std::string& profile, const std::vector<std::string>& binar
 bool CarriesGraphs(const std::string& profile);
 
 // For such a profile, by the records that fdo_cc has left in the binaries. `unused` also has source
-// files.
-Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string>& binaries);
+// files, and those of `archives` that fdo_cc did not compile.
+Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string>& binaries,
+                       const std::vector<std::string>& archives = {});
 
 }  // namespace fdo
 

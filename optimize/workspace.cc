@@ -38,6 +38,18 @@ std::vector<std::string> RealPaths(std::vector<std::string> paths) {
   return paths;
 }
 
+// A written Makefile may build a vendored library only once, and note that in an empty or a hidden
+// file. These are such files that the plain build has created.
+std::vector<std::string> FindStamps(const FileTimes& before, std::vector<std::string> made) {
+  std::erase_if(made, [&](const std::string& path) { return before.contains(path); });
+  if (std::ranges::none_of(made, IsArchiveName)) return {};
+  std::erase_if(made, [](const std::string& path) {
+    std::error_code gone;
+    return !BaseName(path).starts_with('.') && !fs::is_empty(path, gone);
+  });
+  return made;
+}
+
 }  // namespace
 
 Workspace::Workspace(Project project, const std::string& folder, Progress progress)
@@ -137,9 +149,11 @@ Build Workspace::BuildPlain() {
   CompileAll(before, WriteScript(project_, {}, directory_, Script::kBuild), log,
              "building with no extra flags");
   std::vector<std::string> made = ChangedFiles(before, ListTree());
+  if (project_.system == "Make") stamps_ = FindStamps(before, made);
   std::erase_if(made, [](const std::string& path) { return !IsBuildProduct(path); });
   std::ranges::copy_if(made, std::back_inserter(libraries_), IsSharedLibraryName);
   std::ranges::move(RealPaths(project_.binaries), std::back_inserter(made));
+  std::ranges::copy(stamps_, std::back_inserter(made));
   plain_ = SavedFiles::Save(made, Path("plain"));
   return Capture(log);
 }
@@ -166,6 +180,7 @@ Build Workspace::BuildWith(const Recipe& recipe, const std::string& purpose) {
   const std::string log = NewPath("log");
   Build build;
   try {
+    for (const std::string& stamp : stamps_) fs::remove(stamp);
     CompileAll(before, WriteScript(project_, recipe, directory_, Script::kBuild), log,
                "building " + purpose);
     build = Capture(log);
@@ -196,6 +211,14 @@ Build Workspace::Adopt(const std::vector<std::string>& binaries) {
     build.files.copies[RealPath(project_.binaries[i])] = build.binaries.back();
   }
   return build;
+}
+
+std::vector<std::string> Workspace::Archives() const {
+  std::vector<std::string> archives;
+  for (const auto& [path, time] : ListTree()) {
+    if (IsArchiveName(path)) archives.push_back(PathFromTop(path));
+  }
+  return archives;
 }
 
 void Workspace::Leave(const Build& build) {

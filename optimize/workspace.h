@@ -65,6 +65,9 @@ class Workspace {
   // These files as a build, each in the place of one of the project's binaries.
   Build Adopt(const std::vector<std::string>& binaries);
 
+  // The static libraries in the build directory.
+  std::vector<std::string> Archives() const;
+
   // Ends the run with this build in place.
   void Leave(const Build& build);
 
@@ -86,6 +89,7 @@ class Workspace {
   SavedFiles before_;  // The binaries.
   SavedFiles plain_;   // All that the plain build made.
   std::vector<std::string> libraries_;
+  std::vector<std::string> stamps_;  // Among `plain_`. Each later build starts without them.
   bool has_left_ = false;
 };
 

@@ -77,6 +77,19 @@ expect_refusal 'not a profile for GCC' fdo_optimize --check --profile=app.profil
     'Steps: it was recorded without fdo_cc'
 )
 
+# A vendored library that is built only once gets its profile in a new tree, and is named in another.
+(
+  new_project vendored
+  printf '%s\n' 'app: main.c built' $'\tgcc -O2 -DOWN_FLAG main.c libwork.a -o app' 'built:' \
+    $'\tgcc -O2 -c work.c && ar rc libwork.a work.o && touch built' >Makefile
+  optimize ./app app
+  expect_applied
+  [[ -e built ]] || fail 'the stamp is gone'
+  optimize ./app app --methods=counters
+  expect_report '.candidates[0].profile.unused[0] | .function + ": " + .cause | .[:45]' \
+    'libwork.a: the build did not compile it again'
+)
+
 # By default clang gets probes, unless the user's recordings are of a build without them.
 fdo_optimize --dry_run --binary=app --build=true --compiler=clang --train=true >steps
 expect_match steps '^probes:'
