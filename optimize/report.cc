@@ -91,12 +91,10 @@ void WriteProof(llvm::json::OStream& json, const Proof& proof) {
   json.attribute("verdict", JsonText(proof.verdict()));
   json.attribute("applied", proof.applied);
   json.attribute("fitting", proof.fitting);
-  json.attributeArray("unused", [&] {
-    for (const UnusedFunction& function : proof.unused) {
-      json.value(llvm::json::Object{{"function", JsonText(function.name)},
-                                    {"share", function.share},
-                                    {"cause", JsonText(function.cause)}});
-    }
+  WriteObjects(json, "unused", proof.unused, [&](const UnusedFunction& function) {
+    json.attribute("function", JsonText(function.name));
+    json.attribute("share", function.share);
+    json.attribute("cause", JsonText(function.cause));
   });
 }
 
@@ -145,37 +143,32 @@ std::string ReportAsText(const OptimizeReport& report) {
 
 std::string ReportAsJson(const OptimizeReport& report) {
   return WriteJson(2, [&](llvm::json::OStream& json) {
-    json.object([&] {
-      const auto unless_empty = [&](const char* key, const std::string& text) {
-        if (!text.empty()) json.attribute(key, JsonText(text));
-      };
-      unless_empty("binary", report.binary);
-      unless_empty("build_system", report.build_system);
-      unless_empty("compiler", report.compiler);
-      unless_empty("winner", report.winner);
-      unless_empty("script", report.script);
-      if (report.timing) {
-        json.attribute("rounds", report.timing->rounds);
-        json.attribute("plain_seconds", report.timing->plain_seconds);
-        json.attribute("at_once", report.timing->is_at_once);
-        json.attribute("precise", report.timing->is_precise);
-        json.attribute("missed_cpu_time", report.timing->missed_cpu_time);
-        json.attribute("timed_on_training", report.timed_on_training);
-      }
-      if (!report.winner.empty()) json.attribute("proven", IsProven(report));
-      if (const std::optional<Comparison>& comparison = report.comparison) {
-        json.attribute("compared_output",
-                       !comparison->compared.empty() && comparison->varying.empty());
-        WriteTexts(json, "compared", comparison->compared);
-        WriteTexts(json, "not_compared", comparison->varying);
-      }
-      json.attributeArray("candidates", [&] {
-        for (const Candidate& candidate : report.candidates) {
-          json.object([&] { WriteCandidate(json, candidate); });
-        }
-      });
-      WriteTexts(json, "notes", report.notes);
-    });
+    const auto unless_empty = [&](const char* key, const std::string& text) {
+      if (!text.empty()) json.attribute(key, JsonText(text));
+    };
+    unless_empty("binary", report.binary);
+    unless_empty("build_system", report.build_system);
+    unless_empty("compiler", report.compiler);
+    unless_empty("winner", report.winner);
+    unless_empty("script", report.script);
+    if (report.timing) {
+      json.attribute("rounds", report.timing->rounds);
+      json.attribute("plain_seconds", report.timing->plain_seconds);
+      json.attribute("at_once", report.timing->is_at_once);
+      json.attribute("precise", report.timing->is_precise);
+      json.attribute("missed_cpu_time", report.timing->missed_cpu_time);
+      json.attribute("timed_on_training", report.timed_on_training);
+    }
+    if (!report.winner.empty()) json.attribute("proven", IsProven(report));
+    if (const std::optional<Comparison>& comparison = report.comparison) {
+      json.attribute("compared_output",
+                     !comparison->compared.empty() && comparison->varying.empty());
+      WriteTexts(json, "compared", comparison->compared);
+      WriteTexts(json, "not_compared", comparison->varying);
+    }
+    WriteObjects(json, "candidates", report.candidates,
+                 [&](const Candidate& candidate) { WriteCandidate(json, candidate); });
+    WriteTexts(json, "notes", report.notes);
   });
 }
 
