@@ -10,6 +10,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The kernel does not say, so this errs towards no.
+bool WasSentToProcess(const siginfo_t& info, pid_t pid) {
+  const int signal = info.si_signo;
+  if (info.si_code == SI_USER) return signal != SIGPIPE && signal != SIGXFSZ;
+  if (info.si_code == SI_QUEUE) return info.si_pid != pid;
+  return info.si_code == SI_KERNEL && (signal == SIGALRM || signal == SIGINT || signal == SIGQUIT ||
+                                       signal == SIGHUP || signal == SIGWINCH);
+}
+
 // The signals that could do `harm` to another thread during the addressee's pause.
 SignalSet SignalsToFear(ThreadId addressee, const SignalState& signals, WakingHarm harm) {
   SignalSet for_one_thread = 0;
@@ -30,14 +39,6 @@ SignalSet SignalsToFear(ThreadId addressee, const SignalState& signals, WakingHa
 
 bool IsAddressee(ThreadId thread) {
   return thread.tid == thread.pid || !ChildrenOf(thread.tid).empty();
-}
-
-bool WasSentToProcess(const siginfo_t& info, pid_t pid) {
-  const int signal = info.si_signo;
-  if (info.si_code == SI_USER) return signal != SIGPIPE && signal != SIGXFSZ;
-  if (info.si_code == SI_QUEUE) return info.si_pid != pid;
-  return info.si_code == SI_KERNEL && (signal == SIGALRM || signal == SIGINT || signal == SIGQUIT ||
-                                       signal == SIGHUP || signal == SIGWINCH);
 }
 
 bool Bystanders::Guard(ThreadId addressee, const SignalState& signals, Care care) {
@@ -124,7 +125,6 @@ bool Bystanders::MayBeOnItsWay(SignalSet signals) const {
 }
 
 bool Bystanders::Settle(pid_t addressee) {
-  if (threads_.empty()) return false;
   const SignalSet wanted = ~GetSignalMask(addressee);
   const Clock::time_point deadline = Clock::now() + 50ms;
   bool has_come = std::ranges::any_of(

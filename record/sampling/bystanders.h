@@ -22,9 +22,6 @@ namespace fdo {
 // Whether signals for the whole process may be addressed to this thread.
 bool IsAddressee(ThreadId thread);
 
-// The kernel does not say, so this errs towards no.
-bool WasSentToProcess(const siginfo_t& info, pid_t pid);
-
 class Bystanders {
  public:
   Bystanders(TracingThread& tracer, Target& target) : tracer_(tracer), target_(target) {}

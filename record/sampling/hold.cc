@@ -71,11 +71,12 @@ bool Hold::AwaitTurn() {
 }
 
 // While a traced thread is waking, the kernel rouses another for a signal that it then takes
-// itself. The other one would not stop, and so could not be repaired.
-bool Hold::WouldDisturbOthers() { return bystanders_.are_exposed() || bystanders_.Settle(tid_); }
+// itself. The other one would not stop, and so could not be repaired. And a signal that has come
+// during the pause is for Release to deliver.
+bool Hold::MustLetGo() { return bystanders_.are_exposed() || bystanders_.Settle(tid_); }
 
 bool Hold::StopAfter(Duration run) {
-  if (stop_ && WouldDisturbOthers()) return false;
+  if (stop_ && MustLetGo()) return false;
   if (!(has_timer() ? StopByTimer(run) : StopByInterrupt(run))) return false;
   const std::optional<Registers> registers = GetRegisters(tid_);
   if (registers) registers_ = *registers;
@@ -203,44 +204,39 @@ void Hold::EndPause() {
   behind_ += pause;
 }
 
-// The one that it has stopped for, or one that another thread has got in its place. Or zero.
-int Hold::SignalToTake() {
-  if (stop_ && bystanders_.Settle(tid_) && (for_timer_ || stop_->is_interrupt())) {
-    // Only a thread that has stopped for some signal can be given one with its details.
-    const bool needs_copy = !for_timer_;
-    if (const std::optional<siginfo_t> info = bystanders_.ReclaimSignal(thread_.id, needs_copy)) {
-      if (needs_copy) StopForPendingSignal();
-      if (!needs_copy || (stop_ && stop_->signal_to_deliver() == info->si_signo)) {
-        Ptrace(PTRACE_SETSIGINFO, tid_, nullptr, &*info);
-        return info->si_signo;
-      }
-    }
+// Has it take a signal that another thread has got in its place, and returns that, or zero.
+int Hold::ReclaimSignal() {
+  if (!stop_ || !bystanders_.Settle(tid_) || !is_stopped_by_us()) return 0;
+  // Only a thread that has stopped for some signal can be given one with its details.
+  const bool needs_copy = !for_timer_;
+  const std::optional<siginfo_t> info = bystanders_.ReclaimSignal(thread_.id, needs_copy);
+  if (!info) return 0;
+  if (needs_copy) {
+    StopForPendingSignal();
+    if (!stop_ || stop_->signal_to_deliver() != info->si_signo) return 0;
   }
-  return stop_ && !for_timer_ ? stop_->signal_to_deliver() : 0;
+  Ptrace(PTRACE_SETSIGINFO, tid_, nullptr, &*info);
+  return info->si_signo;
 }
 
-// The signals from outside whose handlers would run before its next instruction.
-SignalSet Hold::EarlySignals(int signal) const {
-  SignalSet early = SharedPendingSignals(tid_);
-  if (signal != 0 && WasSentToProcess(GetSignalInfo(tid_), thread_.id.pid)) {
-    early |= SignalBit(signal);
-  }
-  if (early == 0 || stop_->is_job_control_stop()) return 0;
-  const std::optional<Registers> registers = GetRegisters(tid_);
+// Those that have come during the pause, and whose handlers would run before its next instruction.
+SignalSet Hold::EarlySignals(int reclaimed) const {
+  if (reclaimed == 0 && !is_stopped_by_us()) return 0;
+  const SignalSet early = SharedPendingSignals(tid_) | (reclaimed != 0 ? SignalBit(reclaimed) : 0);
+  const std::optional<Registers> registers = early != 0 ? GetRegisters(tid_) : std::nullopt;
   if (!registers || registers->in_system_call()) return 0;
   const SignalState signals = ReadSignals(tid_);
-  return (signal == 0 || (early & SignalBit(signal)) != 0 ? early : 0) & signals.caught &
-         ~signals.blocked;
+  return early & signals.caught & ~signals.blocked;
 }
 
 // Clocks and other processes have run on during the pauses. So a signal that was meant to end a
 // blocking call may be here before the thread has made that call, which would then never end. This
 // holds back `early` until the thread has had its time back, or enters the kernel. It cannot see
 // its mask before that, and has no call that an interrupt could harm.
-void Hold::CatchUp(SignalSet early, int signal) {
+void Hold::CatchUp(SignalSet early, int reclaimed) {
   const SignalSet mask = GetSignalMask(tid_);
   SetSignalMask(tid_, mask | early);
-  Resume(PTRACE_SYSCALL, tid_, signal);  // The kernel queues a blocked one again.
+  Resume(PTRACE_SYSCALL, tid_, reclaimed);  // As it is blocked, the kernel queues it again.
   EndPause();
   const Clock::time_point deadline = Clock::now() + std::min(behind_, kLongestWait);
   do {
@@ -253,13 +249,13 @@ void Hold::CatchUp(SignalSet early, int signal) {
 }
 
 void Hold::Release() {
-  int signal = SignalToTake();
-  if (const SignalSet early = stop_ ? EarlySignals(signal) : 0) {
-    CatchUp(early, signal);
-    signal = SignalToTake();
+  int reclaimed = ReclaimSignal();
+  if (const SignalSet early = EarlySignals(reclaimed)) {
+    CatchUp(early, reclaimed);
+    reclaimed = ReclaimSignal();
   }
   if (stop_) {
-    bystanders_.Dismiss(*stop_, signal);
+    bystanders_.Dismiss(*stop_, for_timer_ ? reclaimed : stop_->signal_to_deliver());
     EndPause();
   } else if (attached_) {
     bystanders_.DismissAtNextStop(tid_);

@@ -40,7 +40,7 @@ class Hold {
   bool StopAfter(Duration run);
 
   // Whether the timer has stopped it, if only late, and another run would disturb nobody.
-  bool MayGoOn() { return for_timer_ && !WouldDisturbOthers(); }
+  bool MayGoOn() { return for_timer_ && !MustLetGo(); }
 
   const Registers& registers() const { return registers_; }
   Clock::time_point stopped_at() const { return stopped_at_; }
@@ -54,8 +54,9 @@ class Hold {
   const Bystanders& bystanders() const { return bystanders_; }
 
  private:
+  bool is_stopped_by_us() const { return for_timer_ || (stop_ && stop_->is_interrupt()); }
   bool AwaitTurn();
-  bool WouldDisturbOthers();
+  bool MustLetGo();
   bool StopByTimer(Duration run);
   bool StopByInterrupt(Duration run);
   bool AwaitTimer(Duration run);
@@ -65,9 +66,9 @@ class Hold {
   void StopForPendingSignal();
   void Proceed();
   void EndPause();
-  int SignalToTake();
-  SignalSet EarlySignals(int signal) const;
-  void CatchUp(SignalSet early, int signal);
+  int ReclaimSignal();
+  SignalSet EarlySignals(int reclaimed) const;
+  void CatchUp(SignalSet early, int reclaimed);
 
   TracingThread& tracer_;
   Target& target_;
