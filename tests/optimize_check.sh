@@ -81,7 +81,7 @@ expect_refusal 'not a profile for GCC' fdo_optimize --check --profile=app.profil
 (
   new_project vendored
   printf '%s\n' 'app: main.c built' $'\tgcc -O2 -DOWN_FLAG main.c libwork.a -o app' 'built:' \
-    $'\tgcc -O2 -c work.c && ar rc libwork.a work.o && touch built' >Makefile
+    $'\tgcc -O2 -g -c work.c && ar rc libwork.a work.o && touch built' >Makefile
   optimize ./app app
   expect_applied
   [[ -e built ]] || fail 'the stamp is gone'
