@@ -197,7 +197,9 @@ class Optimizer {
 
   void BuildAndProve(const Plan& plan, Candidate& candidate) {
     const std::string profile = workspace_.Path(plan.optimized.profiles[0]);
-    const bool has_records = plan.optimized.launched && CarriesGraphs(profile);
+    // A profile has no graphs either if all of the work was in prebuilt code.
+    const bool recorded_graphs = plan.recorded.launched && recorded_.empty();
+    const bool has_records = plan.optimized.launched && (recorded_graphs || CarriesGraphs(profile));
     const Recipe remarks = has_records ? Recipe() : Recipe{RemarkFlags(toolchain_)};
     candidate.build = workspace_.BuildWith(plan.optimized.With(remarks), "with " + candidate.name);
     candidate.recipe = plan.optimized;

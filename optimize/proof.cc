@@ -218,13 +218,13 @@ Proof ProveLaunchedUse(const std::string& profile, const std::vector<std::string
       tally->applied += part;
     }
   }
-  if (total.all == 0) return {};
   // fdo_cc gives the compiler only what fits.
-  Proof proof{total.applied / total.all, total.applied / total.all, {}};
+  const double share = total.applied / std::max(total.all, 1.0);
+  Proof proof{share, share, {}};
   const auto lost = [](const Tally& tally) { return tally.all - tally.applied; };
   for (const auto* entry : HeaviestFirst(files, lost)) {
     const auto& [file, tally] = *entry;
-    if (lost(tally) < kHotShare * total.all) break;
+    if (lost(tally) <= kHotShare * total.all) break;
     const bool got_it = tally.applied > 0 || compiled.contains(BaseName(file.str()));
     proof.unused.push_back(
         {file, lost(tally) / total.all,

@@ -56,7 +56,8 @@ variant_old-instrumented() {
   [[ ! -e old-instrumented/program ]] || return 0
   fetch "$other_suite" earlier
   release=earlier as_if_edited count_training_run old-counters
-  release=sources as_if_edited use_counters old-instrumented old-counters -Wno-coverage-mismatch -w
+  release=sources as_if_edited use_counters old-instrumented old-counters -w -fprofile-correction \
+    -Wno-coverage-mismatch
 }
 
 # clang's own repair of a stale profile of pseudo probes.

@@ -1,0 +1,117 @@
+#!/bin/bash
+# Holds what fdo_optimize leaves against instrumented PGO, on large programs with their own build
+# systems. docs/quality.md has the method and the results. Run it from the top of the build, and for
+# PostgreSQL not as root. A second run goes on after the last part that was finished.
+#
+#   bench/large.sh build DIR   fetch the sources and build them plain, instrumented and our way
+#   bench/large.sh time DIR    time the builds and print the table; a second run adds its rounds
+#   bench/large.sh suite DIR   run each program's own tests on the plain build and on ours
+#
+# Settings, from the environment:
+#   PROGRAMS   default: redis cpython postgresql
+#   COMPILERS  default: gcc-12 clang-19
+#   ROUNDS     default: 12
+set -euo pipefail
+export LC_ALL=C MAKEFLAGS=${MAKEFLAGS:--j$(nproc)}
+
+die() {
+  echo "large.sh: $*" >&2
+  exit 1
+}
+
+tools=$PWD
+bench=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=bench/quality/programs.sh
+source "$bench/quality/programs.sh"
+
+# large/NAME.sh runs at the top of a source tree. It takes one of these verbs:
+#   package, binary     print the name of Debian's source, and the path of the program
+#   configure           prepare a plain build with $CC
+#   optimize COMMAND    run fdo_optimize, which is COMMAND, as a user would
+#   instrument          make the program with instrumented PGO
+#   time FILE           do the test's work with that build of the program, and print its CPU seconds
+#   suite               run the program's tests, and print a line for each with its result
+project() { "$bench/large/$program.sh" "$@"; }
+
+# once PART FOLDER: runs part_PART there, unless it was done. Keeps its output and its CPU seconds.
+once() {
+  local TIMEFORMAT='%U %S'
+  [[ ! -e $1.done ]] || return 0
+  echo "$program with $CC: $1" >&2
+  { time (cd "$2" && set -e && "part_$1") &>"$1.log"; } 2>"$1.seconds"
+  mv "$1.seconds" "$1.done"
+}
+
+part_sources() {
+  rm -rf tree ours instrumented
+  suite=bookworm unpack_source "$(project package)" --strip-components=1
+  cp -a tree ours && mv tree instrumented
+  mkdir -p builds
+  (cd ours && project configure)
+}
+
+# All else in the tree is left plain, so the plain program needs only a link.
+part_ours() {
+  project optimize "$tools/fdo_optimize"
+  mv "$binary" ../builds/ours
+  make
+  cp "$binary" ../builds/plain
+}
+
+part_instrumented() {
+  project instrument
+  cp "$binary" ../builds/instrumented
+}
+
+step_build() {
+  once sources .
+  once ours ours
+  once instrumented instrumented
+  sed -n '/^Speed-up\|^Candidate/,$p' ours.log
+  awk '{ printf "%s: %.0f s of CPU\n", FILENAME, $1 + $2 }' {ours,instrumented}.done
+}
+
+# As in quality.sh, the builds run at once on one CPU, so that they meet the same drift.
+step_time() {
+  local round build builds=(plain ours instrumented) first
+  touch runs && first=$(($(wc -l <runs) / ${#builds[@]}))
+  CPU=$(taskset -cp $$ | grep -o '[0-9]*$')
+  export CPU
+  for ((round = first; round < first + ${ROUNDS:-12}; ++round)); do
+    for build in $(shuf -e "${builds[@]}"); do
+      cp "builds/$build" "ours/$binary.$build"
+      (cd ours && project time "$PWD/$binary.$build") >"$build.time" &
+    done
+    for build in "${builds[@]}"; do wait -n; done
+    for build in "${builds[@]}"; do echo "$build $round $(<"$build.time")"; done |
+      awk '{ run[NR] = $1 " " $2; time[NR] = $3 + $4; sum += log(time[NR]) }
+        END { for (i = 1; i <= NR; i++) print run[i], time[i] / exp(sum / NR) }' >>runs
+  done
+  sed "s/^/large $program $CC /" runs >>"$work/all-runs"
+}
+
+suite_of() { cp "../builds/$1" "$binary" && project suite | sort >"../$1.results"; }
+part_suite_plain() { suite_of plain; }
+part_suite_ours() { suite_of ours; }
+
+step_suite() {
+  once suite_plain ours
+  once suite_ours ours
+  [[ -s plain.results ]] || die "$PWD: no test ran; see suite_plain.log"
+  diff {plain,ours}.results || die "$PWD: our build has other results"
+  echo "$program with $CC: the same $(wc -l <plain.results) results"
+}
+
+[[ $# == 2 && $(type -t "step_$1") == function ]] || die "usage: large.sh build|time|suite DIR"
+mkdir -p "$2"
+work=$(cd "$2" && pwd)
+rm -f "$work/all-runs"
+for CC in ${COMPILERS:-gcc-12 clang-19}; do
+  export CC
+  for program in ${PROGRAMS:-redis cpython postgresql}; do
+    binary=$(project binary)
+    mkdir -p "$work/$program-${CC##*/}" && cd "$work/$program-${CC##*/}"
+    "step_$1"
+  done
+done
+[[ $1 != time ]] || awk -v variants='instrumented ours' -f "$bench/quality/table.awk" "$work/all-runs"
