@@ -544,6 +544,8 @@ unity/%.o: $(libfdo_a_SOURCES) $(UNIT_TESTS) $(BUILT_SOURCES)
 	$(AM_V_CXX)$(MKDIR_P) $(@D) && \
 	  printf '#include "%s"\n' $(filter $*/%.cc,$(libfdo_a_SOURCES) $(UNIT_TESTS)) | \
 	  $(CXXCOMPILE) -Wno-shadow -x c++ -c - -o $@
+# Static tools inflate with another library.
+unity/symbolize.o: config.h
 clean-local:
 	rm -rf precompiled unity
 

@@ -15,6 +15,8 @@ timed() {
 with_instrumentation() {
   local counts=$PWD/counts
   "$1" "-fprofile-generate=$counts"
+  # The build has run programs too.
+  rm -rf "$counts"
   "$2"
   if [[ $CC == *clang* ]]; then
     "$("$CC" -print-prog-name=llvm-profdata)" merge "$counts"/*.profraw -o "$counts/default.profdata"
