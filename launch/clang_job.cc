@@ -125,7 +125,7 @@ class ClangJob {
       ReadGraphs();
       return ProbeCounts();
     });
-    const Finished finished = RunQuietly(compilation_.With(flags_ + printing));
+    Finished finished = RunQuietly(compilation_.With(flags_ + printing));
     counts.Finish();
     if (!record_ && finished.status == 0) ReadGraphs();
     return finished;
@@ -170,7 +170,7 @@ class ClangJob {
     }
     const std::string path = job_.scratch / "record";
     WriteOutput(path + ".ll", text + "module asm \".popsection\"\n");
-    const Finished assembled = RunOnIr(path + ".ll", {"-fno-lto", "-o", path});
+    Finished assembled = RunOnIr(path + ".ll", {"-fno-lto", "-o", path});
     if (assembled.status != 0) return assembled;
     const Words linking = {"-w", "-Xclang", "-mlink-bitcode-file", "-Xclang", path};
     // A fat object has its bitcode in a section.

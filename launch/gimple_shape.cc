@@ -22,8 +22,8 @@ size_t LengthOfBrackets(std::string_view text) {
 
 // Its names and numbers become the operands, and its last operator the name. Strings are left out,
 // as they may hold a path.
-Operation ReadExpression(std::string_view text) {
-  Operation operation;
+IrOperation ReadExpression(std::string_view text) {
+  IrOperation operation;
   for (size_t at = 0; at < text.size();) {
     const std::string_view rest = text.substr(at);
     size_t length = 1;
@@ -48,7 +48,7 @@ Operation ReadExpression(std::string_view text) {
     }
     at += length;
   }
-  using enum Operation::Kind;
+  using enum IrOperation::Kind;
   const std::string_view name = operation.name;
   if (operation.operands.size() == 1 && (name.empty() || name == "~")) {
     operation.kind = name.empty() ? kCopy : kNot;
@@ -64,7 +64,7 @@ Operation ReadExpression(std::string_view text) {
 
 struct GimpleAssignment {
   std::string_view result;
-  Operation operation;
+  IrOperation operation;
 };
 
 // "[RESULT = ]EXPRESSION;", "if (CONDITION)" or "switch (VALUE) <CASES>".
@@ -72,7 +72,7 @@ GimpleAssignment ReadAssignment(const GimpleStatement& statement) {
   std::string_view text = statement.text;
   if (statement.kind == GimpleStatement::Kind::kBranch) {
     text.remove_prefix(text.find('('));
-    Operation test = ReadExpression(text.substr(1, LengthOfBrackets(text) - 2));
+    IrOperation test = ReadExpression(text.substr(1, LengthOfBrackets(text) - 2));
     if (statement.text.starts_with("switch")) test = {.name = "switch", .operands = test.operands};
     return {"", test};
   }
@@ -86,7 +86,7 @@ GimpleAssignment ReadAssignment(const GimpleStatement& statement) {
     text.remove_prefix(text.find('(') + 1);
     return {result, ReadExpression(text.substr(0, text.find(',')))};
   }
-  return {result, {Operation::Kind::kCall, statement.callee}};
+  return {result, {IrOperation::Kind::kCall, statement.callee}};
 }
 
 // "t_15" is a variable of the source. "_7" and "calls.0_1" are GCC's.

@@ -62,8 +62,8 @@ Tokens OperandsOf(std::span<const std::string_view> tokens) {
   return operands;
 }
 
-Operation::Kind KindOfComparison(std::string_view predicate) {
-  using enum Operation::Kind;
+IrOperation::Kind KindOfComparison(std::string_view predicate) {
+  using enum IrOperation::Kind;
   if (predicate.ends_with("eq")) return kEqual;
   if (predicate.ends_with("ne")) return kUnequal;
   if (predicate.size() != 3) return kOther;
@@ -98,8 +98,8 @@ class IrReader {
 
  private:
   struct Block {
-    std::vector<Operation> statements;
-    std::optional<Operation> test;
+    std::vector<IrOperation> statements;
+    std::optional<IrOperation> test;
     Tokens successors;
     float guess = 1;  // For an edge into it, before the shares are scaled to 1.
   };
@@ -159,10 +159,10 @@ class IrReader {
     const bool has_result = all.size() > 2 && all[1] == "=";
     const std::string_view result = has_result ? all[0] : "";
     const std::span<const std::string_view> tokens = std::span(all).subspan(has_result ? 2 : 0);
-    Operation operation{.name = tokens[0], .operands = OperandsOf(tokens)};
+    IrOperation operation{.name = tokens[0], .operands = OperandsOf(tokens)};
     const std::string_view opcode = operation.name;
     Tokens& operands = operation.operands;
-    using enum Operation::Kind;
+    using enum IrOperation::Kind;
     if (opcode == "alloca") return static_cast<void>(variables_.insert(result));
     if (opcode == "landingpad" || opcode == "unreachable") block.guess = 0;
     if (opcode == "br" || opcode == "switch") {
@@ -194,7 +194,7 @@ class IrReader {
 
   // Returns whether it is a statement of the program.
   bool ReadCall(std::span<const std::string_view> tokens, std::string_view line,
-                Operation& operation) {
+                IrOperation& operation) {
     const auto callee = std::ranges::adjacent_find(tokens, [](auto token, auto next) {
       return (token[0] == '@' || token[0] == '%') && !IsType(token) && next == "(";
     });
@@ -209,9 +209,9 @@ class IrReader {
       return false;
     }
     if (name.starts_with("llvm.lifetime") || name.starts_with("llvm.dbg")) return false;
-    operation = {Operation::Kind::kCall, name};
+    operation = {IrOperation::Kind::kCall, name};
     if (name.starts_with("llvm.expect") && !arguments.empty()) {
-      operation = {Operation::Kind::kCopy, "", {arguments[0]}};
+      operation = {IrOperation::Kind::kCopy, "", {arguments[0]}};
     } else if (!name.starts_with("llvm.")) {
       shape.calls.push_back({static_cast<uint32_t>(shape.blocks.size() - 1), name});
       AddCallProbe(line);
@@ -241,11 +241,11 @@ class IrReader {
     join(0, 2, kOther);
     for (uint32_t i = 2; i < shape.blocks.size(); ++i) {
       const auto& [statements, test, successors, guess] = blocks_[i - 2];
-      for (const Operation& statement : statements)
+      for (const IrOperation& statement : statements)
         builder_.AddStatement(statement, shape.blocks[i]);
       std::ranges::sort(shape.blocks[i].features);
       const bool holds_first = test && builder_.SetTest(*test, shape.blocks[i]);
-      const bool is_two_way = test && test->kind == Operation::Kind::kCopy;
+      const bool is_two_way = test && test->kind == IrOperation::Kind::kCopy;
       if (successors.empty()) join(i, 1, kOther);
       for (size_t k = 0; k < successors.size(); ++k) {
         join(i, numbers_[successors[k]],

@@ -8,7 +8,7 @@
 namespace fdo {
 namespace {
 
-using OperationKind = Operation::Kind;
+using OperationKind = IrOperation::Kind;
 
 // Deeper operations say more of how a value was reached than of what is asked about it.
 constexpr int kDepthOfTests = 3;
@@ -46,7 +46,7 @@ Feature LeafOf(std::string_view word) {
                    name.starts_with("_Z") ? HashOfCallee(name) : StableHash(name));
 }
 
-uint32_t HashOfOperation(const Operation& operation) {
+uint32_t HashOfOperation(const IrOperation& operation) {
   if (operation.kind == OperationKind::kCall) return HashOfCallee(operation.name);
   return StableHash(operation.name) + static_cast<uint32_t>(operation.kind);
 }
@@ -55,20 +55,20 @@ void MixInto(uint32_t& form, uint32_t hash) { form = (form ^ hash) * 0x01000193 
 
 }  // namespace
 
-void ShapeBuilder::Define(std::string_view value, const Operation& operation, bool is_variable) {
+void ShapeBuilder::Define(std::string_view value, const IrOperation& operation, bool is_variable) {
   const auto [entry, is_first] =
       definitions_.try_emplace(value, Definition{operation, is_variable});
   if (!is_first) entry->second = {{}, /*is_variable=*/true};
 }
 
 // Past copies, to the operation that tells what `value` is. Null if its name does.
-const Operation* ShapeBuilder::LookThrough(std::string_view value) const {
-  const Operation* first = nullptr;
+const IrOperation* ShapeBuilder::LookThrough(std::string_view value) const {
+  const IrOperation* first = nullptr;
   bool is_variable = false;
   for (int i = 0; i < kLongestChain; ++i) {
     const auto found = definitions_.find(value);
     if (found == definitions_.end()) break;
-    const Operation& operation = found->second.operation;
+    const IrOperation& operation = found->second.operation;
     if (i == 0 && !found->second.is_variable) first = &operation;
     is_variable |= found->second.is_variable;
     if (operation.kind != OperationKind::kCopy) {
@@ -80,7 +80,7 @@ const Operation* ShapeBuilder::LookThrough(std::string_view value) const {
 }
 
 void ShapeBuilder::Describe(std::string_view value, int depth, ShapeTest& test) const {
-  const Operation* operation = LookThrough(value);
+  const IrOperation* operation = LookThrough(value);
   for (int i = 0; i < kLongestChain && operation && operation->kind == OperationKind::kCopy; ++i) {
     operation = LookThrough(value = operation->operands[0]);
   }
@@ -90,7 +90,7 @@ void ShapeBuilder::Describe(std::string_view value, int depth, ShapeTest& test) 
   for (const std::string_view operand : operation->operands) Describe(operand, depth - 1, test);
 }
 
-void ShapeBuilder::AddStatement(const Operation& operation, ShapeBlock& block) const {
+void ShapeBuilder::AddStatement(const IrOperation& operation, ShapeBlock& block) const {
   const uint32_t hash = HashOfOperation(operation);
   if (operation.kind == OperationKind::kCall) {
     block.features.push_back(FeatureOf(FeatureKind::kConstant, hash));
@@ -107,8 +107,8 @@ void ShapeBuilder::AddStatement(const Operation& operation, ShapeBlock& block) c
   }
 }
 
-bool ShapeBuilder::SetTest(const Operation& condition, ShapeBlock& block) const {
-  Operation test = condition;
+bool ShapeBuilder::SetTest(const IrOperation& condition, ShapeBlock& block) const {
+  IrOperation test = condition;
   bool holds = true;
   // Goes through negations, and through comparisons of a truth value with zero.
   for (int i = 0; i < kLongestChain; ++i) {
@@ -121,7 +121,7 @@ bool ShapeBuilder::SetTest(const Operation& condition, ShapeBlock& block) const 
     const bool is_equality =
         test.kind == OperationKind::kEqual || test.kind == OperationKind::kUnequal;
     if (!is_equality || test.operands[1] != "0") break;
-    const Operation* inner = LookThrough(test.operands[0]);
+    const IrOperation* inner = LookThrough(test.operands[0]);
     if (inner == nullptr || inner->kind < OperationKind::kCopy) break;
     holds ^= test.kind == OperationKind::kEqual;
     test = *inner;

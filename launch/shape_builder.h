@@ -11,7 +11,7 @@
 
 namespace fdo {
 
-struct Operation {
+struct IrOperation {
   enum class Kind : uint8_t {
     kOther,
     kCall,  // `name` is the callee, or empty.
@@ -34,20 +34,20 @@ class ShapeBuilder {
  public:
   // A test looks through a temporary to the operation that gives it. A variable stands for itself,
   // unless it holds the result of a comparison or a call.
-  void Define(std::string_view value, const Operation& operation, bool is_variable);
+  void Define(std::string_view value, const IrOperation& operation, bool is_variable);
 
   // These follow all definitions.
-  void AddStatement(const Operation& operation, ShapeBlock& block) const;
+  void AddStatement(const IrOperation& operation, ShapeBlock& block) const;
   // Returns whether the test holds when `condition` is true.
-  bool SetTest(const Operation& condition, ShapeBlock& block) const;
+  bool SetTest(const IrOperation& condition, ShapeBlock& block) const;
 
  private:
   struct Definition {
-    Operation operation;
+    IrOperation operation;
     bool is_variable = false;
   };
 
-  const Operation* LookThrough(std::string_view value) const;
+  const IrOperation* LookThrough(std::string_view value) const;
   void Describe(std::string_view value, int depth, ShapeTest& test) const;
 
   std::unordered_map<std::string_view, Definition> definitions_;

@@ -99,7 +99,7 @@ Race::Turn Race::TakeTurn(const Build& build, bool verifies) {
   build.files.Install();
   const unsigned limit = &build == &plain_ ? 0 : static_cast<unsigned>(10 * slowest_plain_ + 10);
   Turn turn;
-  const Service& service = options_.service;
+  const ServiceCommands& service = options_.service;
   if (service.start.empty()) {
     RunCommands(turn, limit, verifies);
     return turn;

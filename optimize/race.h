@@ -24,7 +24,7 @@ struct RaceOptions {
   std::string figure = {};  // If given, finds the measure in the command's output.
   bool more_is_better = false;
   std::string verify = {};  // If given, the command whose results are compared.
-  Service service = {};
+  ServiceCommands service = {};
 };
 
 // Fails unless it is empty, or a regular expression with one group.
@@ -42,7 +42,7 @@ class Race {
   // round runs every build once, so that drift falls on all alike.
   Timing Run(std::span<Candidate> candidates, double share = 1);
 
-  Comparison comparison() const { return results_.Describe(); }
+  ComparedResults comparison() const { return results_.Describe(); }
 
  private:
   struct Turn {

@@ -72,7 +72,7 @@ std::string Listed(const std::vector<std::string>& names) {
                                    : text;
 }
 
-std::string Compared(const Comparison& comparison) {
+std::string Compared(const ComparedResults& comparison) {
   std::string out = comparison.compared.empty()
                         ? "Outputs were NOT compared: only the exit status was.\n"
                         : StrCat("Compared with the plain build's: the exit status, ",
@@ -160,7 +160,7 @@ std::string ReportAsJson(const OptimizeReport& report) {
       json.attribute("timed_on_training", report.timed_on_training);
     }
     if (!report.winner.empty()) json.attribute("proven", IsProven(report));
-    if (const std::optional<Comparison>& comparison = report.comparison) {
+    if (const std::optional<ComparedResults>& comparison = report.comparison) {
       json.attribute("compared_output",
                      !comparison->compared.empty() && comparison->varying.empty());
       WriteTexts(json, "compared", comparison->compared);

@@ -36,7 +36,7 @@ struct Timing {
 };
 
 // What each candidate had to give as the plain build does, besides a status of 0.
-struct Comparison {
+struct ComparedResults {
   std::vector<std::string> compared = {};
   std::vector<std::string> varying = {};  // Not compared, as the plain build's own differ.
 };
@@ -47,7 +47,7 @@ struct OptimizeReport {
   std::string compiler = {};
   std::vector<Candidate> candidates = {};
   std::optional<Timing> timing = {};
-  std::optional<Comparison> comparison = {};
+  std::optional<ComparedResults> comparison = {};
   bool timed_on_training = false;
   std::string winner =
       {};  // The candidate that was left at `binary`, or "plain"; empty if neither.

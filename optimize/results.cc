@@ -54,9 +54,9 @@ std::string Results::FindDifference(const Hashes& hashes) const {
 }
 
 // That nothing was printed or written shows nothing.
-Comparison Results::Describe() const {
+ComparedResults Results::Describe() const {
   const uint64_t of_nothing = std::hash<std::string_view>()("");
-  Comparison comparison;
+  ComparedResults comparison;
   for (const auto& [path, hash] : expected_) {
     if (varying_.contains(path)) {
       comparison.varying.push_back(NameOf(path));

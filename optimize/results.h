@@ -36,7 +36,7 @@ class Results {
 
   bool has_files() const { return expected_.size() > 1; }
 
-  Comparison Describe() const;
+  ComparedResults Describe() const;
 
  private:
   std::string NameOf(const std::string& path) const;

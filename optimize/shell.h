@@ -35,7 +35,7 @@ struct Outcome {
 };
 
 // Commands that go before and after a build's work. Both are empty, or neither.
-struct Service {
+struct ServiceCommands {
   std::string start;
   std::string stop;
 };

@@ -36,7 +36,7 @@ double SecondsCovered(const std::vector<std::string>& binaries,
 // Stops after a run that fails, or that ends past the time. The first needs no timing beforehand,
 // which matters where one run takes long.
 std::string Repeated(const TrainingOptions& options) {
-  const Service& service = options.service;
+  const ServiceCommands& service = options.service;
   std::string start;
   if (!service.start.empty()) {
     start = StrCat("sh -c ", ShellQuote(service.start), " || exit; trap ",

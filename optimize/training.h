@@ -23,7 +23,7 @@ struct TrainingOptions {
   Recorder recorder = Recorder::kSoftware;
   double seconds = 0;  // A shorter command is repeated for this long.
   int jobs = 1;
-  Service service = {};
+  ServiceCommands service = {};
 };
 
 // The start of a command that records what follows it into `output`.

@@ -74,10 +74,10 @@ class PerfDataWriter {
 
   Options options_;
   OutputFile file_;
-  std::string buffer_;
   uint64_t data_size_ = 0;
   uint64_t time_ = 0;
   std::optional<Sampling> sampling_;
+  std::string buffer_;  // Starts as a Header, which reads the members above.
   std::map<std::pair<std::string, std::string>, bool> is_kernel_by_path_and_id_;
 };
 

@@ -11,6 +11,11 @@ export NODE_PATH=/usr/share/nodejs
 git ls-files '*.js' | xargs eslint --format=unix
 git ls-files '*.css' | xargs node scripts/lint-css.js
 scripts/check-includes.sh
+# The linker would silently mix up the inline members of two types with one name.
+if git grep -hoP '^(struct|class|enum( class)?) \K\w+(?=( final)? [:{])' '*.h' | sort | uniq -d | grep .; then
+  echo "two headers define a type of that name; rename one" >&2
+  exit 1
+fi
 # No test may be left out, and no part of one, without CI noticing.
 for test in $(git grep -l '^#!/bin/bash' 'tests/*.sh'); do
   grep -Eq "^  $test( .)?$" Makefile.am || { echo "add $test to SCRIPT_TESTS" >&2 && exit 1; }
