@@ -5,8 +5,8 @@
 #define FOUR(call) call, call, call, call
 #define BULK FOUR(FOUR(Opaque(1)))
 
-void Guarded(int turn) {
-  if (turn % 4 == 0) {
+void Guarded(int call) {
+  if (call % 4 == 0) {
     Mark(100);
     BULK;
     REPEAT(3) {
