@@ -21,10 +21,13 @@ select_compiler() {
   if [[ $family == clang ]]; then debug_flags+=(-fdebug-info-for-profiling); fi
 }
 
-# use_earlier_release: until the subshell ends, builds are of the program's other release.
+# use_earlier_release: until the subshell ends, builds are of the program's other release. It
+# trains on the same input.
 use_earlier_release() {
+  local input=$training
   fetch "$other_suite" earlier
   describe_program "$program" "$work/earlier/$program"
+  training=$input
 }
 
 # compile VARIANT FLAG...: leaves VARIANT/program, and names its machine code's objects in

@@ -47,8 +47,10 @@ variant_fifth() {
 # as_if_edited COMMAND...: runs it with the sources at one path for both releases, as in a checkout.
 # The compilers know static functions by that path.
 as_if_edited() (
+  local input=$training
   ln -sfn "$work/$release/$program" checkout
   describe_program "$program" "$PWD/checkout"
+  training=$input
   "$@"
 )
 
