@@ -177,7 +177,7 @@ bool Race::MayRunAtOnce() const {
            (options_.cpu_time || busy >= kLeastBusy);
   };
   return options_.service.start.empty() && options_.figure.empty() && options_.verify.empty() &&
-         !results_.has_files() && std::ranges::all_of(plain_turns_, is_one_thread);
+         !results_.writes_files() && std::ranges::all_of(plain_turns_, is_one_thread);
 }
 
 std::vector<double> Race::RoundAtOnce(std::span<const Candidate> candidates,

@@ -41,6 +41,8 @@ Results::Hashes Results::Watch(const std::function<void()>& run) {
 
 void Results::Learn(const Hashes& plain) {
   if (expected_.empty()) expected_ = plain;
+  writes_files_ = std::ranges::any_of(
+      plain, [&](const auto& file) { return file.first != output_ && file.second; });
   for (const auto& [path, hash] : expected_) {
     if (plain.at(path) != hash) varying_.insert(path);
   }

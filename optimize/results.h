@@ -34,7 +34,8 @@ class Results {
   // The name of something that differs from the plain build's, or empty.
   std::string FindDifference(const Hashes& hashes) const;
 
-  bool has_files() const { return expected_.size() > 1; }
+  // By the plain build's last run, as the first may have filled a cache.
+  bool writes_files() const { return writes_files_; }
 
   ComparedResults Describe() const;
 
@@ -44,6 +45,7 @@ class Results {
   std::string command_;
   std::string output_;
   std::optional<std::vector<std::string>> written_;
+  bool writes_files_ = false;
   Hashes expected_;
   std::set<std::string> varying_;
 };

@@ -27,6 +27,9 @@ expect_report '[.at_once, .rounds] | tojson' '[true,10]'
 echo end >&3
 expect_equal "$(sed '/end/Q' <&3 | sort | uniq -c | xargs)" '11 other 12 plain' 'the builds that ran'
 
+compare '[ -e cache ] || echo >cache; ./app'
+expect_report .at_once true
+
 echo "a test that writes where nobody looks takes turns, and is not run beside itself"
 compare 'echo start >>"$LOG" && ./app && echo end >>"$LOG"'
 expect_report '[.at_once, .rounds, .candidates[0].failure] | tojson' '[false,10,null]'

@@ -1,5 +1,7 @@
 #include <gflags/gflags.h>
 
+#include <filesystem>
+
 #include "base/error.h"
 #include "base/output_file.h"
 #include "convert/gcda_files.h"
