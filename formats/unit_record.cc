@@ -1,6 +1,7 @@
 #include "formats/unit_record.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "formats/packed.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "code/flow_shares.h"
 #include "rebase/block_pairs.h"

@@ -11,6 +11,7 @@ export NODE_PATH=/usr/share/nodejs
 git ls-files '*.js' | xargs eslint --format=unix
 git ls-files '*.css' | xargs node scripts/lint-css.js
 scripts/check-includes.sh
+scripts/check-standard-headers.sh "$build"
 # The linker would silently mix up the inline members of two types with one name.
 if git grep -hoP '^(struct|class|enum( class)?) \K\w+(?=( final)? [:{])' '*.h' | sort | uniq -d | grep .; then
   echo "two headers define a type of that name; rename one" >&2

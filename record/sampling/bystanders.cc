@@ -1,6 +1,7 @@
 #include "record/sampling/bystanders.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "record/x86/system_calls.h"
 #include "record/x86/waking_harm.h"
