@@ -3,6 +3,8 @@
 // file is compiled once, and gives its graphs on the way.
 
 #include <elf.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Regex.h>
 
 #include <filesystem>
 
@@ -20,6 +22,15 @@ namespace fdo {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Whether GCC only says that some functions' counters do not fit. Its other lines with a place are
+// for context, and have nothing after it.
+bool HasOnlyMismatches(std::string_view messages) {
+  const llvm::Regex has_place("^[^ ].*:[0-9]+: |^cc1");
+  return std::ranges::all_of(Split(messages, '\n'), [&](std::string_view line) {
+    return !has_place.match(line) || line.find("coverage-mismatch") != line.npos;
+  });
+}
 
 class GccJob {
  public:
@@ -78,7 +89,9 @@ class GccJob {
   }
 
   // Code with no count may only have been missed, so it is optimized as if there were no profile.
-  static Words UseFlags() { return {"-fprofile-use", "-fprofile-partial-training"}; }
+  static Words UseFlags() {
+    return {"-fprofile-use", "-fprofile-partial-training", "-Wno-error=coverage-mismatch"};
+  }
 
   Words GraphFlags() const {
     return {"-ftest-coverage", "-fprofile-note=" + job_.scratch / "notes",
@@ -152,13 +165,17 @@ class GccJob {
   }
 
   int Finish(const Words& flags, const Finished& attempt, bool has_counts) {
-    const int status = job_.Settle(flags, attempt);
+    // The survey's -flto can change what GCC inlines early.
+    const bool has_mismatch = attempt.messages.find("coverage-mismatch") != std::string::npos;
+    const bool is_settled =
+        has_mismatch && attempt.status == 0 && HasOnlyMismatches(attempt.messages);
+    const int status = is_settled ? 0 : job_.Settle(flags, attempt);
     if (status != 0 || job_.is_plain || !job_.makes_object()) return status;
     if (!record_) ReadGraphs();
-    if (attempt.messages.find("coverage-mismatch") != std::string::npos) {
+    if (has_mismatch) {
       job_.diagnostics.Warn(compilation_.source,
-                            ": GCC gave some functions other graphs the second time, and dropped "
-                            "their counts; is the source the same in every run?");
+                            ": GCC gave some functions other graphs the second time, so it "
+                            "optimized those as without a profile");
     }
     if (!has_counts) record_->applied.clear();
     const std::string bytes = SerializeUnitRecord(*record_);

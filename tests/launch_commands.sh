@@ -87,6 +87,21 @@ check_forms_of_command() {
   expect_equal "$(marks app.prof work.c | cut -d' ' -f1)" Early=100 "an ordinary path"
 }
 
+# Here the source differs between GCC's two runs. That costs no third run, and hides no warning.
+check_other_graphs() {
+  printf '%s\n' '#!/bin/sh' 'echo run >>runs' 'case "$*" in *-flto*) set -- -DSURVEY "$@" ;; esac' \
+    "exec $cc \"\$@\"" >counting-gcc
+  chmod +x counting-gcc
+  sed 's/int sum = 0;/&\n#ifndef SURVEY\nif (rounds == 77) { MARK(Added); }\n#endif\n/' work.c >noisy/work.c
+  fdo_cc --profile=app.prof ./counting-gcc -O2 -Werror -I. -c noisy/work.c 2>messages
+  expect_match messages 'warning: noisy/work.c: GCC gave some functions other graphs'
+  expect_equal "$(wc -l <messages) $(wc -l <runs)" '1 2' 'the lines of messages, and the runs'
+  echo '#define MARK other' >>noisy/work.c
+  fdo_cc --profile=app.prof ./counting-gcc -O2 -I. -c noisy/work.c 2>messages
+  expect_match messages redefined
+  expect_no_match messages coverage-mismatch
+}
+
 check_caches() {
   local before=(ccache fdo_cc --profile=app.prof "$cc" -O2 -c work.c)
   launch -O2 -c work.c -o direct.o
@@ -170,6 +185,7 @@ for cc in "${compilers[@]}"; do
   check_messages
   check_dependencies
   check_forms_of_command
+  if [[ $cc != *clang* ]]; then check_other_graphs; fi
   check_caches
   check_bytes -Wl,--gc-sections
   check_bytes "${lto[@]}" -Wl,--gc-sections
