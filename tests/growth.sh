@@ -7,13 +7,17 @@
 . "$source_dir/tests/large_inputs.sh"
 need gcc readelf /usr/bin/time
 
+# TSan keeps four bytes of its own for each that a program uses.
+shadow=1
+if grep -q __tsan_init "$build_dir/profile_show"; then shadow=5; fi
+
 # within MEGABYTES COMMAND...: that is beyond what the tool takes to start. A sanitizer would
 # otherwise hold on to what is freed.
 within() {
   local -x ASAN_OPTIONS=${ASAN_OPTIONS:-}:quarantine_size_mb=1
   /usr/bin/time -f %M -o idle "$2" --version >/dev/null
   /usr/bin/time -f %M -o peak "${@:2}"
-  (($(<peak) - $(<idle) < $1 * 1024)) || fail "$(<peak) KB for: ${*:2}"
+  (($(<peak) - $(<idle) < $1 * 1024 * shadow)) || fail "$(<peak) KB for: ${*:2}"
 }
 
 echo 'int main(void) {}' | gcc -x c - -o app
