@@ -38,7 +38,7 @@ once() {
   local TIMEFORMAT='%U %S'
   [[ ! -e $1.done ]] || return 0
   echo "$program with $CC: $1" >&2
-  { time (cd "$2" && set -e && "part_$1") &>"$1.log"; } 2>"$1.seconds"
+  { time { (cd "$2" && "part_$1") &>"$1.log"; }; } 2>"$1.seconds"
   mv "$1.seconds" "$1.done"
 }
 
@@ -67,7 +67,7 @@ step_build() {
   once sources .
   once ours ours
   once instrumented instrumented
-  sed -n '/^Speed-up\|^Candidate/,$p' ours.log
+  sed -n '/, built by /,/ builds it again\| is the plain build/p' ours.log
   awk '{ printf "%s: %.0f s of CPU\n", FILENAME, $1 + $2 }' {ours,instrumented}.done
 }
 
