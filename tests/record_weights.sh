@@ -25,9 +25,10 @@ stands_for 1600 thin
 record_branches --out=family --overhead=20 -- sh -c 'for i in 1 2 3 4 5 6 7 8; do ./work first 50; done'
 stands_for 400 family
 
-# Attached, and in periods. What the process did before is left out.
+# Attached, and in periods. What the process did before is left out. So is a last period with no
+# sample, and the work is long enough for that to be a small part.
 mkfifo go
-(./work first 200 && touch ready && read -r <go && ./work second 600 && touch over && read -r <go) &
+(./work first 600 && touch ready && read -r <go && ./work second 1800 && touch over && read -r <go) &
 parent=$!
 await test -e ready
 record_branches --pid="$parent" --overhead=200 --switch_output=0.5 --out=period &
@@ -39,7 +40,7 @@ await test -e over
 kill -TERM "$recorder"
 wait "$recorder"
 echo >go
-stands_for 600 period.*
+stands_for 1800 period.*
 
 # The work differs 16 times, give or take the machine's speed, and the numbers of stacks hardly do.
 create_llvm_prof --binary=work --profile=dense,thin --out=direct.prof

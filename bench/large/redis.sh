@@ -53,6 +53,6 @@ do_time() {
   wait $!
 }
 
-do_suite() { { ./runtest --clients 4 || true; } | sed -nE 's/^\[(ok|err)\]: (.*)( \([0-9]+ ms\)| in tests.*)$/\1 \2/p'; }
+do_suite() { { TERM=dumb ./runtest --clients 4 || true; } | sed -nE 's/^\[(ok|err)\]: (.*)( \([0-9]+ ms\)| in tests.*)$/\1 \2/p'; }
 
 "do_$1" "${@:2}"

@@ -78,14 +78,14 @@ bool Sampler::Record(Clock::time_point deadline, BranchLog& log, bool skip_if_em
       while (goes_on() && !tracer.traces_any()) Look(tracer, deadline, period);
     });
   }
-  const Duration work = roster_.TakeWork();
   if (target_.abandoned()) return false;
+  // The work of such a period counts in the next.
   if (skip_if_empty && period.samples == 0) {
     WarnOfGaps(period, diagnostics);
     return false;
   }
   period.pool.WriteTo(log);
-  log.Finish(period.samples, work, period.speed.value());
+  log.Finish(period.samples, roster_.TakeWork(), period.speed.value());
   budget_.Charge(TakeCost(period) - period.set_aside);
   Report(period, diagnostics);
   return true;
