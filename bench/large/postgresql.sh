@@ -61,7 +61,11 @@ do_optimize() {
     --test="$self test"
 }
 
-build() { make -C src/backend clean && make -C src/backend PROFILE="$1"; }
+build() {
+  local folder
+  for folder in port common timezone backend; do make -C "src/$folder" clean; done
+  make -C src/backend PROFILE="$1"
+}
 train() { do_start && do_train && do_stop; }
 do_instrument() { do_configure && with_instrumentation build train; }
 
