@@ -64,7 +64,7 @@ do_optimize() {
 build() {
   local folder
   for folder in port common timezone backend; do make -C "src/$folder" clean; done
-  make -C src/backend PROFILE="$1"
+  for folder in port common backend; do make -C "src/$folder" PROFILE="$1"; done
 }
 train() { do_start && do_train && do_stop; }
 do_instrument() { do_configure && with_instrumentation build train; }
