@@ -15,8 +15,8 @@ sees_nothing() {
 }
 
 often=(record_branches --overhead=1000)
-for scenario in exec_from_thread wait_reports filtered_transfers filtered_sleeps copies supplied_pages \
-  signal_masks sequences debugger handled_signal timed_bystander alarm_before_wait alarm_beside_thread; do
+for scenario in exec_from_thread wait_reports filtered_transfers filtered_sleeps hail_of_signals copies \
+  supplied_pages signal_masks sequences debugger handled_signal timed_bystander alarm_before_wait alarm_beside_thread; do
   sees_nothing "$scenario" "${often[@]}"
   sees_nothing "$scenario" ./witness without_timers 0 "${often[@]}"
 done
@@ -42,6 +42,7 @@ has_computed
 for scenario in ignored_signal wait_reports filtered_transfers filtered_sleeps supplied_pages sequences; do
   sees_nothing "$scenario" record_branches --every_branch
 done
+MILLISECONDS=1500 sees_nothing hail_of_signals record_branches --every_branch
 
 # What --every_branch cannot follow is refused by name, and runs to its end all the same.
 expect_refusal 'uses ptrace itself' timeout -s KILL 60 record_branches --every_branch -- \

@@ -141,6 +141,7 @@ class Follower {
     Thread& thread = Find(event.tid);
     std::optional<Registers> registers = GetRegisters(event.tid);
     if (!registers) return;
+    if (thread.state == kBeforeCall && !event.at_system_call()) shield_.Lower(event.tid);
     if (event.is_job_control_stop()) {
       Resume(PTRACE_LISTEN, event.tid);
     } else if (event.ptrace_event() != 0 && event.ptrace_event() != PTRACE_EVENT_STOP) {
@@ -149,7 +150,6 @@ class Follower {
       thread.state = kInCall;
       thread.system_call = registers->system_call();
       thread.installs_fault_handler = InstallsFaultHandler(*registers);
-      if (!leaving_) shield_.Raise(thread.id, *registers);
       Resume(PTRACE_SYSCALL, event.tid);
     } else if (event.ptrace_event() != 0 && thread.state != kNew && thread.state != kYielding) {
       Step(thread, *registers, 0);  // It was continued, perhaps with our trap still to come.
@@ -312,6 +312,7 @@ class Follower {
       thread.state = kEnteringHandler;
     }
     if (thread.state == kStepping) stepping_ = tid;
+    if (thread.state == kBeforeCall && !leaving_) shield_.Raise(thread.id, registers);
     Resume(thread.state == kBeforeCall ? PTRACE_SYSCALL : PTRACE_SINGLESTEP, tid, signal);
   }
 

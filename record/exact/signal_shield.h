@@ -16,8 +16,11 @@ namespace fdo {
 
 class SignalShield {
  public:
-  // For a thread that is stopped on entering a call, and on leaving it.
+  // For a thread that is about to make or restart a call. Its stop on entering would be too late: a
+  // signal that came on the way there would still interrupt the call, though it were blocked now.
   void Raise(ThreadId thread, const Registers& registers);
+
+  // For one that has left that call, or was stopped short of it.
   void Lower(pid_t tid);
 
   bool covers(pid_t tid) const { return covered_.contains(tid); }

@@ -75,6 +75,12 @@ bool Hold::AwaitTurn() {
 // during the pause is for Release to deliver.
 bool Hold::MustLetGo() { return bystanders_.are_exposed() || bystanders_.Settle(tid_); }
 
+// The timer's signal can be slow enough to meet a system call, which only Release repairs.
+bool Hold::MayGoOn() {
+  const std::optional<Registers> registers = for_timer_ ? GetRegisters(tid_) : std::nullopt;
+  return registers && !registers->in_system_call() && !MustLetGo();
+}
+
 bool Hold::StopAfter(Duration run) {
   if (stop_ && MustLetGo()) return false;
   if (!(has_timer() ? StopByTimer(run) : StopByInterrupt(run))) return false;

@@ -39,8 +39,9 @@ class Hold {
   // only Release is of use, unless MayGoOn.
   bool StopAfter(Duration run);
 
-  // Whether the timer has stopped it, if only late, and another run would disturb nobody.
-  bool MayGoOn() { return for_timer_ && !MustLetGo(); }
+  // Whether the timer has stopped it in its own code, if only late, and another run would disturb
+  // nobody.
+  bool MayGoOn();
 
   const Registers& registers() const { return registers_; }
   Clock::time_point stopped_at() const { return stopped_at_; }

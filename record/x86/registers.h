@@ -22,8 +22,8 @@ struct Registers : user_regs_struct {
 
   bool in_system_call() const { return static_cast<int64_t>(orig_rax) >= 0; }
   uint64_t system_call() const { return orig_rax; }
-  // Before the instruction that makes it.
-  uint64_t next_system_call() const { return rax; }
+  // Before the instruction that makes it, or its restart.
+  uint64_t next_system_call() const { return will_restart_system_call() ? orig_rax : rax; }
   uint64_t argument(int index) const {
     const uint64_t arguments[] = {rdi, rsi, rdx, r10, r8, r9};
     return arguments[index];

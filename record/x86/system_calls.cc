@@ -33,7 +33,8 @@ bool IsFragile(uint64_t call) {
 
 bool MayRunUnderAnotherSignalMask(const Registers& registers) {
   constexpr uint64_t kLargestBuffer = 128 << 10;
-  switch (registers.system_call()) {
+  const uint64_t call = registers.next_system_call();
+  switch (call) {
     case SYS_read:  // An ordinary one may be of /proc/self/status, which shows the mask.
       return registers.argument(2) > kLargestBuffer;
     case SYS_epoll_pwait:
@@ -48,7 +49,7 @@ bool MayRunUnderAnotherSignalMask(const Registers& registers) {
     case SYS_io_uring_enter:
       return false;
     default:
-      return IsFragile(registers.system_call());
+      return IsFragile(call);
   }
 }
 

@@ -17,11 +17,11 @@ bool SurvivesInterruption(uint64_t call);
 // A call that an interruption makes fail with EINTR or return a short count.
 bool IsFragile(uint64_t call);
 
-// These take a thread that is entering the call.
-bool MayRunUnderAnotherSignalMask(const Registers& registers);
+// This takes a thread that is entering the call.
 bool InstallsFaultHandler(const Registers& registers);
 
-// This takes a thread that is about to make it.
+// These take a thread that is about to make it.
+bool MayRunUnderAnotherSignalMask(const Registers& registers);
 bool StartsTracing(const Registers& registers);
 
 bool ChangesMappings(uint64_t call);

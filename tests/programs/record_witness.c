@@ -245,6 +245,23 @@ static void filtered_sleeps(void) {
   }
 }
 
+// Signals come from another processor, and so often that some meet a call just as it begins.
+static void hail_of_signals(void) {
+  const pid_t parent = getpid();
+  if (fork() == 0) {
+    prctl(PR_SET_TIMERSLACK, 1);
+    while (getppid() == parent) {
+      for (int i = 0; i < 8; i++) kill(parent, SIGWINCH);
+      usleep(20);
+    }
+    _exit(0);
+  }
+  forbid(SYS_restart_syscall, SECCOMP_RET_KILL_PROCESS);
+  while (goes_on()) {
+    for (int i = 0; i < 20; i++) expect("usleep", usleep(1), 0);
+  }
+}
+
 static void copies(void) {
   const int from = open(".", O_TMPFILE | O_RDWR, 0600), to = open(".", O_TMPFILE | O_RDWR, 0600);
   const int socket = drained_socket();
@@ -603,6 +620,7 @@ int main(int argc, char** argv) {
   SCENARIO(wait_reports);
   SCENARIO(filtered_transfers);
   SCENARIO(filtered_sleeps);
+  SCENARIO(hail_of_signals);
   SCENARIO(copies);
   SCENARIO(fragile_bystander);
   SCENARIO(late_wakings);
