@@ -164,6 +164,7 @@ libfdo_a_SOURCES = \
   gcc/counters/path_matcher.cc gcc/counters/path_matcher.h \
   gcc/counters/routes.cc gcc/counters/routes.h \
   gcc/counters/statement_graph.cc gcc/counters/statement_graph.h \
+  gcc/counters/value_matcher.cc gcc/counters/value_matcher.h \
   gcc/dialect.cc gcc/dialect.h \
   gcc/fit.cc gcc/fit.h \
   gcc/inlining.cc gcc/inlining.h \
@@ -211,6 +212,7 @@ libfdo_a_SOURCES = \
   model/source_profile.h \
   model/summary.cc model/summary.h \
   model/trim.cc model/trim.h \
+  model/values.h \
   model/versions.cc model/versions.h \
   model/walk.h \
   optimize/at_once.cc optimize/at_once.h \
@@ -350,6 +352,7 @@ libfdo_a_SOURCES += \
   record/log/branch_log.cc record/log/branch_log.h \
   record/log/call_stack.h \
   record/log/mapped_build_id.cc record/log/mapped_build_id.h \
+  record/log/seen_values.cc record/log/seen_values.h \
   record/log/taken_branch.h \
   record/process/clock.h \
   record/process/front.cc record/process/front.h \
@@ -385,6 +388,7 @@ libfdo_a_SOURCES += \
   record/x86/string_instruction.cc record/x86/string_instruction.h \
   record/x86/system_calls.cc record/x86/system_calls.h \
   record/x86/translator.cc record/x86/translator.h \
+  record/x86/value_sites.cc record/x86/value_sites.h \
   record/x86/waking_harm.cc record/x86/waking_harm.h
 else
 libfdo_a_SOURCES += record/unsupported_architecture.cc
@@ -487,7 +491,8 @@ SCRIPT_TESTS = \
   tests/record_weights.sh \
   tests/recording_kinds.sh \
   tests/refusals.sh \
-  tests/spe.sh
+  tests/spe.sh \
+  tests/values.sh
 
 check_PROGRAMS = reshape_recording unit_tests write_recording
 reshape_recording_SOURCES = \

@@ -221,6 +221,7 @@ void ProfileSum::ScaleBy(Scale scale) {
   for (auto& [graph, counts] : source.graphs.functions) {
     std::ranges::for_each(counts.edges, apply);
     for (auto& [call, count] : counts.targets) apply(count);
+    for (auto& [value, count] : counts.values) apply(count);
   }
   ForEachBranchCount(branches, apply);
   for (BranchEdge& edge : branches.edges) apply(edge.mispredicted);

@@ -426,7 +426,7 @@ OperationFlow SolveOperations(const OperationCounts& operations, const Binary& b
     solved[i] = FunctionSolver(function, rates, code.patches_itself()).Solve(samples[i]);
   });
   for (size_t i = 0; i < solved.size(); ++i) {
-    auto& [ranges, branches, hits] = flow.counts;
+    auto& [ranges, branches, hits, values] = flow.counts;
     ranges.insert(ranges.end(), solved[i].counts.ranges.begin(), solved[i].counts.ranges.end());
     branches.insert(branches.end(), solved[i].counts.branches.begin(),
                     solved[i].counts.branches.end());

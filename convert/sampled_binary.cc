@@ -119,6 +119,17 @@ std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
   return sampled;
 }
 
+std::map<size_t, Moment> FirstRunsOfFunctions(const SampledBinary& sampled) {
+  std::map<size_t, Moment> first;
+  for (const auto& [address, moment] : sampled.first_runs) {
+    const SampledFunction* function = sampled.code.Find(address);
+    if (function == nullptr) continue;
+    Moment& known = first.try_emplace(sampled.code.IndexOf(*function), moment).first->second;
+    known = std::min(known, moment);
+  }
+  return first;
+}
+
 std::map<Compiler, Count> SampledCompilers(std::span<const SampledBinary> sampled) {
   std::map<Compiler, Count> compilers;
   for (const SampledBinary& one : sampled) {

@@ -50,6 +50,9 @@ std::vector<SampledBinary> SymbolizeSamples(std::span<const Binary> binaries,
                                             const ReadOptions& options, Diagnostics& diagnostics,
                                             const FunctionFinder& find);
 
+// When each of the sampled functions was first seen, by its index.
+std::map<size_t, Moment> FirstRunsOfFunctions(const SampledBinary& sampled);
+
 // The compilers that built the sampled code, with the executed instructions that each accounts for.
 std::map<Compiler, Count> SampledCompilers(std::span<const SampledBinary> sampled);
 

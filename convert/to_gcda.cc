@@ -205,6 +205,15 @@ class Estimator {
   Count in_library_bodies_ = 0;
 };
 
+// Each function's place in the order in which they were first seen, from 1.
+std::vector<uint64_t> OrderOfFirstCalls(const SampledBinary& sampled) {
+  std::set<std::pair<Moment, size_t>> order;
+  for (const auto& [index, moment] : FirstRunsOfFunctions(sampled)) order.emplace(moment, index);
+  std::vector<uint64_t> places(sampled.code.functions().size());
+  for (uint64_t last = 0; const auto& [moment, index] : order) places[index] = ++last;
+  return places;
+}
+
 void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator& estimator,
                 Diagnostics& diagnostics) {
   const std::vector<SampledFunction>& functions = sampled.code.functions();
@@ -223,10 +232,15 @@ void AddSamples(const SampledBinary& sampled, const NotesIndex& notes, Estimator
   };
   std::vector<Count> weights(functions.size());
   std::ranges::transform(sampled.counts.functions, weights.begin(), &FunctionCounts::Executed);
+  const std::vector<uint64_t> first_calls = OrderOfFirstCalls(sampled);
   const auto match = [&](size_t i, const Frames& frames) {
-    return MatchFunction(
-        {functions[i], counted.Balanced(functions[i]), sampled.counts.functions[i].branches, id_at},
-        frames);
+    Contributions matched =
+        MatchFunction({functions[i], counted.Balanced(functions[i]),
+                       sampled.counts.functions[i].branches, sampled.samples.values, id_at},
+                      frames);
+    // What is inlined goes with the function that holds it.
+    for (auto& [function, estimate] : matched) estimate.first_call = first_calls[i];
+    return matched;
   };
   estimator.Add(functions, own, weights, match, sampled.counts.functions);
 }
@@ -331,8 +345,11 @@ ProgramCounters CreateCounters(std::span<const Binary> binaries, const ReadOptio
       return Addr2line(*sampled.binary, sampled.symbols, sampled.samples.Addresses(),
                        {.with_files = true, .jobs = read.jobs}, diagnostics);
     };
-    for (const SampledBinary& sampled : SymbolizeSamples(
-             binaries, ReadSamples(binaries, read, diagnostics), read, diagnostics, with_columns)) {
+    FirstRunLog log;
+    for (SampledBinary& sampled :
+         SymbolizeSamples(binaries, ReadSamples(binaries, read, diagnostics, log.factory()), read,
+                          diagnostics, with_columns)) {
+      sampled.first_runs = log.Take(sampled.binary - binaries.data());
       AddSamples(sampled, notes, estimator, diagnostics);
     }
   }

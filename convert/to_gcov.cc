@@ -1,7 +1,6 @@
 #include "convert/to_gcov.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "addr2line.h"
@@ -24,14 +23,7 @@ void SetTimestamps(std::span<const SampledBinary> sampled, const CountingPolicy&
                    SourceProfile& profile) {
   std::vector<std::pair<Moment, Name>> order;
   for (const SampledBinary& one : sampled) {
-    std::unordered_map<size_t, Moment> first;  // By the index of the function.
-    for (const auto& [address, moment] : one.first_runs) {
-      const SampledFunction* function = one.code.Find(address);
-      if (function == nullptr) continue;
-      Moment& known = first.try_emplace(one.code.IndexOf(*function), moment).first->second;
-      known = std::min(known, moment);
-    }
-    for (const auto& [index, moment] : first) {
+    for (const auto& [index, moment] : FirstRunsOfFunctions(one)) {
       const Declaration& function = one.code.functions()[index].source.declaration();
       order.emplace_back(moment, policy.name(function, /*inlined=*/false));
     }
@@ -141,8 +133,8 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   return profile;
 }
 
-// For version 3, this takes in when each function first ran, and the unsampled functions that have
-// a sampled one's name.
+// For version 3 and for fdo_cc, this takes in when each function first ran. For the former, it also
+// takes the unsampled functions that have a sampled one's name.
 std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
                                              const ReadOptions& read, const GccRequest& request,
                                              Diagnostics& diagnostics) {
@@ -160,7 +152,8 @@ std::vector<SampledBinary> ReadSamplesForGcc(std::span<const Binary> binaries,
                      {.with_files = HasGraphs(*one.binary), .jobs = read.jobs}, diagnostics);
   };
   FirstRunLog log;
-  const CounterFactory counter = may_be_version3 ? log.factory() : MakeFlatCounter;
+  const bool needs_first_runs = may_be_version3 || std::ranges::any_of(binaries, HasGraphs);
+  const CounterFactory counter = needs_first_runs ? log.factory() : MakeFlatCounter;
   std::vector<SampledBinary> sampled = SymbolizeSamples(
       binaries, ReadSamples(binaries, read, diagnostics, counter), read, diagnostics, find);
   for (SampledBinary& one : sampled) one.first_runs = log.Take(one.binary - binaries.data());

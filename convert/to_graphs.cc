@@ -84,6 +84,19 @@ ObjectGraphs NotesOf(const UnitRecord& record) {
   return object;
 }
 
+// A committed profile should hold no more of a program's data than a compiler can use.
+void AddCommonValues(const FunctionEstimate& estimate, GraphCounts& counts) {
+  constexpr double kLeastShare = 0.1;
+  for (const auto& [statement, values] : estimate.values) {
+    const double least = kLeastShare * SumOfValues(values);
+    for (const auto& [value, count] : values) {
+      const uint32_t kept = count < least ? LumpOf(value) : value;
+      AddTo(counts.values[{statement.first, statement.second, kept}],
+            static_cast<Count>(std::min(count * kGraphScale, 0x1p62)));
+    }
+  }
+}
+
 // Fits the edges to the counts of the blocks. An optimizer may have dropped a block's probe.
 GraphCounts CountsOfProbes(const Shape& shape, const FunctionProfile& probes,
                            const std::unordered_map<Name, Name>& names) {
@@ -151,14 +164,15 @@ GraphProfile CountGccGraphs(std::span<const SampledBinary> sampled, int jobs,
       const RecordedFunction& function = record.functions[id.function];
       const FunctionCounters counters =
           ToCounters(estimate, notes[id], function.blocks, kGraphScale);
-      GraphCounts counts{counters.arcs};
+      GraphCounts counts{.edges = counters.arcs, .first_call = estimate.first_call};
       auto counted = counters.indirect_calls.begin();
       const std::vector<ShapeCall>& calls = function.graph.shape.calls;
       for (uint32_t i = 0; i < calls.size() && counted != counters.indirect_calls.end(); ++i) {
         if (!calls[i].callee.empty()) continue;
-        for (const auto& [target, count] : counted++->targets)
+        for (const auto& [target, count] : counted++->counts)
           counts.targets[{i, names[target]}] += count;
       }
+      AddCommonValues(estimate, counts);
       collector.Add(record, function.graph, counts);
     }
   }

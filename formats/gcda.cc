@@ -6,6 +6,7 @@
 
 #include "base/byte_cursor.h"
 #include "base/text.h"
+#include "model/values.h"
 
 namespace fdo {
 namespace {
@@ -17,7 +18,8 @@ constexpr uint32_t kArcCountersTag = 0x01a10000;
 constexpr uint32_t kPowerOfTwoCountersTag = 0x01a50000;
 constexpr uint32_t kCommonValueCountersTag = 0x01a70000;
 constexpr uint32_t kIndirectCallCountersTag = 0x01a90000;
-constexpr size_t kMostTargets = 32;  // GCC's own limit.
+constexpr uint32_t kFirstCallCounterTag = 0x01af0000;
+constexpr size_t kMostCommonValues = 32;  // GCC's own limit.
 
 // It follows the word that ends the file for GCC's readers.
 std::string SealOf(std::string_view counters) {
@@ -33,14 +35,14 @@ std::vector<Count> ArcCounters(const NotesFunction& function, const std::vector<
   return counters;
 }
 
-std::vector<Count> IndirectCallCounters(const std::vector<IndirectCallCounts>& calls) {
+std::vector<Count> CommonValueCounters(const std::vector<CommonValues>& statements) {
   std::vector<Count> counters;
-  for (const IndirectCallCounts& call : calls) {
-    std::vector<std::pair<uint32_t, Count>> targets(call.targets.begin(), call.targets.end());
-    std::ranges::stable_sort(targets, std::greater(), &std::pair<uint32_t, Count>::second);
-    targets.resize(std::min(targets.size(), kMostTargets));
-    counters.insert(counters.end(), {call.calls, targets.size()});
-    for (const auto& [id, count] : targets) counters.insert(counters.end(), {id, count});
+  for (const auto& [runs, counts] : statements) {
+    std::vector<std::pair<uint32_t, Count>> values(counts.begin(), counts.end());
+    std::ranges::stable_sort(values, std::greater(), &std::pair<uint32_t, Count>::second);
+    values.resize(std::min(values.size(), kMostCommonValues));
+    counters.insert(counters.end(), {runs, values.size()});
+    for (const auto& [value, count] : values) counters.insert(counters.end(), {value, count});
   }
   return counters;
 }
@@ -49,6 +51,18 @@ std::vector<Count> IndirectCallCounters(const std::vector<IndirectCallCounts>& c
 Count TakeCounter(ByteCursor& in) {
   const Count low = in.U32();
   return low | Count{in.U32()} << 32;
+}
+
+std::vector<CommonValues> ReadCommonValues(ByteCursor in) {
+  std::vector<CommonValues> statements;
+  while (!in.at_end()) {
+    CommonValues& values = statements.emplace_back(CommonValues{TakeCounter(in)});
+    for (Count left = TakeCounter(in); left > 0; --left) {
+      const auto value = static_cast<uint32_t>(TakeCounter(in));
+      values.counts[value] = TakeCounter(in);
+    }
+  }
+  return statements;
 }
 
 void ReadCounters(uint32_t tag, ByteCursor in, const NotesFunction& function,
@@ -60,31 +74,33 @@ void ReadCounters(uint32_t tag, ByteCursor in, const NotesFunction& function,
       counters.arcs.push_back(arc.has_counter && !in.at_end() ? TakeCounter(in) : 0);
     }
   }
-  if (tag == kCommonValueCountersTag) counters.statements = in.remaining() / 16;
-  while (tag == kIndirectCallCountersTag && !in.at_end()) {
-    IndirectCallCounts& call = counters.indirect_calls.emplace_back();
-    call.calls = TakeCounter(in);
-    for (Count left = TakeCounter(in); left > 0; --left) {
-      const auto id = static_cast<uint32_t>(TakeCounter(in));
-      call.targets[id] = TakeCounter(in);
-    }
+  if (tag == kCommonValueCountersTag) counters.operands = ReadCommonValues(in);
+  if (tag == kIndirectCallCountersTag) counters.indirect_calls = ReadCommonValues(in);
+  while (tag == kPowerOfTwoCountersTag && !in.at_end()) counters.powers.push_back(TakeCounter(in));
+  if (tag == kFirstCallCounterTag && !in.at_end()) counters.first_call = TakeCounter(in);
+}
+
+void AddCounters(std::vector<Count>& sum, const std::vector<Count>& other) {
+  sum.resize(std::max(sum.size(), other.size()));
+  for (size_t i = 0; i < other.size(); ++i) AddTo(sum[i], other[i]);
+}
+
+void AddCounters(std::vector<CommonValues>& sum, const std::vector<CommonValues>& other) {
+  sum.resize(std::max(sum.size(), other.size()));
+  for (size_t i = 0; i < other.size(); ++i) {
+    AddTo(sum[i].runs, other[i].runs);
+    for (const auto& [value, count] : other[i].counts) AddTo(sum[i].counts[value], count);
   }
 }
 
 }  // namespace
 
 void FunctionCounters::Add(const FunctionCounters& other) {
-  arcs.resize(std::max(arcs.size(), other.arcs.size()));
-  for (size_t i = 0; i < other.arcs.size(); ++i) AddTo(arcs[i], other.arcs[i]);
-  if (indirect_calls.empty()) indirect_calls.resize(other.indirect_calls.size());
-  if (indirect_calls.size() != other.indirect_calls.size()) return;
-  statements = std::max(statements, other.statements);
-  for (size_t i = 0; i < indirect_calls.size(); ++i) {
-    AddTo(indirect_calls[i].calls, other.indirect_calls[i].calls);
-    for (const auto& [id, count] : other.indirect_calls[i].targets) {
-      AddTo(indirect_calls[i].targets[id], count);
-    }
-  }
+  AddCounters(arcs, other.arcs);
+  AddCounters(indirect_calls, other.indirect_calls);
+  AddCounters(operands, other.operands);
+  AddCounters(powers, other.powers);
+  first_call = EarlierCall(first_call, other.first_call);
 }
 
 std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> functions,
@@ -106,17 +122,13 @@ std::string SerializeGcda(const Notes& notes, std::span<const FunctionCounters> 
     const NotesFunction& function = notes.functions[i];
     words({kCountersFunctionTag, 3 * word_length, function.id, function.line_checksum,
            function.graph_checksum});
-    counters(kArcCountersTag, ArcCounters(function, functions[i].arcs));
-    if (!functions[i].indirect_calls.empty()) {
-      // GCC takes no counts for a tie, and a tie for a power of two. So each divisor was none once.
-      std::vector<Count> powers(2 * size_t{function.remainders});
-      for (size_t at = 0; at < powers.size(); at += 2) powers[at] = 1;
-      if (!powers.empty()) counters(kPowerOfTwoCountersTag, powers);
-      // With any value counters, GCC crashes unless it also has those of divisors and sizes. It
-      // takes as many as it needs, and two zeros say that a statement saw no value.
-      counters(kCommonValueCountersTag, std::vector<Count>(2 * functions[i].statements));
-      counters(kIndirectCallCountersTag, IndirectCallCounters(functions[i].indirect_calls));
-    }
+    const auto& [arcs, indirect_calls, operands, powers, first_call] = functions[i];
+    counters(kArcCountersTag, ArcCounters(function, arcs));
+    if (!powers.empty()) counters(kPowerOfTwoCountersTag, powers);
+    if (!operands.empty()) counters(kCommonValueCountersTag, CommonValueCounters(operands));
+    if (!indirect_calls.empty())
+      counters(kIndirectCallCountersTag, CommonValueCounters(indirect_calls));
+    if (first_call != 0) counters(kFirstCallCounterTag, {first_call});
   }
   words({0});
   out += appendix;

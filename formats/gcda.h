@@ -14,16 +14,20 @@
 
 namespace fdo {
 
-struct IndirectCallCounts {
-  Count calls = 0;
-  std::map<uint32_t, Count> targets;  // By NotesFunction::id.
+// Of one statement.
+struct CommonValues {
+  Count runs = 0;
+  std::map<uint32_t, Count> counts = {};
 };
 
+// All but the arcs are empty, or all are there. Each list is in the order of the blocks.
 struct FunctionCounters {
-  std::vector<Count> arcs;  // Parallel to the notes'. Empty if all are 0.
-  // Empty, or one for each indirect call in the order of the blocks.
-  std::vector<IndirectCallCounts> indirect_calls;
-  size_t statements = 0;  // No fewer than the function has, if there are such calls.
+  std::vector<Count> arcs;                        // Parallel to the notes'. Empty if all are 0.
+  std::vector<CommonValues> indirect_calls = {};  // A value is a NotesFunction::id.
+  std::vector<CommonValues> operands = {};        // Sizes and divisors. GCC ignores any surplus.
+  // For each unsigned `%`: how often its divisor was no power of two, and how often it was one.
+  std::vector<Count> powers = {};
+  Count first_call = 0;  // Its place among the program's functions, from 1.
 
   void Add(const FunctionCounters& other);
 };

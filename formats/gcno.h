@@ -37,7 +37,6 @@ struct NotesFunction {
   uint32_t column = 0;
   uint32_t blocks = 0;
   std::vector<NotesArc> arcs;  // Sorted by `from`.
-  uint32_t remainders = 0;     // Its `%` that have counters for powers of two. From the dump.
 
   // Only GCC's dump lists these. They have one arc, no source and checksums of 0.
   bool is_thunk() const { return blocks == 2; }

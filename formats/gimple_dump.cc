@@ -77,9 +77,34 @@ bool LooksLikeValue(StringRef name) {
   return stem != kNotFound && stem + 1 < name.size() && name[stem] == '_';
 }
 
+// After a function's body, a line "Stmt ..." stands for each value counter of a statement. There
+// a callee has its name in the source, so a call is known by that and its last argument.
+std::string KeyOfCounters(StringRef statement) {
+  const size_t arguments = statement.find(" (");
+  if (arguments == kNotFound) return statement.str();
+  StringRef callee = statement.substr(0, arguments);
+  callee = callee.substr(callee.rfind(' ') + 1);
+  callee.consume_front("__builtin_");
+  return callee.str() + statement.substr(statement.rfind(' ')).str();
+}
+
+// Of "LEFT OPERATOR RIGHT".
+std::optional<Relation> RelationIn(StringRef comparison) {
+  const auto [op, right] = comparison.split(' ').second.split(' ');
+  if (op == "==" || op == "!=") return op == "==" ? Relation::kEqual : Relation::kUnequal;
+  if (op != "<" && op != "<=" && op != ">" && op != ">=") return std::nullopt;
+  // A floating-point constant is loaded like a variable.
+  const bool is_integer = right.find_first_not_of("-0123456789B);") == kNotFound;
+  return OrderRelation(op[0] == '<', op.size() == 1, is_integer);
+}
+
 class BlockReader {
  public:
   std::vector<GimpleBlock> Read(StringRef text) {
+    for (StringRef rest = text.substr(FindText(text, "\nStmt ")); !rest.empty();) {
+      StringRef line = TakeDumpLine(rest);
+      if (line.consume_front("Stmt ")) ++counters_[KeyOfCounters(line)];
+    }
     blocks_.resize(2);
     blocks_[kEntryBlock].successors.push_back({2, 1});
     // Blocks that GCC removed are printed before the body.
@@ -148,7 +173,38 @@ class BlockReader {
       ReadAssignmentOrCall(line, statement);
     }
     if (statement.kind != Kind::kMarker) statement.text = WithoutLocations(line);
+    statement.site = SiteOf(statement);
     blocks_.back().statements.push_back(std::move(statement));
+  }
+
+  ValueSite SiteOf(const GimpleStatement& statement) {
+    using enum ValueSite::Kind;
+    StringRef text = statement.text;
+    if (text.consume_front("if (")) {
+      // The machine's comparison is then the earlier one, which may be negated.
+      if (truths_.contains(text.split(' ').first.str())) return {};
+      const std::optional<Relation> relation = RelationIn(text);
+      return relation ? ValueSite{kTest, *relation} : ValueSite{};
+    }
+    if (statement.kind == Kind::kOther) NoteIfTruth(text);
+    if (counters_.empty() || statement.is_indirect_call()) return {};
+    const auto counters = counters_.find(KeyOfCounters(text));
+    if (counters == counters_.end()) return {};
+    if (statement.kind == Kind::kCall) return {kSize};
+    ValueSite site{counters->second == 1 ? kDivisor : kUnsignedRemainder};
+    text = text.rsplit('_').second;
+    TakeDumpNumber(text, site.divisor);
+    return site;
+  }
+
+  // The result of a comparison, or one that is made from such results.
+  void NoteIfTruth(StringRef assignment) {
+    const auto [result, expression] = assignment.rtrim(';').split(" = ");
+    if (RelationIn(expression) ||
+        (!truths_.empty() &&
+         truths_.contains(expression.substr(expression.find_last_of(" ~") + 1).str()))) {
+      truths_.insert(result.str());
+    }
   }
 
   // A call is "[RESULT = ]CALLEE (ARGUMENTS);".
@@ -190,6 +246,8 @@ class BlockReader {
 
   std::vector<GimpleBlock> blocks_;
   std::unordered_set<std::string_view> values_;
+  std::unordered_set<std::string> truths_;
+  std::unordered_map<std::string, int> counters_;  // How many each statement has.
   bool in_successors_ = false;
 };
 
@@ -228,18 +286,6 @@ GimpleDump SplitGimpleDump(std::string_view dump) {
   }
   ReadSymbolTable(dump.substr(table), result);
   return result;
-}
-
-// A line "Stmt ..." stands for each kind of value counter, and such a remainder has three.
-uint32_t CountRemainders(std::string_view text) {
-  std::unordered_map<std::string_view, int> kinds;
-  uint32_t remainders = 0;
-  for (StringRef rest = StringRef(text).substr(FindText(text, "\nStmt ")); !rest.empty();) {
-    const StringRef line = TakeDumpLine(rest);
-    if (!line.starts_with("Stmt ") || !line.split('"').first.contains(" % ")) continue;
-    if (++kinds[line] == 3) ++remainders;
-  }
-  return remainders;
 }
 
 std::string_view FindSourcePath(std::string_view dump, std::string_view base_name) {

@@ -8,12 +8,35 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "model/values.h"
+
 namespace fdo {
+
+// Which of a statement's values GCC has counters for, or could guess better from.
+struct ValueSite {
+  enum class Kind : uint8_t {
+    kNone,
+    kSize,
+    kDivisor,
+    kUnsignedRemainder,  // A divisor too, and GCC also counts the powers of two.
+    kTest,
+  };
+
+  Kind kind = Kind::kNone;
+  Relation if_true = Relation::kEqual;  // Of a test.
+  uint32_t divisor = 0;                 // GCC's number for that variable.
+  // What this build's own profile had as the usual value. GCC has then made a shortcut for it, in
+  // which a recording sees no value.
+  std::optional<uint32_t> usual = {};
+
+  bool has_counters() const { return kind != Kind::kNone && kind != Kind::kTest; }
+};
 
 struct GimpleStatement {
   enum class Kind : uint8_t {
@@ -28,6 +51,7 @@ struct GimpleStatement {
   uint32_t column = 0;
   std::string_view callee = {};  // Of a direct call, as in assembly.
   std::string text = {};         // As in the dump, without any location. Empty for a marker.
+  ValueSite site = {};
 
   bool is_indirect_call() const { return kind == Kind::kCall && callee.empty(); }
 };
@@ -62,13 +86,11 @@ struct GimpleDump {
 
 GimpleDump SplitGimpleDump(std::string_view dump);
 
-// NotesFunction::remainders, from one function's text. It takes -fprofile-values.
-uint32_t CountRemainders(std::string_view text);
-
 // The path by which the dump knows a file with the name `base_name`. Empty if it shows none.
 std::string_view FindSourcePath(std::string_view dump, std::string_view base_name);
 
 // The blocks in one function's text, numbered as in the notes. Empty if it shows no such graph.
+// The statements with value counters are known only under -fprofile-values.
 std::vector<GimpleBlock> ReadGimpleBlocks(std::string_view text);
 
 }  // namespace fdo

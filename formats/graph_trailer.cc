@@ -33,6 +33,13 @@ std::string PackGraphs(const GraphProfile& graphs) {
       out.Write(key.second);
       out.Number(count);
     }
+    out.Number(counts.values.size());
+    for (const auto& [key, count] : counts.values) {
+      const auto [block, place, value] = key;
+      for (const Count number : {Count{block}, Count{place}, Count{value}, count})
+        out.Number(number);
+    }
+    out.Number(counts.first_call);
   }
   std::string bytes;
   AppendUleb128(bytes, kGraphsVersion);
@@ -65,6 +72,12 @@ GraphProfile UnpackGraphs(std::string_view bytes, std::string_view path) {
       const std::pair<uint32_t, Name> key{in.Below(graph.shape.calls.size()), in.ReadName()};
       counts.targets[key] = in.Number();
     }
+    for (size_t values = in.Length(); values > 0; --values) {
+      const std::tuple<uint32_t, uint32_t, uint32_t> key{in.Below(graph.shape.blocks.size()),
+                                                         in.Small(), in.Small()};
+      counts.values[key] = in.Number();
+    }
+    counts.first_call = in.Small();
   }
   return graphs;
 }

@@ -12,6 +12,23 @@ namespace {
 constexpr std::string_view kRecordMagic = "FDO1";
 constexpr float kProbabilitySteps = 200;
 
+void WriteSite(const ValueSite& site, PackedWriter& out) {
+  out.Number(static_cast<uint8_t>(site.kind));
+  if (site.kind == ValueSite::Kind::kTest) out.Number(static_cast<uint8_t>(site.if_true));
+  if (!site.has_counters()) return;
+  out.Number(site.divisor);
+  out.Number(site.usual ? uint64_t{*site.usual} + 1 : 0);
+}
+
+ValueSite ReadSite(PackedReader& in) {
+  ValueSite site{static_cast<ValueSite::Kind>(in.Below(5))};
+  if (site.kind == ValueSite::Kind::kTest) site.if_true = static_cast<Relation>(in.Below(6));
+  if (!site.has_counters()) return site;
+  site.divisor = in.Small();
+  if (const uint32_t usual = in.Small()) site.usual = usual - 1;
+  return site;
+}
+
 void WriteBlocks(const RecordedFunction& function, PackedWriter& out) {
   out.Number(function.line);
   out.Number(function.column);
@@ -23,6 +40,7 @@ void WriteBlocks(const RecordedFunction& function, PackedWriter& out) {
       out.Number(statement.line ^ std::exchange(line, statement.line));
       out.Number(statement.column);
       if (statement.kind == GimpleStatement::Kind::kCall) out.Write(statement.callee);
+      if (statement.kind != GimpleStatement::Kind::kMarker) WriteSite(statement.site, out);
     }
     out.Number(block.successors.size());
     for (const GimpleEdge& edge : block.successors) {
@@ -45,6 +63,7 @@ void ReadBlocks(PackedReader& in, RecordedFunction& function) {
       statement.line = line ^= in.Small();
       statement.column = in.Small();
       if (statement.kind == GimpleStatement::Kind::kCall) statement.callee = in.ReadName();
+      if (statement.kind != GimpleStatement::Kind::kMarker) statement.site = ReadSite(in);
     }
     block.successors.resize(in.Length());
     for (GimpleEdge& edge : block.successors) {

@@ -32,6 +32,24 @@ bool HasOnlyMismatches(std::string_view messages) {
   });
 }
 
+ValueEstimates ValuesOf(const GraphCounts& counts) {
+  ValueEstimates values;
+  for (const auto& [key, count] : counts.values) {
+    const auto [block, place, value] = key;
+    values[{block, place}][value] = static_cast<double>(count);
+  }
+  return values;
+}
+
+void NoteUsualValues(const ValueEstimates& values, std::vector<GimpleBlock>& blocks) {
+  for (const auto& [key, seen] : values) {
+    for (uint32_t place = 0; GimpleStatement& statement : blocks[key.first].statements) {
+      if (statement.site.has_counters() && place++ == key.second)
+        statement.site.usual = UsualValue(seen, statement.site);
+    }
+  }
+}
+
 class GccJob {
  public:
   explicit GccJob(CompileJob& job) : job_(job), compilation_(job.compilation) {}
@@ -123,7 +141,8 @@ class GccJob {
       if (notes.id != ExternalId(notes.name)) graph.unit = job_.unit;
       for (GimpleBlock& block : blocks.back()) {
         for (GimpleStatement& statement : block.statements) {
-          statement = {statement.kind, statement.line, statement.column, Name(statement.callee)};
+          statement = {statement.kind, statement.line, statement.column, Name(statement.callee), {},
+                       statement.site};
         }
       }
     }
@@ -131,6 +150,7 @@ class GccJob {
     record_->gcc_version = notes_.header.version | 1;
     for (size_t i = 0; i < blocks.size(); ++i) {
       const NotesFunction& notes = notes_.functions[i];
+      NoteUsualValues(ValuesOf(functions_[i].counts), blocks[i]);
       record_->functions[i] = {functions_[i].graph, notes.line, notes.column, std::move(blocks[i])};
     }
   }
@@ -147,11 +167,12 @@ class GccJob {
     for (const NotesFunction& notes : notes_.functions) ids[notes.name] = notes.id;
     std::vector<FunctionCounters> counters(functions_.size());
     for (size_t i = 0; i < counters.size(); ++i) {
-      const auto& [edges, targets] = functions_[i].counts;
-      if (edges.empty()) continue;
-      FunctionEstimate estimate{{edges.begin(), edges.end()}};
+      const GraphCounts& counts = functions_[i].counts;
+      if (counts.edges.empty()) continue;
+      FunctionEstimate estimate{
+          {counts.edges.begin(), counts.edges.end()}, {}, ValuesOf(counts), counts.first_call};
       const Shape& shape = functions_[i].graph.shape;
-      for (const auto& [key, count] : targets) {
+      for (const auto& [key, count] : counts.targets) {
         const ShapeCall& call = shape.calls[key.first];
         const uint32_t place = &call - shape.CallsIn(call.block).data();
         const uint32_t id = ids.try_emplace(key.second, ExternalId(key.second)).first->second;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/values.h"
 
 namespace fdo {
 
@@ -24,6 +25,9 @@ void GraphCounts::Add(const GraphCounts& other, Count weight) {
   for (const auto& [key, count] : other.targets) {
     AddTo(targets[key], SaturatingMultiply(count, weight));
   }
+  for (const auto& [key, count] : other.values)
+    AddTo(values[key], SaturatingMultiply(count, weight));
+  first_call = EarlierCall(first_call, other.first_call);
 }
 
 void GraphProfile::Add(const GraphProfile& other, Count weight) {

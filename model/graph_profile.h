@@ -13,6 +13,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/count.h"
@@ -96,6 +97,10 @@ inline constexpr Count kGraphScale = 64;
 struct GraphCounts {
   std::vector<Count> edges;  // Parallel to the shape's. Empty if nothing is known.
   std::map<std::pair<uint32_t, Name>, Count> targets;  // By the index of an indirect call.
+  // With GCC, the sizes and divisors: by the block, the place among its statements that have any,
+  // and the value. Rare values are lumped together.
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Count> values = {};
+  uint64_t first_call = 0;  // With GCC, its place in the order of first calls, or 0.
 
   void Add(const GraphCounts& other, Count weight = 1);
 

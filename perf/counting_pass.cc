@@ -71,6 +71,7 @@ void CountingPass::Visit(const RawSample& raw, Worker& worker) const {
   if (!raw.call_chain.empty() && worker.counter->needs_call_chains()) {
     sample.call_chain = worker.translator.TranslateCallChain(raw);
   }
+  if (!raw.values.empty() && uses_branches_) sample.values = worker.translator.TranslateValues(raw);
   const UntranslatedStack stack(worker.translator, raw);
   if (uses_branches_ && sample.call_chain.empty() && worker.counter->takes_unread_branches()) {
     sample.unread_branches = &stack;

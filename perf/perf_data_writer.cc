@@ -49,6 +49,7 @@ std::string Attr(const PerfDataWriter::Options& options,
   constexpr uint64_t kFlags = 1 << 8 | 1 << 9 | 1 << 13 | 1 << 18 | 1 << 23 | 1 << 24;
   uint64_t fields = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   if (options.call_chains) fields |= PERF_SAMPLE_CALLCHAIN;
+  if (options.values) fields |= PERF_SAMPLE_RAW;
   if (options.branch_stacks) fields |= PERF_SAMPLE_BRANCH_STACK;
   std::string attr;
   Append<uint32_t>(attr, {PERF_TYPE_SOFTWARE, kAttrSize});
@@ -130,6 +131,11 @@ void PerfDataWriter::AddSample(const Sample& sample) {
     Append<uint64_t>(
         body, {sample.call_chain.size() + 1, in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER});
     for (const RuntimeAddress frame : sample.call_chain) AppendInteger(body, frame);
+  }
+  if (options_.values) {
+    AppendInteger<uint32_t>(body, RawValue::kMark.size() + RawValue::kSize * sample.values.size());
+    body += RawValue::kMark;
+    for (const RawValue& value : sample.values) value.AppendTo(body);
   }
   if (options_.branch_stacks) {
     AppendInteger<uint64_t>(body, sample.branches.size());

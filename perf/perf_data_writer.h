@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,7 @@ class PerfDataWriter {
   struct Options {
     bool branch_stacks = true;
     bool call_chains = false;
+    bool values = false;
     std::string architecture = "x86_64";
     std::vector<std::string> command_line = {};
   };
@@ -38,13 +40,14 @@ class PerfDataWriter {
     friend bool operator==(const Mapping&, const Mapping&) = default;
   };
 
-  // It must fit a record of 64 KB, which holds some 2,700 branches.
+  // It must fit a record of 64 KB, which holds some 2,700 branches or 4,000 values.
   struct Sample {
     uint32_t pid = 0;
     uint32_t tid = 0;  // Zero stands for `pid`.
     RuntimeAddress ip = 0;
     std::vector<RawBranch> branches = {};         // Newest first.
     std::vector<RuntimeAddress> call_chain = {};  // `ip`, then the return addresses.
+    std::span<const RawValue> values = {};
   };
 
   PerfDataWriter(const std::string& path, Options options);

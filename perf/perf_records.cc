@@ -216,7 +216,10 @@ bool RecordParser::ParseSample(const Record& record, RawSample& sample,
   sample.period = has(PERF_SAMPLE_PERIOD) ? fields.Next() : layout.period;
   if (has(PERF_SAMPLE_READ)) SkipCounterValues(fields, layout.read_format);
   if (has(PERF_SAMPLE_CALLCHAIN)) sample.call_chain = fields.Items(fields.Next(), 8);
-  if (has(PERF_SAMPLE_RAW)) fields.Items(fields.Next<uint32_t>(), 1);
+  if (has(PERF_SAMPLE_RAW)) {
+    const std::string_view raw = fields.Items(fields.Next<uint32_t>(), 1);
+    if (raw.starts_with(RawValue::kMark)) sample.values = raw.substr(RawValue::kMark.size());
+  }
   // An empty stack may or may not have a hardware index; we need nothing that follows it.
   if (const uint64_t depth = has(PERF_SAMPLE_BRANCH_STACK) ? fields.Next() : 0) {
     if (layout.has_hardware_index) fields.Next();

@@ -18,6 +18,7 @@
 
 #include "base/address.h"
 #include "base/byte_cursor.h"
+#include "model/values.h"
 
 namespace fdo {
 
@@ -132,6 +133,25 @@ struct RawBranch {
   }
 };
 
+// record_branches puts these in a sample's raw data, after the mark.
+struct RawValue {
+  static constexpr std::string_view kMark = "FDOV";
+  static constexpr size_t kSize = 16;
+
+  RuntimeAddress address;
+  uint32_t value;
+  ValueKind kind;
+  uint16_t count = 1;
+
+  void AppendTo(std::string& out) const {
+    AppendInteger(out, address);
+    AppendInteger(out, value);
+    for (const uint16_t half : {static_cast<uint16_t>(kind), count}) AppendInteger(out, half);
+  }
+
+  friend auto operator<=>(const RawValue&, const RawValue&) = default;
+};
+
 // One sample, in run-time addresses. The views last until the visitor returns.
 struct RawSample {
   uint32_t event = 0;  // An index into RecordingIndex::events.
@@ -143,6 +163,7 @@ struct RawSample {
   bool in_guest = false;        // Its addresses belong to a virtual machine.
   std::string_view call_chain;  // Little-endian words, leaf first, with perf's context markers.
   std::string_view branches;    // Newest first.
+  std::string_view values = {};
 
   size_t frame_count() const { return call_chain.size() / 8; }
   RuntimeAddress frame(size_t i) const { return Load<uint64_t>(call_chain.data() + 8 * i); }
@@ -151,6 +172,13 @@ struct RawSample {
   RawBranch branch(size_t i) const {
     const char* entry = branches.data() + RawBranch::kSize * i;
     return {Load<uint64_t>(entry), Load<uint64_t>(entry + 8), Load<uint64_t>(entry + 16)};
+  }
+
+  size_t value_count() const { return values.size() / RawValue::kSize; }
+  RawValue value(size_t i) const {
+    const char* entry = values.data() + RawValue::kSize * i;
+    return {Load<uint64_t>(entry), Load<uint32_t>(entry + 8), static_cast<ValueKind>(entry[12]),
+            Load<uint16_t>(entry + 14)};
   }
 };
 

@@ -113,4 +113,16 @@ std::span<const CodeOffset> SampleTranslator::TranslateCallChain(const RawSample
   return call_chain_;
 }
 
+std::span<const SampledValue> SampleTranslator::TranslateValues(const RawSample& sample) {
+  values_.clear();
+  for (size_t i = 0; i < sample.value_count(); ++i) {
+    const auto [address, value, kind, count] = sample.value(i);
+    const CodeOffset at = Translate(address);
+    if (IsInside(at) && static_cast<uint8_t>(kind) < kValueKinds && count > 0) {
+      values_.push_back({at, kind, std::min(value, kOtherValue), count});
+    }
+  }
+  return values_;
+}
+
 }  // namespace fdo

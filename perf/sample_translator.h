@@ -29,6 +29,7 @@ class SampleTranslator {
   CodeOffset Translate(RuntimeAddress address) const;
   std::span<const Branch> TranslateBranches(const RawSample& sample);
   std::span<const CodeOffset> TranslateCallChain(const RawSample& sample);
+  std::span<const SampledValue> TranslateValues(const RawSample& sample);
 
   // Translates and counts in one loop. Returns whether any branch touched a binary.
   bool CountBranches(const RawSample& sample, Count weight, TraceCounts& traces) const;
@@ -47,6 +48,7 @@ class SampleTranslator {
   bool has_other_windows_ = false;
   std::vector<Branch> branches_;
   std::vector<CodeOffset> call_chain_;
+  std::vector<SampledValue> values_;
 };
 
 }  // namespace fdo

@@ -21,6 +21,8 @@ constexpr double kUnlikely = 0.11;
 constexpr int kSweepsThroughNewCode = 16;
 // Statements of this size are as good evidence as a test.
 constexpr double kTellingSize = 6;
+// A value is known only by its statement's place, which holds in a block that is much the same.
+constexpr double kLikenessForValues = 0.75;
 constexpr double kLargestGraphCount = 1e18;
 
 FlowNetwork NetworkOf(const Shape& shape) {
@@ -80,7 +82,8 @@ class GraphCountMover {
                              std::accumulate(flow.begin(), flow.end(), 0.0);
     const auto entries = static_cast<double>(old_blocks_[0]);
     moved.counts.edges = Rounded(flow, entries == 0 ? same_work : std::min(entries, 2 * same_work));
-    MoveTargets(moved.counts);
+    MoveTargetsAndValues(moved.counts);
+    moved.counts.first_call = old_counts_.first_call;
     return moved;
   }
 
@@ -184,13 +187,23 @@ class GraphCountMover {
     return never_ran ? 0 : guess * kLeastShareOfGuess;
   }
 
-  void MoveTargets(GraphCounts& counts) const {
+  void MoveTargetsAndValues(GraphCounts& counts) const {
     const std::vector<Count> blocks = BlockCounts(now_, counts);
     for (uint32_t block = 2; block < pairs_.size(); ++block) {
       const uint32_t old_block = pairs_[block].body;
       if (old_block == kUnpaired || old_blocks_[old_block] == 0) continue;
       const double factor =
           static_cast<double>(blocks[block]) / static_cast<double>(old_blocks_[old_block]);
+      const auto scaled = [&](Count count) {
+        return Rounded({static_cast<double>(count)}, factor)[0];
+      };
+      for (auto value = old_counts_.values.lower_bound({old_block, 0, 0});
+           value != old_counts_.values.end() && pairs_[block].likeness >= kLikenessForValues;
+           ++value) {
+        const auto [its_block, place, number] = value->first;
+        if (its_block != old_block) break;
+        counts.values[{block, place, number}] = scaled(value->second);
+      }
       const std::span<const ShapeCall> olds = before_.CallsIn(old_block);
       auto old = olds.begin();
       for (const ShapeCall& call : now_.CallsIn(block)) {
@@ -201,7 +214,7 @@ class GraphCountMover {
         for (auto target = old_counts_.targets.lower_bound({index, Name()});
              target != old_counts_.targets.end() && target->first.first == index; ++target) {
           counts.targets[{&call - now_.calls.data(), target->first.second}] =
-              Rounded({static_cast<double>(target->second)}, factor)[0];
+              scaled(target->second);
         }
       }
     }

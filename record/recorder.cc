@@ -31,8 +31,10 @@ void CheckOptions(const RecordOptions& options) {
 // A service must hardly notice. A command that we start may be short, and needs its samples soon.
 SamplingPolicy PolicyFor(const RecordOptions& options) {
   const bool attaches = options.command.empty();
+  // Beyond the larger number, a recording has no room for more stacks.
+  const int plenty = !options.overhead ? 1000 : options.switch_output ? 0 : 3000;
   return {.overhead = options.overhead.value_or(attaches ? 0.02 : 0.4),
-          .thins_out = !attaches && !options.overhead,
+          .plenty = attaches ? 0 : plenty,
           .max_pause = options.max_pause.value_or(attaches ? 1ms : 4ms),
           .allows_eintr = options.allow_eintr};
 }

@@ -18,6 +18,10 @@ class FlatCounter : public SampleCounter {
 
   bool Add(const Sample& sample) override {
     if (IsInside(sample.ip)) hits_.Add({sample.ip, 0}, sample.ip_weight);
+    for (const auto& [at, kind, value, count] : sample.values) {
+      values_.Add({uint64_t{at} << 32 | value, static_cast<uint8_t>(kind)},
+                  SaturatingMultiply(count, sample.branch_weight));
+    }
     if (sample.unread_branches != nullptr)
       return sample.unread_branches->AddTo(traces_, sample.branch_weight);
     traces_.AddStack(sample.branches.size(), sample.branch_weight, [&](auto visit) {
@@ -33,6 +37,11 @@ class FlatCounter : public SampleCounter {
     hits_.ForEach([&](CountTable::Key key, Count count) {
       const CodeSpace::Place place = code_.Locate(key.wide);
       counts[place.binary].hits.push_back({place.address, count});
+    });
+    values_.ForEach([&](CountTable::Key key, Count count) {
+      const CodeSpace::Place place = code_.Locate(key.wide >> 32);
+      counts[place.binary].values.push_back({place.address, static_cast<ValueKind>(key.narrow),
+                                             static_cast<uint32_t>(key.wide), count});
     });
     traces_.ForEach([&](const Trace& trace, Count count) { AddTrace(trace, count, counts); });
     for (SampleCounts& binary : counts) binary.Normalize();
@@ -78,6 +87,7 @@ class FlatCounter : public SampleCounter {
   std::vector<bool> is_kernel_;
   TraceCounts traces_;
   CountTable hits_;
+  CountTable values_;
 };
 
 }  // namespace

@@ -20,6 +20,13 @@ struct Branch {
   bool mispredicted;
 };
 
+struct SampledValue {
+  CodeOffset at;
+  ValueKind kind;
+  uint32_t value;
+  uint32_t count;
+};
+
 class TraceCounts;
 
 // A stack that is still in the recording. Counting it from there saves a loop over its entries.
@@ -40,6 +47,7 @@ struct Sample {
   Count branch_weight = 1;
   std::span<const CodeOffset> call_chain;  // The leaf, then return addresses.
   uint64_t time = 0;
+  std::span<const SampledValue> values = {};  // Inside the binaries. They weigh as the branches do.
 };
 
 // Each worker has its own.

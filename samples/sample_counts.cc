@@ -9,6 +9,7 @@ namespace {
 auto Key(const RangeCount& range) { return std::tie(range.context, range.first, range.last); }
 auto Key(const BranchCount& branch) { return std::tie(branch.context, branch.from, branch.to); }
 auto Key(const HitCount& hit) { return hit.address; }
+auto Key(const ValueCount& value) { return std::tie(value.address, value.kind, value.value); }
 
 template <class Entry>
 void Absorb(Entry& sum, const Entry& entry) {
@@ -55,12 +56,14 @@ void SampleCounts::Normalize() {
   SortAndSum(ranges);
   SortAndSum(branches);
   SortAndSum(hits);
+  SortAndSum(values);
 }
 
 void SampleCounts::Merge(const SampleCounts& other) {
   MergeSorted(ranges, other.ranges);
   MergeSorted(branches, other.branches);
   MergeSorted(hits, other.hits);
+  MergeSorted(values, other.values);
 }
 
 std::vector<ElfAddress> SampleCounts::Addresses() const {

@@ -8,6 +8,7 @@
 
 #include "base/address.h"
 #include "base/count.h"
+#include "model/values.h"
 
 namespace fdo {
 
@@ -46,11 +47,22 @@ struct HitCount {
   friend bool operator==(const HitCount&, const HitCount&) = default;
 };
 
-// Has either ranges and branches, or hits.
+// How often an instruction had one value.
+struct ValueCount {
+  ElfAddress address = 0;
+  ValueKind kind = ValueKind::kSize;
+  uint32_t value = 0;
+  Count count = 0;
+
+  friend bool operator==(const ValueCount&, const ValueCount&) = default;
+};
+
+// Has either ranges and branches, perhaps with values, or hits.
 struct SampleCounts {
   std::vector<RangeCount> ranges;
   std::vector<BranchCount> branches;
   std::vector<HitCount> hits;
+  std::vector<ValueCount> values = {};
 
   bool empty() const { return ranges.empty() && branches.empty() && hits.empty(); }
   bool has_branches() const { return !ranges.empty() || !branches.empty(); }

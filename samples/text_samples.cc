@@ -1,6 +1,7 @@
 #include "samples/text_samples.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/line_reader.h"
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::string_view kTrailerStart = "#! fdo-tools 1";
 constexpr std::string_view kTrailerEnd = "#! end";
+constexpr std::array<std::string_view, kValueKinds> kValueKeys = {"size", "divisor", "relation"};
 
 // "FIRST<arrow>SECOND:COUNT", or "FIRST:COUNT" if there is no arrow.
 std::optional<TextEntry> ParseEntry(std::string_view line, std::string_view arrow) {
@@ -51,6 +53,14 @@ CountWeight ParseWeight(std::string_view unit, std::string_view numbers, const s
   return {Printable(unit), next(1), next(0), next(0), next(0)};
 }
 
+// "OFFSET=VALUE:COUNT"
+ValueCount ParseValue(ValueKind kind, std::string_view text, const std::string& path) {
+  const std::optional<TextEntry> entry = ParseEntry(text, "=");
+  if (!entry) Fail(path, ": a value in its trailer is damaged; make the file again");
+  return {entry->first, kind, entry->second == kOtherValue ? kOtherValue : KeptOf(entry->second),
+          entry->count};
+}
+
 std::string WeightLine(std::string_view key, const CountWeight& weight) {
   if (weight.unit.empty()) return {};
   return StrCat("#! ", key, ' ', weight.unit, ' ', weight.each, ' ', weight.seen, ' ',
@@ -82,6 +92,9 @@ void ParseTrailer(std::string_view text, const std::string& path, TextSamples& s
       samples.counts.branches.push_back({branch->first, branch->second, 0, branch->count, 0});
     } else if (key == "unfollowed" && branch) {
       samples.counts.branches.push_back({branch->first, branch->second, 0, 0, branch->count});
+    } else if (const auto* kind = std::ranges::find(kValueKeys, key); kind != kValueKeys.end()) {
+      samples.counts.values.push_back(
+          ParseValue(static_cast<ValueKind>(kind - kValueKeys.begin()), value, path));
     }
   }
   if (started) Fail(path, ": its trailer has no end; the file is cut off, so make it again");
@@ -182,6 +195,10 @@ SampleCounts ResolveTextSamples(const TextSamples& samples, const ElfFile& elf) 
     hit.address = resolve(hit.address);
     if (hit.address != kExternalAddress) counts.hits.push_back(hit);
   }
+  for (ValueCount value : samples.counts.values) {
+    value.address = resolve(value.address);
+    if (value.address != kExternalAddress) counts.values.push_back(value);
+  }
   counts.Normalize();
   return counts;
 }
@@ -208,6 +225,10 @@ std::string SerializeTextSamples(const SampleCounts& counts, const SampleSources
     if (branch.mispredicted > 0)
       StrAppend(trailer, "#! mispredicted ", ends, branch.mispredicted, '\n');
     if (branch.unfollowed > 0) StrAppend(trailer, "#! unfollowed ", ends, branch.unfollowed, '\n');
+  }
+  for (const auto& [address, kind, value, count] : counts.values) {
+    StrAppend(trailer, "#! ", kValueKeys[static_cast<size_t>(kind)], ' ', offset(address), '=',
+              Hex(value), ':', count, '\n');
   }
   return StrCat(out, trailer, kTrailerEnd, '\n');
 }

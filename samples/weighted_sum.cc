@@ -18,6 +18,7 @@ void ForEachCount(Binaries& binaries, Visit visit) {
     if constexpr (std::same_as<typename Binaries::value_type, SampleCounts>) {
       for (auto& range : counts.ranges) visit(range.count);
       for (auto& hit : counts.hits) visit(hit.count);
+      for (auto& value : counts.values) visit(value.count);
       for (auto& branch : counts.branches) {
         visit(branch.count);
         visit(branch.mispredicted);

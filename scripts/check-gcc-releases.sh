@@ -37,6 +37,6 @@ if ((${#gccs[@]} > 0)); then
   for name in counts generated objects; do COMPILERS=${gccs[*]} bash "$tests/gcda_$name.sh"; done
   COMPILERS=${gccs[*]} bash "$tests/mixed_units.sh"
   COMPILERS=${gccs[*]} bash "$tests/launch_cpp.sh"
-  COMPILERS=${gccs[*]/%g++/gcc} bash "$tests/launch_counts.sh"
+  for name in launch_counts values; do COMPILERS=${gccs[*]/%g++/gcc} bash "$tests/$name.sh"; done
 fi
 COMPILERS="${gccs[*]} ${clangs[*]}" bash "$tests/features.sh"

@@ -104,6 +104,11 @@ struct SourceMap {
     return (line - scopes[scope].declaration->line) & 0xffff;
   }
 
+  uint32_t ColumnAt(ElfAddress address) const {
+    const auto next = std::ranges::upper_bound(columns, address, {}, &ColumnRow::address);
+    return next == columns.begin() ? 0 : next[-1].column;
+  }
+
   // `address` must be in the function.
   const SourceSpan& SpanAt(ElfAddress address) const {
     return *std::ranges::upper_bound(spans, address, {},

@@ -39,8 +39,7 @@ NodeId HiddenTestBefore(const StatementGraph& graph, NodeId branch,
 }  // namespace
 
 void SeparateCombinedTests(const SampledFunction& function, const FlowGraph& machine,
-                           const StatementGraph& graph, Landmarks& landmarks,
-                           std::vector<bool>& is_shown) {
+                           const StatementGraph& graph, Landmarks& landmarks) {
   const std::vector<Landmark*> jumps = FindJumps(function, machine, graph, landmarks);
   const auto is_statement = [&](const Landmark& one) {
     const StatementGraph::Node& node = graph.nodes[one.candidates[0]];
@@ -65,14 +64,14 @@ void SeparateCombinedTests(const SampledFunction& function, const FlowGraph& mac
     std::vector<NodeId>& nodes = landmarks.candidate_lists.emplace_back(
         jumps[block]->candidates.begin(), jumps[block]->candidates.end());
     for (size_t i = 0; next && i < kMostCombinedTests; ++i, next = repeat_of(*next)) {
-      for (NodeId& id : nodes) id = HiddenTestBefore(graph, id, is_shown);
+      for (NodeId& id : nodes) id = HiddenTestBefore(graph, id, landmarks.is_shown);
     }
     std::ranges::sort(nodes);
     changes.emplace_back(jumps[block], nodes);
   }
   for (const auto& [jump, nodes] : changes) {
     jump->candidates = nodes;
-    for (const NodeId id : nodes) is_shown[id] = true;
+    for (const NodeId id : nodes) landmarks.is_shown[id] = true;
   }
 }
 

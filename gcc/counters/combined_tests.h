@@ -11,11 +11,9 @@
 namespace fdo {
 
 // Gives such jumps back to their own branches, in the source's order. GCC may have swapped them,
-// but nothing shows that. `is_shown` says which nodes are some landmark's candidates, and is kept
-// true.
+// but nothing shows that.
 void SeparateCombinedTests(const SampledFunction& function, const FlowGraph& machine,
-                           const StatementGraph& graph, Landmarks& landmarks,
-                           std::vector<bool>& is_shown);
+                           const StatementGraph& graph, Landmarks& landmarks);
 
 }  // namespace fdo
 

@@ -37,4 +37,15 @@ void AddTarget(const Frame& frame, uint32_t block, const GimpleStatement& call, 
   EstimateOf(frame, sums).targets[{block, place}][target] += count;
 }
 
+void AddValues(const Frame& frame, uint32_t block, const GimpleStatement& statement,
+               const ValueEstimate& seen, double runs, Contributions& sums) {
+  const double sum = SumOfValues(seen);
+  if (sum == 0 || runs <= 0) return;
+  const std::span before((*frame.blocks)[block].statements.data(), &statement);
+  const auto place =
+      std::ranges::count_if(before, &ValueSite::has_counters, &GimpleStatement::site);
+  ValueEstimate& values = EstimateOf(frame, sums).values[{block, place}];
+  for (const auto& [value, count] : seen) values[value] += runs * count / sum;
+}
+
 }  // namespace fdo

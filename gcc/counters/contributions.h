@@ -19,6 +19,10 @@ void AddEdge(const Frame& frame, uint32_t from, const GimpleEdge& edge, double c
 void AddTarget(const Frame& frame, uint32_t block, const GimpleStatement& call, uint32_t target,
                double count, Contributions& sums);
 
+// Gives `runs` to the sizes or divisors of a statement of `block`, in the shares that `seen` has.
+void AddValues(const Frame& frame, uint32_t block, const GimpleStatement& statement,
+               const ValueEstimate& seen, double runs, Contributions& sums);
+
 }  // namespace fdo
 
 #endif  // FDO_GCC_COUNTERS_CONTRIBUTIONS_H_

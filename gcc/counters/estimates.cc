@@ -1,6 +1,7 @@
 #include "gcc/counters/estimates.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "code/flow_solver.h"
@@ -79,39 +80,96 @@ void EnterLoops(const NotesFunction& function, Count run, std::vector<Count>& co
   }
 }
 
-std::vector<IndirectCallCounts> CountIndirectCalls(const FunctionEstimate& estimate,
-                                                   const NotesFunction& function,
-                                                   const std::vector<GimpleBlock>& blocks,
-                                                   const std::vector<Count>& arcs, double scale) {
-  std::vector<Count> block_counts(blocks.size());
-  for (size_t i = 0; i < arcs.size(); ++i) block_counts[function.arcs[i].to] += arcs[i];
-  std::vector<IndirectCallCounts> calls;
-  for (uint32_t block = 0; block < blocks.size(); ++block) {
-    for (uint32_t place = 0; const GimpleStatement& statement : blocks[block].statements) {
-      if (statement.kind != GimpleStatement::Kind::kCall) continue;
-      const auto targets = estimate.targets.find({block, place++});
-      if (!statement.is_indirect_call()) continue;
-      calls.push_back({block_counts[block]});
-      if (targets == estimate.targets.end()) continue;
-      double sum = 0;
-      for (const auto& [id, count] : targets->second) sum += count;
-      const double factor = std::min(scale, static_cast<double>(block_counts[block]) / sum);
-      for (const auto& [id, count] : targets->second) {
-        if (const auto whole = static_cast<Count>(count * factor)) calls.back().targets[id] = whole;
-      }
-    }
+double ShareOfPowers(const ValueEstimate& values) {
+  double powers = 0;
+  for (const auto& [value, count] : values) powers += std::has_single_bit(value) ? count : 0;
+  return powers == 0 ? 0 : powers / SumOfValues(values);
+}
+
+// The calls that were not seen may have gone anywhere.
+CommonValues CountTargets(const ValueEstimate& targets, Count runs, double scale) {
+  CommonValues common{runs};
+  const double sum = SumOfValues(targets);
+  if (sum == 0) return common;
+  const double factor = std::min(scale, static_cast<double>(runs) / sum);
+  for (const auto& [id, count] : targets) {
+    if (const auto whole = static_cast<Count>(count * factor)) common.counts[id] = whole;
   }
-  return calls;
+  return common;
+}
+
+void CountOperand(const ValueEstimate& values, const ValueSite& site, Count runs,
+                  FunctionCounters& counters) {
+  const auto part = [&](double share) {
+    return static_cast<Count>(share * static_cast<double>(runs));
+  };
+  CommonValues& common = counters.operands.emplace_back(CommonValues{runs});
+  const double sum = SumOfValues(values);
+  for (const auto& [value, count] : values) {
+    if (value < kOtherPowerOfTwo && count > 0) common.counts[value] = part(count / sum);
+  }
+  if (site.kind != ValueSite::Kind::kUnsignedRemainder) return;
+  // GCC takes no counts for a tie, and a tie for a power of two.
+  const Count powers = part(ShareOfPowers(values));
+  counters.powers.insert(counters.powers.end(), {std::max<Count>(runs, 1) - powers, powers});
+}
+
+// With any value counter, GCC needs those of all its statements.
+void CountValues(const FunctionEstimate& estimate, const NotesFunction& function,
+                 const std::vector<GimpleBlock>& blocks, double scale, FunctionCounters& counters) {
+  std::vector<Count> runs(function.blocks);
+  for (size_t i = 0; i < counters.arcs.size(); ++i) runs[function.arcs[i].to] += counters.arcs[i];
+  size_t statements = 0;
+  for (uint32_t block = 0; block < blocks.size(); ++block) {
+    const auto seen_at = [&](const auto& estimates, uint32_t place) {
+      const auto found = estimates.find({block, place});
+      return found == estimates.end() ? ValueEstimate() : found->second;
+    };
+    uint32_t calls = 0;
+    uint32_t sites = 0;
+    for (const GimpleStatement& statement : blocks[block].statements) {
+      if (statement.is_indirect_call()) {
+        counters.indirect_calls.push_back(
+            CountTargets(seen_at(estimate.targets, calls), runs[block], scale));
+      }
+      if (statement.kind == GimpleStatement::Kind::kCall) ++calls;
+      if (statement.site.has_counters())
+        CountOperand(seen_at(estimate.values, sites++), statement.site, runs[block], counters);
+    }
+    statements += blocks[block].statements.size();
+  }
+  // GCC would crash on too few, as where an asm label hides which function is called.
+  counters.operands.resize(statements);
+  counters.first_call = estimate.first_call;
 }
 
 }  // namespace
 
+double SumOfValues(const ValueEstimate& values) {
+  double sum = 0;
+  for (const auto& [value, count] : values) sum += count;
+  return sum;
+}
+
 void FunctionEstimate::Add(const FunctionEstimate& other) {
   arcs.resize(other.arcs.size());
   for (size_t i = 0; i < arcs.size(); ++i) arcs[i] += other.arcs[i];
-  for (const auto& [call, counts] : other.targets) {
-    for (const auto& [id, count] : counts) targets[call][id] += count;
+  for (const auto member : {&FunctionEstimate::targets, &FunctionEstimate::values}) {
+    for (const auto& [statement, counts] : other.*member) {
+      for (const auto& [value, count] : counts) (this->*member)[statement][value] += count;
+    }
   }
+  first_call = EarlierCall(first_call, other.first_call);
+}
+
+std::optional<uint32_t> UsualValue(const ValueEstimate& values, const ValueSite& site) {
+  const double half = SumOfValues(values) / 2;
+  for (const auto& [value, count] : values) {
+    if (value < kOtherPowerOfTwo && count >= half) return value;
+  }
+  if (site.kind == ValueSite::Kind::kUnsignedRemainder && ShareOfPowers(values) >= 0.5)
+    return kOtherPowerOfTwo;
+  return std::nullopt;
 }
 
 FunctionCounters ToCounters(const FunctionEstimate& estimate, const NotesFunction& function,
@@ -120,9 +178,8 @@ FunctionCounters ToCounters(const FunctionEstimate& estimate, const NotesFunctio
   for (double& count : arcs) count *= scale;
   FunctionCounters counters{Balance(function, arcs)};
   EnterLoops(function, static_cast<Count>(std::max(scale / 2, 1.0)), counters.arcs);
-  if (!estimate.targets.empty()) {
-    counters.indirect_calls = CountIndirectCalls(estimate, function, blocks, counters.arcs, scale);
-    for (const GimpleBlock& block : blocks) counters.statements += block.statements.size();
+  if (!estimate.targets.empty() || !estimate.values.empty() || estimate.first_call != 0) {
+    CountValues(estimate, function, blocks, scale, counters);
   }
   return counters;
 }

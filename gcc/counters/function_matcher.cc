@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gcc/counters/path_matcher.h"
+#include "gcc/counters/value_matcher.h"
 
 namespace fdo {
 namespace {
@@ -44,8 +45,10 @@ void GuessRounds(const StatementGraph& graph, const Landmarks& landmarks,
 
 Contributions MatchFunction(const MachineFunction& machine, const Frames& frames) {
   const SampledFunction& function = machine.function;
-  const StatementGraph graph(frames);
-  const Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
+  StatementGraph graph(frames);
+  Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
+  const ValueMatcher values(function, frames, machine.values);
+  values.SetProbabilities(graph, landmarks);
   MatchedFlow flow = MatchPaths(function, machine.counted, graph, landmarks);
   GuessRounds(graph, landmarks, flow.edges);
 
@@ -61,10 +64,13 @@ Contributions MatchFunction(const MachineFunction& machine, const Frames& frames
       AddTarget(frames[from.frame], from.block, *edge.inlined, callee, flow.edges[i], sums);
     }
   }
-  for (const auto& [call, count] : flow.indirect_calls) {
+  for (const auto& [call, count] : flow.calls) {
     const StatementGraph::Node& node = graph.nodes[call.first];
+    if (!node.statement->is_indirect_call()) continue;
     AddTargets(machine, frames[node.frame], node, function.instructions[call.second], count, sums);
   }
+  values.AddSizes(graph, flow, sums);
+  values.AddDivisors(graph, flow, sums);
   return sums;
 }
 

@@ -16,6 +16,7 @@ struct MachineFunction {
   const SampledFunction& function;
   const CountedFunction& counted;         // Balanced.
   std::span<const BranchCount> branches;  // The taken ones out of it, sorted.
+  std::span<const ValueCount> values;     // Those of the whole binary.
   // The NotesFunction::id of the function that begins at an address.
   std::function<std::optional<uint32_t>(ElfAddress)> id_at;
 };

@@ -44,14 +44,14 @@ class LandmarkFinder {
  public:
   LandmarkFinder(const SampledFunction& function, const FlowGraph& machine, const Frames& frames,
                  const StatementGraph& graph)
-      : function_(function),
-        machine_(machine),
-        frames_(frames),
-        graph_(graph),
-        is_shown_(graph.nodes.size()) {}
+      : function_(function), machine_(machine), frames_(frames), graph_(graph) {
+    result_.is_shown.resize(graph.nodes.size());
+  }
 
   Landmarks Run() {
     IndexStatements();
+    FindShortLoops();
+    FindSurplusCalls();
     result_.of_block.resize(machine_.blocks().size());
     auto marker = function_.source.statements.begin();
     auto row = function_.source.columns.begin();
@@ -71,7 +71,7 @@ class LandmarkFinder {
       }
       if (begins_row || function_.instructions[i].flow != Flow::kNext) AddInstruction(i, column);
     }
-    SeparateCombinedTests(function_, machine_, graph_, result_, is_shown_);
+    SeparateCombinedTests(function_, machine_, graph_, result_);
     SetCosts();
     KeepTellingInstructions();
     FindVanishedLoops();
@@ -106,21 +106,87 @@ class LandmarkFinder {
     std::ranges::sort(places_);
   }
 
-  std::span<const NodeId> NodesAt(Place place) {
-    const auto [found, is_new] = lists_.try_emplace(place);
-    if (!is_new) return found->second;
+  // Loops that GCC could turn into one call of memset or memcpy.
+  void FindShortLoops() {
+    for (uint32_t first = 0; first < graph_.edges.size(); ++first) {
+      const StatementGraph::Edge& edge = graph_.edges[first];
+      if (!graph_.nodes[edge.from].Is(Kind::kBranch) || edge.probability <= 0.5) continue;
+      std::vector<uint32_t> round = {first};
+      std::set<uint32_t> lines;
+      NodeId at = edge.to;
+      for (; graph_.nodes[at].out.size() == 1 && round.size() < kLongestVanishedLoop;
+           at = graph_.edges[round.back()].to) {
+        round.push_back(graph_.nodes[at].out[0]);
+        for (const GimpleStatement& one : BlockOf(graph_.nodes[at]).statements)
+          lines.insert(one.line);
+      }
+      lines.erase(0);
+      if (at == edge.from && lines.size() <= kMostLinesOfVanishedLoop)
+        short_loops_.emplace(edge.to, std::move(round));
+    }
+  }
+
+  // In a macro, such a loop has the location of the calls beside it. Where the machine code has
+  // more calls than the source, each may be the loop.
+  void FindSurplusCalls() {
+    if (short_loops_.empty()) return;
+    std::map<Place, size_t> calls;
+    for (uint32_t i = 0; i < function_.instructions.size(); ++i) {
+      if (IsCallOrTailCall(i)) ++calls[PlaceOf(i, Kind::kCall)];
+    }
+    for (const auto& [place, count] : calls) {
+      std::vector<NodeId> nodes = ListNodesAt(place);
+      const size_t in_source = nodes.size();
+      if (in_source == 0 || count <= in_source) continue;
+      for (const NodeId body : ListNodesAt({Kind::kOther, place.frame, place.line, place.column})) {
+        const auto loop = short_loops_.find(body);
+        if (loop == short_loops_.end() || std::ranges::any_of(loop->second, [&](uint32_t edge) {
+              return graph_.nodes[graph_.edges[edge].to].Is(Kind::kCall);
+            })) {
+          continue;
+        }
+        nodes.push_back(body);
+        became_calls_.insert(body);
+        for (const uint32_t edge : loop->second) in_calls_.push_back(graph_.edges[edge].to);
+      }
+      if (nodes.size() > in_source) KeepList(place, std::move(nodes));
+    }
+  }
+
+  Place PlaceOf(uint32_t instruction, Kind kind) const {
+    const ElfAddress address = function_.instructions[instruction].address;
+    const SourceSpan& span = function_.source.SpanAt(address);
+    return {kind, frames_.of_scope[span.scope], span.line, function_.source.ColumnAt(address)};
+  }
+
+  bool IsCallOrTailCall(uint32_t i) const {
+    const Flow flow = function_.instructions[i].flow;
+    return function_.instructions[i].is_call() ||
+           ((flow == Flow::kJump || flow == Flow::kIndirectJump) &&
+            machine_.blocks()[machine_.BlockOf(i)].successors.empty());
+  }
+
+  std::vector<NodeId> ListNodesAt(Place place) const {
     Place first = place;
     if (place.column == kAnyColumn) first.column = 0;
     const auto key = &std::pair<Place, NodeId>::first;
     const auto end = std::ranges::upper_bound(places_, place, {}, key);
-    auto it = std::ranges::lower_bound(places_, first, {}, key);
-    if (it == end) return {};
-    std::vector<NodeId>& nodes = result_.candidate_lists.emplace_back();
-    for (; it != end; ++it) nodes.push_back(it->second);
+    std::vector<NodeId> nodes;
+    for (auto it = std::ranges::lower_bound(places_, first, {}, key); it != end; ++it)
+      nodes.push_back(it->second);
+    return nodes;
+  }
+
+  std::span<const NodeId> KeepList(Place place, std::vector<NodeId> nodes) {
     std::ranges::sort(nodes);
     nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
-    for (const NodeId id : nodes) is_shown_[id] = true;
-    return found->second = nodes;
+    for (const NodeId id : nodes) result_.is_shown[id] = true;
+    return lists_[place] = result_.candidate_lists.emplace_back(std::move(nodes));
+  }
+
+  std::span<const NodeId> NodesAt(Place place) {
+    const auto known = lists_.find(place);
+    return known != lists_.end() ? known->second : KeepList(place, ListNodesAt(place));
   }
 
   // Returns whether the place has candidates.
@@ -151,10 +217,7 @@ class LandmarkFinder {
     const FrameId frame = frames_.of_scope[span.scope];
     if (frame == kNoFrame || span.line == 0) return;
     const auto add = [&](Kind kind, uint32_t at) { return Add(i, {kind, frame, span.line, at}); };
-    const bool is_tail_call =
-        (instruction.flow == Flow::kJump || instruction.flow == Flow::kIndirectJump) &&
-        machine_.blocks()[machine_.BlockOf(i)].successors.empty();
-    if (instruction.is_call() || is_tail_call) {
+    if (IsCallOrTailCall(i)) {
       if (add(Kind::kCall, column)) return;
       const std::span<const NodeId> others = NodesAt({Kind::kOther, frame, span.line, column});
       became_calls_.insert(others.begin(), others.end());
@@ -178,7 +241,8 @@ class LandmarkFinder {
       const GimpleStatement* statement = graph_.nodes[id].statement;
       if (statement == nullptr) continue;
       if (statement->kind == Kind::kMarker) ++markers[StartOfBlock(id)];
-      if (statement->kind != Kind::kBranch && is_shown_[id]) has_landmark_[StartOfBlock(id)] = true;
+      if (statement->kind != Kind::kBranch && result_.is_shown[id])
+        has_landmark_[StartOfBlock(id)] = true;
     }
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       const StatementGraph::Node& node = graph_.nodes[id];
@@ -186,13 +250,15 @@ class LandmarkFinder {
       const NodeId start = StartOfBlock(id);
       const Costs& costs = CostsOf(node.statement->kind);
       const float sharers = node.statement->kind == Kind::kMarker ? markers[start] : 1;
-      if (is_shown_[id] || node.is_inlined_call) {
+      if (result_.is_shown[id] || node.is_inlined_call) {
         result_.cost_to_miss[id] = costs.miss / std::sqrt(sharers);
-      } else if (!is_shown_[start] && !FollowsConditionalMove(start)) {
+      } else if (!result_.is_shown[start] && !FollowsConditionalMove(start)) {
         // A block that left nothing at all may be dead.
         result_.cost_to_miss[id] = costs.miss_unshown / sharers;
       }
+      if (node.statement->site.usual) result_.cost_to_miss[id] = 0;
     }
+    for (const NodeId id : in_calls_) result_.cost_to_miss[id] = 0;
   }
 
   // Whether the branch to the block left instructions but no jump.
@@ -200,7 +266,7 @@ class LandmarkFinder {
     return std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
       const NodeId from = graph_.edges[edge].from;
       const GimpleStatement* last = graph_.nodes[from].statement;
-      return graph_.nodes[from].Is(Kind::kBranch) && !is_shown_[from] &&
+      return graph_.nodes[from].Is(Kind::kBranch) && !result_.is_shown[from] &&
              tested_.contains({Kind::kBranch, graph_.nodes[from].frame, last->line, last->column});
     });
   }
@@ -212,14 +278,14 @@ class LandmarkFinder {
     const bool is_long = BlockOf(graph_.nodes[start]).statements.size() > kLongestArmOfMove;
     return !has_landmark_[start] && std::ranges::any_of(graph_.nodes[start].in, [&](uint32_t edge) {
       const NodeId from = graph_.edges[edge].from;
-      return graph_.nodes[from].Is(Kind::kBranch) && (is_shown_[from] || is_long);
+      return graph_.nodes[from].Is(Kind::kBranch) && (result_.is_shown[from] || is_long);
     });
   }
 
   void KeepTellingInstructions() {
     for (std::vector<Landmark>& landmarks : result_.of_block) {
       std::erase_if(landmarks, [&](const Landmark& landmark) {
-        if (graph_.nodes[landmark.candidates[0]].statement != nullptr) return false;
+        if (graph_.nodes[landmark.candidates.back()].statement != nullptr) return false;
         const auto needs = [&](NodeId id) { return NeedsInstructions(id); };
         if (!std::ranges::all_of(landmark.candidates, needs)) return true;
         for (const NodeId id : landmark.candidates)
@@ -231,24 +297,9 @@ class LandmarkFinder {
 
   // Before a call of memset, one jump with the location of the loop's test may be left.
   void FindVanishedLoops() {
-    for (uint32_t first = 0; first < graph_.edges.size(); ++first) {
-      const StatementGraph::Edge& edge = graph_.edges[first];
-      if (!graph_.nodes[edge.from].Is(Kind::kBranch) ||
-          (is_shown_[edge.from] && !became_calls_.contains(edge.to)) || !is_shown_[edge.to] ||
-          edge.probability <= 0.5) {
-        continue;
-      }
-      std::vector<uint32_t> round = {first};
-      std::set<uint32_t> lines;
-      NodeId at = edge.to;
-      for (; graph_.nodes[at].out.size() == 1 && round.size() < kLongestVanishedLoop;
-           at = graph_.edges[round.back()].to) {
-        round.push_back(graph_.nodes[at].out[0]);
-        for (const GimpleStatement& one : BlockOf(graph_.nodes[at]).statements)
-          lines.insert(one.line);
-      }
-      lines.erase(0);
-      if (at == edge.from && lines.size() <= kMostLinesOfVanishedLoop)
+    for (auto& [body, round] : short_loops_) {
+      const NodeId test = graph_.edges[round[0]].from;
+      if (result_.is_shown[body] && (!result_.is_shown[test] || became_calls_.contains(body)))
         result_.vanished_loops.push_back(std::move(round));
     }
   }
@@ -259,9 +310,10 @@ class LandmarkFinder {
   const StatementGraph& graph_;
   std::vector<std::pair<Place, NodeId>> places_;
   std::map<Place, std::span<const NodeId>> lists_;
-  std::set<Place> tested_;          // Of the ordinary instructions.
-  std::set<NodeId> became_calls_;   // Starts of blocks with a statement that is now a call.
-  std::vector<bool> is_shown_;      // Some landmark has the node as a candidate.
+  std::set<Place> tested_;         // Of the ordinary instructions.
+  std::set<NodeId> became_calls_;  // Starts of blocks with a statement that is now a call.
+  std::multimap<NodeId, std::vector<uint32_t>> short_loops_;  // By the start of the body.
+  std::vector<NodeId> in_calls_;    // The nodes of the loops that FindSurplusCalls has found.
   std::vector<bool> has_landmark_;  // For the start of a block: a marker or call in it is shown.
   Landmarks result_;
 };

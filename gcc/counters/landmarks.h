@@ -27,6 +27,7 @@ struct Landmarks {
   std::vector<std::vector<Landmark>> of_block;  // Of the machine code, in order.
   // For each node: how unlikely a run is to pass it and show no landmark.
   std::vector<float> cost_to_miss;
+  std::vector<bool> is_shown;  // For each node: some landmark has it as a candidate.
   // Loops that left instructions but do not repeat them, as when one became memset. Each is the
   // edges of a round, from its test.
   std::vector<std::vector<uint32_t>> vanished_loops;

@@ -58,9 +58,8 @@ ObjectGraphs ReadObjectGraphs(std::string_view notes, std::string_view dump, std
                          .arcs = {{kEntryBlock, kExitBlock, /*has_counter=*/true}}});
   }
   object.external_bodies.assign(split.external_bodies.begin(), split.external_bodies.end());
-  for (NotesFunction& function : functions) {
+  for (const NotesFunction& function : functions) {
     const std::string_view text = split.functions[function.name];
-    function.remainders = CountRemainders(text);
     object.block_readers.emplace_back(std::bind_front(BlocksFromText, function, text, object.path));
   }
   return object;

@@ -76,8 +76,9 @@ class PathMatcher {
       has_moved = true;
       if (steps[i - 1].node != kNoNode) moves_[{steps[i - 1].node, step.node}] += count;
       const GimpleStatement* statement = graph_.nodes[step.node].statement;
-      if (statement != nullptr && statement->is_indirect_call()) {
-        flow_.indirect_calls[{step.node, sightings_[step.sighting].landmark->instruction}] += count;
+      if (statement != nullptr &&
+          (statement->is_indirect_call() || statement->site.has_counters())) {
+        flow_.calls[{step.node, sightings_[step.sighting].landmark->instruction}] += count;
       }
     }
   }

@@ -19,8 +19,8 @@ namespace fdo {
 
 struct MatchedFlow {
   std::vector<double> edges;  // Parallel to the statement graph's.
-  // How often each instruction made each of the graph's indirect calls.
-  std::map<std::pair<NodeId, uint32_t>, double> indirect_calls;
+  // How often each instruction made each of the graph's calls that have value counters.
+  std::map<std::pair<NodeId, uint32_t>, double> calls;
 };
 
 MatchedFlow MatchPaths(const SampledFunction& function, const CountedFunction& machine,

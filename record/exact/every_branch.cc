@@ -118,6 +118,7 @@ class Follower {
     auto node = threads_.extract(tid);
     if (!node.empty()) node.mapped().chain.Flush();
     regions_.erase(tid);
+    codes_.erase(tid);
     shield_.Forget(tid);
   }
 
@@ -132,7 +133,7 @@ class Follower {
     const auto& regions = regions_[thread.id.pid] =
         std::make_shared<const Regions>(ReadRegions(thread.id.tid, has_fault_handlers_));
     thread.chain.Flush();
-    log_.UseCode(thread.id.pid, log_.DescribeCode(thread.id, *regions));
+    log_.UseCode(thread.id.pid, codes_[thread.id.pid] = log_.DescribeCode(thread.id, *regions));
   }
 
   void Handle(const ThreadEvent& event) {
@@ -222,6 +223,18 @@ class Follower {
     }
   }
 
+  void LogEmulated(Thread& thread) {
+    const ProcessCode& code = *codes_[thread.id.pid];
+    auto value = values_.begin();
+    for (size_t i = 0; i <= branches_.size(); ++i) {
+      for (; value != values_.end() && value->next_branch == i; ++value) {
+        if (thread.awaited_entry == 0 && MayBeRecorded(*value, code.size_slots))
+          thread.chain.Add(value->raw);
+      }
+      if (i < branches_.size()) Log(thread, branches_[i]);
+    }
+  }
+
   void Advance(Thread& thread) {
     const pid_t tid = thread.id.tid;
     std::optional<Registers> registers = GetRegisters(tid);
@@ -285,15 +298,16 @@ class Follower {
     const std::shared_ptr<const Regions>& regions = regions_[thread.id.pid];
     for (size_t limit = kTimeSlice; limit > 0 && regions != nullptr;) {
       branches_.clear();
+      values_.clear();
       emulator_.Prepare(thread.id.tid, regions);
       if (!emulator_.Start(registers)) break;
-      const Emulator::Stop stop = emulator_.Run(limit, branches_);
+      const Emulator::Stop stop = emulator_.Run(limit, branches_, &values_);
       if (stop == Emulator::Stop::kFault) {
         limit = std::min(branches_.size(), limit - 1);
       } else if (!emulator_.WriteBack()) {
         limit = std::min(branches_.size(), limit) / 2;
       } else {
-        for (const TakenBranch& branch : branches_) Log(thread, branch);
+        LogEmulated(thread);
         return stop == Emulator::Stop::kLimit && limit == kTimeSlice;
       }
     }
@@ -321,11 +335,13 @@ class Follower {
   Emulator emulator_{/*for_write_back=*/true};
   std::map<pid_t, Thread> threads_;
   std::map<pid_t, std::shared_ptr<const Regions>> regions_;  // By process.
+  std::map<pid_t, std::shared_ptr<const ProcessCode>> codes_;
   SignalShield shield_;
   bool has_fault_handlers_ = false;
   std::deque<pid_t> ready_;
   pid_t stepping_ = 0;
   std::vector<TakenBranch> branches_;
+  std::vector<SeenValue> values_;
   uint64_t count_ = 0;
   // A thread that is let go in mid-step dies of the trap, so each is released at its next stop.
   bool leaving_ = false;

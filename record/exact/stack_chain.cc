@@ -1,5 +1,7 @@
 #include "record/exact/stack_chain.h"
 
+#include "record/log/seen_values.h"
+
 namespace fdo {
 namespace {
 
@@ -29,8 +31,10 @@ void StackChain::Add(const TakenBranch& branch) {
 
 void StackChain::Flush() {
   if (stack_.empty()) return;
-  log_.AddStack(thread_, std::chrono::steady_clock::now(),
-                {std::exchange(stack_, {}), position_.callers.ReturnAddresses()});
+  CountRepeats(values_);
+  log_.AddStack(
+      thread_, std::chrono::steady_clock::now(),
+      {std::exchange(stack_, {}), position_.callers.ReturnAddresses(), std::exchange(values_, {})});
 }
 
 void StackChain::StartAt(RuntimeAddress address, CallStack callers) {

@@ -19,6 +19,7 @@ class StackChain {
   StackChain(BranchLog& log, ThreadId thread) : log_(log), thread_(thread) {}
 
   void Add(const TakenBranch& branch);
+  void Add(const RawValue& value) { values_.push_back(value); }
 
   // Writes what is held back. Needed before the mappings change, and at the end.
   void Flush();
@@ -38,6 +39,7 @@ class StackChain {
   BranchLog& log_;
   ThreadId thread_;
   std::vector<RawBranch> stack_;
+  std::vector<RawValue> values_;
   TakenBranch newest_{};
   Position position_;
   std::vector<Position> interrupted_;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "record/log/mapped_build_id.h"
+#include "record/log/seen_values.h"
 
 namespace fdo {
 namespace {
@@ -29,7 +30,8 @@ const std::string* KnownBuildId(const ProcessCode* earlier, const MemoryRegion& 
 BranchLog::BranchLog(const std::string& path, const std::vector<std::string>& command,
                      bool call_graph)
     : path_(path),
-      writer_(path, {.call_chains = call_graph, .command_line = WithToolName(command)}),
+      writer_(path,
+              {.call_chains = call_graph, .values = true, .command_line = WithToolName(command)}),
       call_graph_(call_graph) {}
 
 std::shared_ptr<const ProcessCode> BranchLog::DescribeCode(ThreadId thread,
@@ -48,7 +50,14 @@ std::shared_ptr<const ProcessCode> BranchLog::DescribeCode(ThreadId thread,
          region.path.empty() ? "//anon" : region.path,
          known != nullptr ? *known : MappedBuildId(thread.tid, regions, region)});
     code.inodes.push_back(region.inode);
+    const PerfDataWriter::Mapping& mapping = code.mappings.back();
+    const auto [slots, is_new] =
+        size_slots_.try_emplace({region.inode, mapping.build_id, mapping.offset});
+    if (is_new) slots->second = FindSizeSlots(thread.tid, mapping);
+    for (const uint64_t distance : slots->second)
+      code.size_slots.push_back(mapping.start + distance);
   }
+  std::ranges::sort(code.size_slots);
   if (shared == nullptr || *shared != code) {
     described_[thread.pid] = shared = std::make_shared<const ProcessCode>(std::move(code));
   }
@@ -79,7 +88,8 @@ void BranchLog::AddStack(ThreadId thread, std::chrono::steady_clock::time_point 
                                 static_cast<uint32_t>(thread.tid),
                                 IsKernelAddress(newest.to) ? newest.from : newest.to,
                                 {stack.branches.rbegin(), stack.branches.rend()},
-                                stack.callers};
+                                stack.callers,
+                                stack.values};
   if (call_graph_) sample.call_chain.insert(sample.call_chain.begin(), sample.ip);
   writer_.AdvanceTime(std::chrono::nanoseconds(time.time_since_epoch()).count());
   writer_.AddSample(sample);

@@ -4,9 +4,11 @@
 #define FDO_RECORD_LOG_BRANCH_LOG_H_
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -20,7 +22,8 @@ namespace fdo {
 struct ProcessCode {
   std::string name;
   std::vector<PerfDataWriter::Mapping> mappings;
-  std::vector<uint64_t> inodes = {};  // Of each mapping's file.
+  std::vector<uint64_t> inodes = {};            // Of each mapping's file.
+  std::vector<RuntimeAddress> size_slots = {};  // Sorted; see FindSizeSlots.
 
   friend bool operator==(const ProcessCode&, const ProcessCode&) = default;
 };
@@ -28,6 +31,7 @@ struct ProcessCode {
 struct BranchStack {
   std::vector<RawBranch> branches;           // Oldest first.
   std::vector<RuntimeAddress> callers = {};  // After the newest branch; innermost first.
+  std::vector<RawValue> values = {};
 };
 
 class BranchLog {
@@ -63,6 +67,8 @@ class BranchLog {
   size_t prune_at_ = 1024;
   std::unordered_map<pid_t, std::weak_ptr<const ProcessCode>> described_;
   std::unordered_map<pid_t, std::shared_ptr<const ProcessCode>> written_;
+  // By the file's inode and build id, and the offset that is mapped.
+  std::map<std::tuple<uint64_t, std::string, FileOffset>, std::vector<uint64_t>> size_slots_;
 };
 
 }  // namespace fdo

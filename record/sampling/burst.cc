@@ -18,6 +18,17 @@ size_t StartOfStack(const Burst& burst, size_t index) {
   return earliest;
 }
 
+// Those that were seen between the first and the last of these branches.
+std::vector<RawValue> ValuesWithin(const Burst& burst, size_t begin, size_t end) {
+  std::vector<RawValue> values;
+  for (auto seen = std::ranges::upper_bound(burst.values, begin, {}, &SeenValue::next_branch);
+       seen != burst.values.end() && seen->next_branch < end; ++seen) {
+    if (MayBeRecorded(*seen, burst.origin->code->size_slots)) values.push_back(seen->raw);
+  }
+  CountRepeats(values);
+  return values;
+}
+
 }  // namespace
 
 void Burst::Distribute(double executed, size_t count, std::mt19937_64& random,
@@ -31,15 +42,17 @@ void Burst::Distribute(double executed, size_t count, std::mt19937_64& random,
     const size_t first = i * stacks / count;
     const size_t share = (i + 1) * stacks / count - first;
     const size_t index = first + random() % share;
+    const size_t begin = StartOfStack(*this, index);
     const size_t end = StartOfStack(*this, index + 1);
     BranchStack stack;
     stack.branches.reserve(kStackDepth);
-    for (size_t at = StartOfStack(*this, index); at < end; ++at) {
+    for (size_t at = begin; at < end; ++at) {
       stack.branches.push_back({branches[at].from, branches[at].to, 0});
     }
     if (stack.branches.size() < 2) continue;
     for (; callers && followed < end; ++followed) live.Follow(branches[followed]);
     stack.callers = live.ReturnAddresses();
+    stack.values = ValuesWithin(*this, begin, end);
     pool.Add(origin, std::move(stack), executed * share / branches.size());
   }
 }

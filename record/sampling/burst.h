@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "record/log/call_stack.h"
+#include "record/log/seen_values.h"
 #include "record/sampling/stack_pool.h"
 
 namespace fdo {
@@ -18,6 +19,7 @@ struct Burst {
 
   std::shared_ptr<const StackOrigin> origin = {};
   std::vector<TakenBranch> branches;
+  std::vector<SeenValue> values = {};
   std::optional<CallStack> callers = {};  // Before the first branch, if call chains are wanted.
   double new_pages = 0;                   // Of data, for each branch.
 

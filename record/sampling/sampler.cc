@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t kPlentyOfSamples = 1000;
 constexpr size_t kMostStacks = 1 << 16;
 constexpr Duration kTimeToWriteStack = 1500ns;
 
@@ -92,9 +91,8 @@ bool Sampler::Record(Clock::time_point deadline, BranchLog& log, bool skip_if_em
 }
 
 void Sampler::Look(TracingThread& tracer, Clock::time_point deadline, Period& period) {
-  const Duration mean_gap =
-      std::max({budget_.MeanGap(), Duration(200us),
-                policy_.thins_out ? sampled_ / int64_t{kPlentyOfSamples} : 0ns});
+  const Duration mean_gap = std::max(
+      {budget_.MeanGap(), Duration(200us), policy_.plenty > 0 ? sampled_ / policy_.plenty : 0ns});
   const auto gap = mean_gap * std::uniform_real_distribution(0.5, 1.5)(random_);
   const Clock::time_point due = Clock::now() + std::chrono::duration_cast<Duration>(gap);
   target_.Idle(std::min(due, deadline));
@@ -106,6 +104,7 @@ void Sampler::Look(TracingThread& tracer, Clock::time_point deadline, Period& pe
     timers_ready_ = StopTimer::KeepKernelReady();
     emulator_.emplace(/*for_write_back=*/false);
     bursts_[0].branches.reserve(Burst::kLongest);
+    bursts_[0].values.reserve(Burst::kLongest);
     budget_.Charge(TakeCost(period));  // It says nothing about later visits.
   }
   const Duration set_aside = period.set_aside;
@@ -163,8 +162,9 @@ std::vector<Visit> Sampler::RunVisits(Hold& hold, Period& period) {
   std::vector<Visit> visits;
   for (Duration run = Visit::kFirstRun;; run = 200us + Duration(random_() % 400'000)) {
     Burst& burst = bursts_[visits.size()];
-    burst = {.branches = std::move(burst.branches)};
+    burst = {.branches = std::move(burst.branches), .values = std::move(burst.values)};
     burst.branches.clear();
+    burst.values.clear();
     Visit& visit = visits.emplace_back(hold, *emulator_, policy_.max_pause);
     visit.Run(run, period.log.wants_call_chains(), burst);
     near_kernel_.Add(visit.was_near_kernel() ? 1 : 0);

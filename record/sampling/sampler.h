@@ -20,8 +20,8 @@
 namespace fdo {
 
 struct SamplingPolicy {
-  double overhead = 0;     // As a fraction of the program's time.
-  bool thins_out = false;  // A long run is sampled ever more rarely, as further samples add little.
+  double overhead = 0;  // As a fraction of the program's time.
+  int plenty = 0;  // If not 0, samples get ever rarer after so many, as further ones add little.
   Duration max_pause{0};
   bool allows_eintr = false;
 };

@@ -30,7 +30,8 @@ void Visit::Run(Duration delay, bool with_callers, Burst& burst) {
   cut_short_ = !hold_.registers().runs_64_bit_code();
   if (!StartEmulator()) return;
   Emulator::Stop stop = with_callers ? SeedCallers(burst) : Emulator::Stop::kLimit;
-  if (stop == Emulator::Stop::kLimit) stop = emulator_.Run(Burst::kLongest, burst.branches);
+  if (stop == Emulator::Stop::kLimit)
+    stop = emulator_.Run(Burst::kLongest, burst.branches, &burst.values);
   cut_short_ = (stop == Emulator::Stop::kFault || stop == Emulator::Stop::kUnsupported) &&
                burst.branches.size() < kShortestUsefulBurst;
   near_kernel_ = stop == Emulator::Stop::kSystemCall;

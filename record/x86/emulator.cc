@@ -9,6 +9,7 @@
 #include "base/byte_cursor.h"
 #include "record/x86/gather_instruction.h"
 #include "record/x86/string_instruction.h"
+#include "record/x86/value_sites.h"
 
 namespace fdo {
 namespace {
@@ -74,17 +75,23 @@ bool Emulator::Start(const Registers& registers, Clock::time_point deadline) {
          (for_write_back_ || memory_.Find(registers.rsp) != nullptr) && TransferVectorState(false);
 }
 
-Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches) {
+Emulator::Stop Emulator::Run(size_t limit, std::vector<TakenBranch>& branches,
+                             std::vector<SeenValue>* values) {
   Stop stop = Stop::kLimit;
   for (bool filled = true; limit > 0 && filled && stop == Stop::kLimit;) {
     const size_t before = branches.size();
     branches.resize(before + std::min(limit, kBranchesBetweenLooksAtClock));
     machine_.log = branches.data() + before;
     machine_.log_end = branches.data() + branches.size();
+    machine_.next_note = machine_.notes;
     stop = RunUntilLogIsFull();
     filled = machine_.log == machine_.log_end;
     branches.resize(machine_.log - branches.data());
     limit -= branches.size() - before;
+    if (values == nullptr) continue;
+    for (const Machine::Note& note : std::span(machine_.notes, machine_.next_note)) {
+      values->push_back(ValueOf(note, branches));
+    }
   }
   machine_.registers[kRsp] = machine_.stack_pointer;
   for (int i = 0; i < 16; ++i) registers_.*kRegisterFields[i] = machine_.registers[i];

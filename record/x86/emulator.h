@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "record/log/call_stack.h"
+#include "record/log/seen_values.h"
 #include "record/log/taken_branch.h"
 #include "record/x86/registers.h"
 #include "record/x86/shadow_memory.h"
@@ -34,8 +35,10 @@ class Emulator {
 
   bool Start(const Registers& registers, Clock::time_point deadline = Clock::time_point::max());
 
-  // Appends up to `limit` branches. It may be called again after kLimit, which can also come early.
-  Stop Run(size_t limit, std::vector<TakenBranch>& branches);
+  // Appends up to `limit` branches, and the values between them. It may be called again after
+  // kLimit, which can also come early.
+  Stop Run(size_t limit, std::vector<TakenBranch>& branches,
+           std::vector<SeenValue>* values = nullptr);
 
   // Follows the frame pointers. `after_call` says that the newest frame is not linked in yet.
   CallStack WalkStack(bool after_call);

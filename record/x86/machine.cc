@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <csignal>
+#include <iterator>
 
 extern "C" {
 void fdo_machine_enter(fdo::Machine* machine);
@@ -13,16 +14,19 @@ void fdo_machine_translate_rdi();
 void fdo_machine_translate_rbx();
 void fdo_machine_take_branch();
 void fdo_machine_find_block();
+void fdo_machine_note_value();
 }
 
 namespace fdo {
 
 static_assert(offsetof(Machine, stack_pointer) == 16 && offsetof(Machine, exit) == 28 &&
               offsetof(Machine, next_block) == 32 && offsetof(Machine, block_address) == 104 &&
-              offsetof(Machine, registers) == 168 && offsetof(Machine, vector_state) == 320 &&
-              offsetof(Machine, blocks) == 320 + 16384 + 16 * 0x60001);
+              offsetof(Machine, registers) == 168 && offsetof(Machine, address) == 304 &&
+              offsetof(Machine, vector_state) == 384 &&
+              offsetof(Machine, blocks) == 384 + 16384 + 16 * 0x60001);
 static_assert(offsetof(TakenBranch, register_hash) == 24 && offsetof(TakenBranch, size) == 29 &&
               sizeof(TakenBranch) == 32);
+static_assert(offsetof(Machine::Note, site) == 32 && sizeof(Machine::Note) == 40);
 
 asm(R"(
   .pushsection .text
@@ -32,7 +36,6 @@ asm(R"(
   .set .Lexit, 28
   .set .Lnext_block, 32
   .set .Lblock_address, 104
-  .set .Laddress, 112
   .set .Lpage_offset, 120
   .set .Llog, 128
   .set .Llog_end, 136
@@ -42,8 +45,11 @@ asm(R"(
   .set .Lregisters, 168
   .set .Lxsave_mask, 296
   .set .Lhost_mxcsr, 300
-  .set .Lvector_state, 320
-  .set .Lpages, 320 + 16384
+  .set .Laddress, 304
+  .set .Lnext_note, 312
+  .set .Llast_note, 320
+  .set .Lvector_state, 384
+  .set .Lpages, 384 + 16384
   .set .Lblocks, .Lpages + 16 * 0x60001
   .set .Lexit_branch, 1
   .set .Lexit_page, 2
@@ -100,6 +106,23 @@ asm(R"(
     mov .Lm+.Lpage_offset(%rsp), %rcx
     jmp 1b
   .endr
+
+  fdo_function note_value
+    fdo_borrow
+    mov .Lm+.Lnext_note(%rsp), %rcx
+    mov %rsi, (%rcx)
+    mov %rdx, 8(%rcx)
+    mov .Lm+.Lblock_address(%rsp), %rax
+    mov %rax, 16(%rcx)
+    mov .Lm+.Llog(%rsp), %rax
+    mov %rax, 24(%rcx)
+    mov .Lm+.Lsite(%rsp), %eax
+    mov %eax, 32(%rcx)
+    cmp .Lm+.Llast_note(%rsp), %rcx
+    je 1f
+    addq $40, .Lm+.Lnext_note(%rsp)
+  1:fdo_give_back
+    ret
 
   fdo_function find_block
     fdo_borrow
@@ -283,6 +306,8 @@ void Machine::Initialize() {
   take_branch = fdo_machine_take_branch;
   find_block = fdo_machine_find_block;
   leave = fdo_machine_leave;
+  note_value = fdo_machine_note_value;
+  last_note = std::end(notes) - 1;
   xsave_mask = XsaveMask();
 }
 

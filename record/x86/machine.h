@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/values.h"
 #include "record/log/taken_branch.h"
 
 namespace fdo {
@@ -55,6 +56,22 @@ struct Machine {
     uint8_t offset;  // In its block.
     bool is_system_call;
   };
+  // A guest instruction's value, as translated code leaves it.
+  struct Note {
+    struct Site {
+      ValueKind kind;
+      uint8_t detail;  // A divisor's bits, or a condition's code and kAgainstConstant.
+      uint8_t offset;  // In its block.
+      uint8_t unused = 0;
+    };
+    static constexpr uint8_t kAgainstConstant = 16;
+
+    uint64_t operand;  // A divisor, whether a condition held, or the address of a call's slot.
+    uint64_t third_argument;
+    uint64_t block_address;
+    const TakenBranch* next_branch;
+    Site site;
+  };
   using Helper = void (*)();
 
   // What translated code names most comes first, within reach of a one-byte displacement.
@@ -73,8 +90,8 @@ struct Machine {
   uint64_t fs_base;
   uint64_t gs_base;
   uint64_t block_address;  // Where the running block lies in this guest.
+  Helper note_value;       // Adds a Note of rsi, with a Note::Site in `site`.
 
-  uint64_t address;
   uint64_t page_offset;
   TakenBranch* log;
   TakenBranch* log_end;
@@ -84,11 +101,15 @@ struct Machine {
   uint64_t registers[16];
   uint32_t xsave_mask;  // Zero on a processor that has only FXSAVE.
   uint32_t host_mxcsr;
+  uint64_t address;
+  Note* next_note;
+  Note* last_note;  // It takes all that do not fit.
   alignas(64) char vector_state[16384];
   // Guest page number -> distance to our copy. Its complement -> distance to its blocks' keys.
   ProbeTable::Entry pages[ProbeTable::kSlots];
   ProbeTable::Entry blocks[ProbeTable::kSlots];  // Key -> translated code.
   char signal_stack[1 << 16];
+  Note notes[1 << 13];
 
   // Needs a little free memory below the object, for the helpers' stack.
   void Initialize();

@@ -6,6 +6,7 @@
 
 #include "base/byte_cursor.h"
 #include "record/x86/next_instruction.h"
+#include "record/x86/value_sites.h"
 
 namespace fdo {
 namespace {
@@ -62,6 +63,7 @@ class BlockWriter {
   bool Add(uint8_t offset, const X86Instruction& instruction) {
     offset_ = offset;
     in_ = instruction;
+    if (const auto site = value_sites_.Next(offset, in_)) NoteValue(*site);
     switch (in_.kind) {
       case X86Kind::kNop:
         return true;
@@ -254,6 +256,18 @@ class BlockWriter {
     }
   }
 
+  void NoteValue(Machine::Note::Site site) {
+    Store(kSaved, kRsi);
+    if (site.kind == ValueKind::kSize) ComputeAddress(kRsi, in_.displacement);
+    if (site.kind == ValueKind::kDivisor) LoadOperand();
+    if (site.kind == ValueKind::kRelation)
+      Bytes({0x40, 0x0f, 0x90 | (in_.opcode & 15), 0xc6});  // setcc sil
+    OnField(0xc7, 0, offsetof(Machine, site));
+    AppendInteger(out_, std::bit_cast<uint32_t>(site));
+    CallHelper(offsetof(Machine, note_value));
+    Load(kRsi, kSaved);
+  }
+
   // Moves the guest's stack pointer down a word, and points rdi at our copy of that word.
   void GrowStack() {
     Store(kSecondSaved, kRdi);
@@ -328,6 +342,7 @@ class BlockWriter {
   std::string out_;
   uint8_t offset_ = 0;
   X86Instruction in_;
+  ValueSiteFinder value_sites_;
 };
 
 }  // namespace

@@ -1,0 +1,58 @@
+// What a program computed with, where that tells a compiler more than its branches do. Only
+// record_branches sees these. Files hold the numbers below, so they must never change.
+
+#ifndef FDO_MODEL_VALUES_H_
+#define FDO_MODEL_VALUES_H_
+
+#include <bit>
+#include <cstdint>
+
+namespace fdo {
+
+enum class ValueKind : uint8_t {
+  kSize,      // At a call of memcpy, mempcpy, memmove or memset.
+  kDivisor,   // At a division.
+  kRelation,  // At the comparison before a conditional move: the Relation that held.
+};
+inline constexpr uint8_t kValueKinds = 3;
+
+// Of a larger size or divisor, only this much is kept. It could be a piece of a key.
+inline constexpr uint32_t kOtherPowerOfTwo = uint32_t{1} << 31;
+inline constexpr uint32_t kOtherValue = kOtherPowerOfTwo + 1;
+
+constexpr uint32_t LumpOf(uint64_t value) {
+  return std::has_single_bit(value) ? kOtherPowerOfTwo : kOtherValue;
+}
+constexpr uint32_t KeptOf(uint64_t value) {
+  return value < kOtherPowerOfTwo ? value : LumpOf(value);
+}
+
+// Of two places in the order of first calls, where 0 is unknown.
+constexpr uint64_t EarlierCall(uint64_t a, uint64_t b) {
+  return a != 0 && (a < b || b == 0) ? a : b;
+}
+
+// The result of a comparison, in terms that an optimizer does not change. It may swap two
+// variables, so of `a < b` it is only certain that equality is on the other side. It may turn
+// `a < 10` into `a <= 9`, but the constant stays on the right.
+enum class Relation : uint8_t {
+  kEqual,
+  kUnequal,
+  kStrict,
+  kNotStrict,
+  kBelowConstant,
+  kAboveConstant,
+};
+
+constexpr Relation OppositeOf(Relation relation) {
+  return static_cast<Relation>(static_cast<uint8_t>(relation) ^ 1);
+}
+
+constexpr Relation OrderRelation(bool is_less, bool is_strict, bool has_constant) {
+  if (has_constant) return is_less ? Relation::kBelowConstant : Relation::kAboveConstant;
+  return is_strict ? Relation::kStrict : Relation::kNotStrict;
+}
+
+}  // namespace fdo
+
+#endif  // FDO_MODEL_VALUES_H_
