@@ -7,30 +7,54 @@
 #include "optimize/shell.h"
 #include "record/perf_advice.h"
 #include "sample_reader.h"
+#include "samples/sample_tally.h"
 
 namespace fdo {
 namespace {
 
-constexpr int kMostRecordings = 4;
-// About a quarter of what a second within the binary gives.
-constexpr double kBranchesPerSecond = 50'000;
+constexpr size_t kMostRecordings = 8;
+constexpr size_t kMostEmptyRecordings = 4;
+// GCC takes the code that does all but this share of the work for hot.
+constexpr double kMostUnseen = 0.001;
+// About a quarter of what a timer gives in a second within the binary.
 constexpr double kHitsPerSecond = 1000;
 
-// The samples within the binaries, as the seconds of training that they are worth.
-double SecondsCovered(const std::vector<std::string>& binaries,
-                      const std::vector<std::string>& recordings, int jobs) {
-  BinaryOptions options;
-  options.paths = binaries;
+// What the recordings hold of the binaries.
+struct Coverage {
+  Count branches = 0;
+  Count seen_once = 0;
+  Count hits = 0;
+
+  // Good and Turing's estimate of the share of the work that is in branches not seen at all.
+  double unseen() const { return static_cast<double>(seen_once) / static_cast<double>(branches); }
+
+  bool IsEnough(double seconds) const {
+    if (branches == 0) return static_cast<double>(hits) >= seconds * kHitsPerSecond;
+    return branches >= kFewBranches && unseen() <= kMostUnseen;
+  }
+
+  std::string Describe() const {
+    if (branches == 0) return Plural(hits, "sample");
+    return StrCat(branches, " taken branches, which miss an estimated ", Fixed(100 * unseen(), 2),
+                  "% of the work");
+  }
+};
+
+Coverage CoverageOf(const std::vector<std::string>& binaries,
+                    const std::vector<std::string>& recordings, int jobs) {
+  Diagnostics unheard;
   ReadOptions read;
   read.paths = recordings;
   read.jobs = jobs;
-  Diagnostics unheard;
-  double seconds = 0;
-  for (const SampleCounts& counts : ReadSamples(OpenBinaries(options), read, unheard)) {
-    for (const BranchCount& branch : counts.branches) seconds += branch.count / kBranchesPerSecond;
-    for (const HitCount& hit : counts.hits) seconds += hit.count / kHitsPerSecond;
+  Coverage coverage;
+  for (const SampleCounts& counts : ReadSamples(OpenBinaries({.paths = binaries}), read, unheard)) {
+    for (const BranchCount& branch : counts.branches) {
+      AddTo(coverage.branches, branch.count);
+      if (branch.count == 1) ++coverage.seen_once;
+    }
+    for (const HitCount& hit : counts.hits) AddTo(coverage.hits, hit.count);
   }
-  return seconds;
+  return coverage;
 }
 
 // Stops after a run that fails, or that ends past the time. The first needs no timing beforehand,
@@ -63,7 +87,8 @@ Recorder ChooseRecorder(std::string_view name) {
 }
 
 std::string RecordCommand(Recorder recorder, bool call_chains, const std::string& output) {
-  std::string program = ShellQuote(FindCompanion("record_branches"));
+  // Nobody waits for a training run's answers, and a large program needs many samples.
+  std::string program = ShellQuote(FindCompanion("record_branches")) + " --overhead=200";
   if (recorder == Recorder::kHardware) program = "perf record -N -b -e cycles:u";
   if (recorder == Recorder::kTimer) program = "perf record -N -e cpu-clock:u";
   return StrCat(program, call_chains ? " -g" : "", " -o ", ShellQuote(output), " --");
@@ -84,21 +109,24 @@ std::vector<std::string> Train(Workspace& workspace, const Build& build, bool ca
                  {log, "/dev/null"});
     if (!outcome.failure.empty())
       Fail("recording --train failed (", outcome.failure, ')', LogTail(log));
-    const bool is_last = recordings.size() == kMostRecordings;
+    Coverage coverage;
     try {
-      if (SecondsCovered(build.binaries, recordings, options.jobs) >= options.seconds) break;
+      coverage = CoverageOf(build.binaries, recordings, options.jobs);
     } catch (const Error& error) {
-      if (!is_last) continue;
+      if (recordings.size() < kMostEmptyRecordings) continue;
       Fail(binary, ": --train spends no time in it; name the program or library that does the ",
            "work with --binary\n    ", error.what());
     }
-    if (is_last) {
+    const bool is_enough = coverage.IsEnough(options.seconds);
+    if (!is_enough && recordings.size() < kMostRecordings) continue;
+    workspace.Say(StrCat("converting ", Plural(recordings.size(), "recording"), " with ",
+                         coverage.Describe()));
+    if (!is_enough) {
       workspace.Say(StrCat("warning: few samples fell in ", binary,
                            "; train on more work, or raise --train_seconds"));
-      break;
     }
+    return recordings;
   }
-  return recordings;
 }
 
 }  // namespace fdo
