@@ -50,9 +50,35 @@ part_sources() {
   (cd ours && project configure)
 }
 
+# Passes fdo_optimize's output on, and notes the CPU seconds that it and its commands had used before
+# each step.
+note_steps() {
+  local line
+  while IFS= read -r line; do
+    echo "$line"
+    [[ $line == fdo_optimize:* ]] || continue
+    awk -v step="${line#*: }" -v tick="$(getconf CLK_TCK)" '{ print ($14 + $15 + $16 + $17) / tick, step }' \
+      "/proc/$(pgrep -o -s 0 -x fdo_optimize)/stat" >>../steps || true
+  done
+}
+
+# Looks twice a second, so it misses most runs of fdo_cc, but not the long ones.
+note_peaks() {
+  local pid
+  while sleep 0.5; do
+    for pid in $(pgrep -s 0 -x 'fdo_optimize|fdo_cc|fdo-tracer'); do
+      awk '/^Name/ { name = $2 } /^VmHWM/ { print name, $2 }' "/proc/$pid/status" 2>/dev/null || true
+    done
+  done >../peaks
+}
+
 # All else in the tree is left plain, so the plain program needs only a link.
 part_ours() {
-  project optimize "$tools/fdo_optimize"
+  rm -f ../steps
+  note_peaks &
+  # shellcheck disable=SC2064 # It is that job.
+  trap "kill $!" EXIT
+  project optimize "$tools/fdo_optimize" 2>&1 | note_steps
   mv "$binary" ../builds/ours
   make
   cp "$binary" ../builds/plain
@@ -69,6 +95,9 @@ step_build() {
   once instrumented instrumented
   sed -n '/, built by /,/ builds it again\| is the plain build/p' ours.log
   awk '{ printf "%s: %.0f s of CPU\n", FILENAME, $1 + $2 }' {ours,instrumented}.done
+  awk 'NR > 1 { printf "%s: %.0f s of CPU\n", step, $1 - before }
+    { before = $1; step = substr($0, length($1) + 2) }' steps
+  awk '$2 > peak[$1] { peak[$1] = $2 } END { for (name in peak) printf "%s: %d MB\n", name, peak[name] / 1024 }' peaks
 }
 
 # As in quality.sh, the builds run at once on one CPU, so that they meet the same drift.
