@@ -11,6 +11,15 @@ timed() {
   { time taskset -c "$CPU" "$@" &>/dev/null; } 2>&1
 }
 
+# await COMMAND...: until it succeeds, for up to a minute.
+await() {
+  local end=$((SECONDS + 60))
+  until "$@" &>/dev/null; do
+    ((SECONDS < end)) || exit
+    sleep 0.05
+  done
+}
+
 # with_instrumentation BUILD TRAIN: each is a function, and BUILD takes the compiler's flags.
 with_instrumentation() {
   local counts=$PWD/counts

@@ -14,7 +14,7 @@ do_configure() { ./configure --prefix="$(realpath ..)/installed" --without-readl
 
 sql() { "$bin/psql" -XqAt -v ON_ERROR_STOP=1; }
 serve() { exec "$1" -D "$PGHOST" -k "$PGHOST" -h '' -F -c autovacuum=off -c max_parallel_workers=0; }
-await_server() { until "$bin/pg_isready" -q; do sleep 0.05; done; }
+await_server() { await "$bin/pg_isready"; }
 do_stop() { "$bin/pg_ctl" -s -D "$PGHOST" stop; }
 do_serve() { PGHOST=$2 serve "$1"; }
 

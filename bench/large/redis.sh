@@ -11,7 +11,7 @@ do_configure() { :; }
 
 client() { src/redis-cli -s "$socket" "$@"; }
 load() { src/redis-benchmark -s "$socket" -q -c 8 "$@"; }
-await_server() { until client ping &>/dev/null; do sleep 0.05; done; }
+await_server() { await client ping; }
 
 do_start() { src/redis-server "${options[@]}" --daemonize yes && await_server; }
 do_stop() { client shutdown nosave && while [[ -e $socket ]]; do sleep 0.05; done; }
