@@ -67,7 +67,7 @@ note_peaks() {
   local pid
   while sleep 0.5; do
     for pid in $(pgrep -s 0 -x 'fdo_optimize|fdo_cc|fdo-tracer'); do
-      awk '/^Name/ { name = $2 } /^VmHWM/ { print name, $2 }' "/proc/$pid/status" 2>/dev/null || true
+      awk '/^Name/ { name = $2 } /^VmHWM/ && name ~ /^fdo/ { print name, $2 }' "/proc/$pid/status" 2>/dev/null || true
     done
   done >../peaks
 }

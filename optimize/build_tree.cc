@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/mapped_file.h"
+#include "base/output_file.h"
 #include "optimize/project.h"
 
 namespace fdo {
@@ -88,7 +89,7 @@ OutOfDateObjects::~OutOfDateObjects() {
 }
 
 void CopyBinary(const std::string& from, const std::string& to) {
-  const std::string target = FileBehindLinks(to);
+  const std::string target = FollowLinks(to);
   const std::string temporary = target + ".fdo-new";
   std::error_code error;
   fs::create_directories(fs::absolute(target).parent_path(), error);

@@ -1,5 +1,7 @@
 // fdo_optimize --check and --rebuild, which build with a profile that is there.
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/output_file.h"
 #include "optimize/method.h"
@@ -29,14 +31,27 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
   const std::string method = MethodThatReads(read);
   Workspace workspace(FindProject(options.binaries, options.build_command), options.folder,
                       options.progress);
-  const Build plain = workspace.BuildPlain();
-  const Toolchain toolchain = FindToolchain(plain.binaries[0], options.compiler);
-  workspace.SetCompiler(toolchain.FamilyName());
-  if (toolchain.is_gcc() != (method == "autofdo")) {
-    Fail(profile, ": is not a profile for ", toolchain.Name(), ", which builds ",
-         options.binaries[0], "; convert the recording with ",
-         toolchain.is_gcc() ? "create_gcov" : "create_llvm_prof");
+  const auto suits = [&](const Toolchain& one) { return one.is_gcc() == (method == "autofdo"); };
+  const auto toolchain_of = [&](const std::string& binary) {
+    const Toolchain found = FindToolchain(binary, options.compiler);
+    if (suits(found)) return found;
+    Fail(profile, ": is not a profile for ", found.Name(), ", which builds ", options.binaries[0],
+         "; convert the recording with ", found.is_gcc() ? "create_gcov" : "create_llvm_prof");
+  };
+  // A plain build is needed only to learn which compiler's flags to use.
+  if (std::ranges::all_of(options.binaries, IsRegularFile) &&
+      suits(FindToolchain(options.binaries[0], options.compiler))) {
+    workspace.KeepTree();
+  } else {
+    workspace.BuildPlain();
   }
+  const Toolchain toolchain = toolchain_of(options.binaries[0]);
+  workspace.SetCompiler(toolchain.FamilyName());
+  const auto build_with = [&](const Recipe& recipe, const std::string& purpose) {
+    Build build = workspace.BuildWith(recipe, purpose);
+    toolchain_of(build.binaries[0]);
+    return build;
+  };
   OptimizeReport report{
       options.binaries[0], workspace.project().system, toolchain.Name(), {{profile}}};
   const std::string name = toolchain.is_gcc() ? "checked.afdo" : "checked.prof";
@@ -49,7 +64,8 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
 
   // First the build as it is, in case it passes the profile itself.
   if (CarriesGraphs(copy)) {
-    Proof proof = ProveLaunchedUse(copy, plain.binaries, workspace.Archives());
+    Proof proof = ProveLaunchedUse(copy, build_with({}, "with no extra flags").binaries,
+                                   workspace.Archives());
     if (proof.applied == 0) {
       proof = ProveLaunchedUse(
           copy, workspace.BuildWith(Recipe::Launched(name), "with the profile").binaries,
@@ -62,7 +78,7 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
   const Plan plan = ChooseMethods({method}, toolchain, "")[0].plan(toolchain, "checked");
   const Recipe remarks{RemarkFlags(toolchain), {name}};
   const Recipe lines = toolchain.is_rustc() ? plan.recorded : Recipe{{"-g"}};
-  Build build = workspace.BuildWith(lines.With(remarks), "with the compiler's remarks");
+  Build build = build_with(lines.With(remarks), "with the compiler's remarks");
   if (build.remarks.empty()) {
     build = workspace.BuildWith(plan.optimized.With(remarks), "with the profile");
     report.candidates[0].recipe = plan.optimized;

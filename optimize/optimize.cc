@@ -47,7 +47,7 @@ std::vector<std::string> KeepRecordedBinaries(const OptimizeOptions& options) {
   for (std::string& path : kept) {
     const auto is_it = [&](const std::string& binary) { return IsSameFile(binary, path); };
     if (std::ranges::any_of(options.binaries, is_it))
-      path = StrCat(folder, '/', BaseName(FileBehindLinks(path)));
+      path = StrCat(folder, '/', BaseName(FollowLinks(path)));
   }
   try {
     check(given);

@@ -231,15 +231,6 @@ std::string PathFromTop(const std::string& path) {
   return fs::absolute(path).lexically_normal().lexically_proximate(fs::current_path());
 }
 
-std::string FileBehindLinks(const std::string& path) {
-  constexpr int kMostLinks = 40;
-  fs::path file = path;
-  for (int i = 0; i < kMostLinks && fs::is_symlink(file); ++i) {
-    file = file.parent_path() / fs::read_symlink(file);
-  }
-  return file;
-}
-
 Project FindProject(const std::vector<std::string>& binaries, const std::string& build_command) {
   if (!build_command.empty()) return OwnCommand(binaries, build_command);
   const std::vector<BuildSystem> systems = BuildSystems();

@@ -25,9 +25,6 @@ Project FindProject(const std::vector<std::string>& binaries, const std::string&
 // The same path from the current directory.
 std::string PathFromTop(const std::string& path);
 
-// The file behind any symbolic links, as a library has them. It need not exist.
-std::string FileBehindLinks(const std::string& path);
-
 }  // namespace fdo
 
 #endif  // FDO_OPTIMIZE_PROJECT_H_

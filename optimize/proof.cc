@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 
@@ -124,14 +125,15 @@ void AddCodeWithoutGraphs(const std::string& path, const std::vector<std::string
   std::set<std::string> with_graphs;
   for (const auto& [graph, counts] : file.view.profile.graphs.functions)
     with_graphs.insert(SourceName(graph.name.str()));
-  const std::map<std::string, std::string> definitions = FindDefinitions(archives);
+  std::optional<std::map<std::string, std::string>> definitions;
   double all = 0;
   std::map<std::string, double> without;  // By archive, or else by function.
   for (const auto& [context, function] : file.view.profile.functions) {
     all += function.total;
     const std::string name = SourceName(context.function.str());
     if (with_graphs.contains(name)) continue;
-    without[definitions.contains(name) ? definitions.at(name) : name] += function.total;
+    if (!definitions) definitions = FindDefinitions(archives);
+    without[definitions->contains(name) ? definitions->at(name) : name] += function.total;
   }
   double missed = 0;
   for (const auto& [name, count] : without) missed += count / std::max(all, 1.0);

@@ -93,11 +93,16 @@ void Race::RunCommands(Turn& turn, unsigned limit, bool verifies) {
   turn.seconds += outcome.wall_seconds;
 }
 
+unsigned Race::TimeLimit() const {
+  return static_cast<unsigned>(10 * std::ranges::max(plain_turns_, {}, &Turn::seconds).seconds +
+                               10);
+}
+
 // Every turn gets new copies. Where a file's pages lie in memory changes its speed a little, and a
 // copy that was kept would have the same luck in each round.
 Race::Turn Race::TakeTurn(const Build& build, bool verifies) {
   build.files.Install();
-  const unsigned limit = &build == &plain_ ? 0 : static_cast<unsigned>(10 * slowest_plain_ + 10);
+  const unsigned limit = &build == &plain_ ? 0 : TimeLimit();
   Turn turn;
   const ServiceCommands& service = options_.service;
   if (service.start.empty()) {
@@ -131,7 +136,6 @@ Race::Turn Race::MeasurePlain(bool verifies) {
   }
   if (turn.results) results_.Learn(*turn.results);
   plain_turns_.push_back(turn);
-  slowest_plain_ = std::max(slowest_plain_, turn.seconds);
   return turn;
 }
 
@@ -196,8 +200,8 @@ std::vector<double> Race::RoundAtOnce(std::span<const Candidate> candidates,
     }
     running.push_back(i);
   }
-  const std::vector<double> seconds = RunAtOnce(
-      options_.command, runs, static_cast<unsigned>(runs.size() * (10 * slowest_plain_ + 10)));
+  const std::vector<double> seconds =
+      RunAtOnce(options_.command, runs, static_cast<unsigned>(runs.size()) * TimeLimit());
   if (seconds.empty()) return {};
   std::vector<double> costs(order.size(), 1);
   for (size_t k = 0; k < runs.size(); ++k) {

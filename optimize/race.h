@@ -65,6 +65,7 @@ class Race {
   std::vector<double> RoundAtOnce(std::span<const Candidate> candidates,
                                   std::span<const size_t> order);
   bool MayRunAtOnce() const;
+  unsigned TimeLimit() const;  // In seconds, for a candidate's turn.
 
   Workspace& workspace_;
   Build plain_;
@@ -72,7 +73,6 @@ class Race {
   Streams streams_ = {workspace_.Path("test.log"), workspace_.Path("test.out")};
   Results results_;
   std::vector<Turn> plain_turns_;
-  double slowest_plain_ = 0;
   bool missed_cpu_time_ = false;
 };
 

@@ -30,7 +30,7 @@ void CheckBuilt(const std::string& binary) {
 }
 
 std::string RealPath(const std::string& path) {
-  return fs::weakly_canonical(fs::absolute(FileBehindLinks(path)));
+  return fs::weakly_canonical(fs::absolute(FollowLinks(path)));
 }
 
 std::vector<std::string> RealPaths(std::vector<std::string> paths) {
@@ -130,7 +130,7 @@ void Workspace::Run(const std::string& commands, const std::string& log,
 void Workspace::CompileAll(const FileTimes& files, const std::string& commands,
                            const std::string& log, const std::string& doing) const {
   const OutOfDateObjects objects(files);
-  for (const std::string& binary : project_.binaries) fs::remove(FileBehindLinks(binary));
+  for (const std::string& binary : project_.binaries) fs::remove(FollowLinks(binary));
   Run(commands, log, doing);
 }
 
@@ -156,6 +156,14 @@ Build Workspace::BuildPlain() {
   std::ranges::copy(stamps_, std::back_inserter(made));
   plain_ = SavedFiles::Save(made, Path("plain"));
   return Capture(log);
+}
+
+void Workspace::KeepTree() {
+  std::vector<std::string> products = RealPaths(project_.binaries);
+  for (const auto& [path, time] : ListTree()) {
+    if (IsBuildProduct(path)) products.push_back(path);
+  }
+  plain_ = SavedFiles::Save(products, Path("plain"));
 }
 
 // Compilers write remarks beside their objects, but rustc writes them to the scratch folder.

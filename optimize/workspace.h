@@ -53,6 +53,9 @@ class Workspace {
   // Comes first. It compiles everything, as the objects that are there may have had a profile.
   Build BuildPlain();
 
+  // In place of that, where no plain build is needed: the tree is put back as it is now.
+  void KeepTree();
+
   // `purpose` completes "building ...". Collects the remarks if the flags ask for them.
   Build BuildWith(const Recipe& recipe, const std::string& purpose);
 

@@ -23,6 +23,7 @@ for compiler in gcc clang-19; do
 
   check 0 "$cc $use=app.profile \$FDO_FLAGS main.c work.c -o app"
   expect_report '.notes | length' 0
+  expect_equal "$(grep -c ': building' progress)" 1 'the number of builds'
   # The hot file is prebuilt, and so misses the profile.
   $cc -g -c work.c
   check 2 "$cc \$FDO_FLAGS main.c work.o -o app"
