@@ -30,7 +30,7 @@ source "$bench/quality/programs.sh"
 #   optimize COMMAND    run fdo_optimize, which is COMMAND, as a user would
 #   instrument          make the program with instrumented PGO
 #   time FILE           do the test's work with that build of the program, and print its CPU seconds
-#   suite               run the program's tests, and print a line for each with its result
+#   suite [TEST...]     run the program's tests, or at least these, and print each one's result
 project() { "$bench/large/$program.sh" "$@"; }
 
 # once PART FOLDER: runs part_PART there, unless it was done. Keeps its output and its CPU seconds.
@@ -119,16 +119,20 @@ step_time() {
   sed "s/^/large $program $CC /" runs >>"$work/all-runs"
 }
 
-suite_of() { cp "../builds/$1" "$binary" && project suite | sort >"../$1.results"; }
-part_suite_plain() { suite_of plain; }
+suite_of() { cp "../builds/$1" "$binary" && project suite "${@:2}" | sort >"../$1.results"; }
 part_suite_ours() { suite_of ours; }
 
+# CPython's tests take long, so the plain build gets only those that ours has not passed.
+# shellcheck disable=SC2046 # Their names have no blanks.
+part_suite_plain() { suite_of plain $(sed -n '/ passed$/!s/ .*//p' ../ours.results); }
+
 step_suite() {
-  once suite_plain ours
   once suite_ours ours
-  [[ -s plain.results ]] || die "$PWD: no test ran; see suite_plain.log"
-  diff {plain,ours}.results || die "$PWD: our build has other results"
-  echo "$program with $CC: the same $(wc -l <plain.results) results"
+  [[ -s ours.results ]] || die "$PWD: no test ran; see suite_ours.log"
+  once suite_plain ours
+  diff <(grep -v ' passed$' plain.results) <(grep -v ' passed$' ours.results) ||
+    die "$PWD: our build has other results"
+  echo "$program with $CC: $(wc -l <ours.results) results, and none unlike the plain build's"
 }
 
 [[ $# == 2 && $(type -t "step_$1") == function ]] || die "usage: large.sh build|time|suite DIR"
