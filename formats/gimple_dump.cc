@@ -235,6 +235,7 @@ class BlockReader {
       for (GimpleStatement& statement : block.statements) {
         if (LooksLikeValue(statement.callee) && values_.contains(statement.callee)) {
           statement.callee = {};
+          statement.site = {};
         }
       }
       for (const GimpleEdge& edge : block.successors) {

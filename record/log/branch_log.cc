@@ -52,7 +52,7 @@ std::shared_ptr<const ProcessCode> BranchLog::DescribeCode(ThreadId thread,
     code.inodes.push_back(region.inode);
     const PerfDataWriter::Mapping& mapping = code.mappings.back();
     const auto [slots, is_new] =
-        size_slots_.try_emplace({region.inode, mapping.build_id, mapping.offset});
+        size_slots_.try_emplace({mapping.path + mapping.build_id, region.inode, mapping.offset});
     if (is_new) slots->second = FindSizeSlots(thread.tid, mapping);
     for (const uint64_t distance : slots->second)
       code.size_slots.push_back(mapping.start + distance);

@@ -67,8 +67,8 @@ class BranchLog {
   size_t prune_at_ = 1024;
   std::unordered_map<pid_t, std::weak_ptr<const ProcessCode>> described_;
   std::unordered_map<pid_t, std::shared_ptr<const ProcessCode>> written_;
-  // By the file's inode and build id, and the offset that is mapped.
-  std::map<std::tuple<uint64_t, std::string, FileOffset>, std::vector<uint64_t>> size_slots_;
+  // By the file's path and build id, its inode, and the offset that is mapped.
+  std::map<std::tuple<std::string, uint64_t, FileOffset>, std::vector<uint64_t>> size_slots_;
 };
 
 }  // namespace fdo

@@ -42,8 +42,9 @@ std::vector<uint64_t> SizeSlotsIn(const ElfFile& elf, FileOffset mapped) {
 std::vector<uint64_t> FindSizeSlots(pid_t tid, const PerfDataWriter::Mapping& mapping) {
   if (!mapping.path.starts_with('/')) return {};
   std::vector<std::string> paths = {StrCat("/proc/", tid, "/root", mapping.path)};
-  // An upgrade may have replaced the program.
-  if (!mapping.build_id.empty()) paths.push_back(StrCat("/proc/", tid, "/exe"));
+  // An upgrade may have replaced the program, or the process may have ended.
+  if (!mapping.build_id.empty())
+    paths.insert(paths.end(), {StrCat("/proc/", tid, "/exe"), mapping.path});
   for (const std::string& path : paths) {
     try {
       if (!IsRegularFile(path)) continue;

@@ -7,7 +7,11 @@
 char from[4096], to[4096];
 long words[512];
 
+void (*hook)(void);
+
+// The counters of the indirect call are of another kind, and must not shift those of the sizes.
 ALONE void Sizes(size_t usual, size_t mixed) {
+  if (hook != NULL) hook();
   memmove(to, from, usual);
   memcpy(to + 64, from, mixed);
   memset(to + 128, 1, usual + 2);
