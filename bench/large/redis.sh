@@ -53,6 +53,10 @@ do_time() {
   wait $!
 }
 
-do_suite() { { TERM=dumb ./runtest --clients 4 || true; } | sed -nE 's/^\[(ok|err)\]: (.*)( \([0-9]+ ms\)| in tests.*)$/\1 \2/p'; }
+# Some tests have random names and numbers, so only the failures and the end can be compared.
+do_suite() {
+  { TERM=dumb ./runtest --clients 4 || true; } |
+    sed -nE 's/^\[ok\]: (.*)/\1 passed/p; s/^\[err\]: (.*) in tests.*/\1 failed/p; /^\[exception\]|The End/p'
+}
 
 "do_$1" "${@:2}"
