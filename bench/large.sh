@@ -66,7 +66,7 @@ note_steps() {
 note_peaks() {
   local pid
   while sleep 0.5; do
-    for pid in $(pgrep -s 0 -x 'fdo_optimize|fdo_cc|fdo-tracer'); do
+    for pid in $(pgrep -s 0 -x 'fdo_optimize|fdo_cc|fdo-tracer' 2>/dev/null); do
       awk '/^Name/ { name = $2 } /^VmHWM/ && name ~ /^fdo/ { print name, $2 }' "/proc/$pid/status" 2>/dev/null || true
     done
   done >../peaks

@@ -85,7 +85,6 @@ ElfFile::ElfFile(const std::string& path) : file_(path), handle_(std::make_uniqu
   address_size_ = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
   relocatable_ = header.e_type == ET_REL;
   marks_thumb_code_ = header.e_machine == EM_ARM;
-  entry_point_ = header.e_entry;
   ReadSections();
   if (relocatable_) PlaceModuleCode();
   ReadSegments();

@@ -74,7 +74,6 @@ class ElfFile {
   std::endian byte_order() const { return byte_order_; }
   uint8_t address_size() const { return address_size_; }
   bool relocatable() const { return relocatable_; }
-  ElfAddress entry_point() const { return entry_point_; }
 
   // Whether it is a kernel or one of its modules.
   bool is_kernel_code() const;
@@ -121,7 +120,6 @@ class ElfFile {
   uint8_t address_size_ = 8;
   bool relocatable_ = false;
   bool marks_thumb_code_ = false;  // In the lowest bit of a function symbol's address.
-  ElfAddress entry_point_ = 0;
   std::string build_id_;
   std::vector<ElfSegment> segments_;
   std::vector<ElfSection> sections_;
