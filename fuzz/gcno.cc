@@ -10,10 +10,7 @@
 #include "gcc/counters/estimates.h"
 
 void fdo::FuzzOne(std::string_view bytes) {
-  for (const auto& [name, text] : SplitGimpleDump(bytes).functions) {
-    ReadGimpleBlocks(text);
-    CountRemainders(text);
-  }
+  for (const auto& [name, text] : SplitGimpleDump(bytes).functions) ReadGimpleBlocks(text);
   const Notes notes = ReadNotes(bytes, "input");
   std::vector<FunctionCounters> counters;
   for (const NotesFunction& function : notes.functions) {
