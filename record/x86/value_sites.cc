@@ -61,7 +61,8 @@ std::optional<NoteSite> ValueSiteFinder::Next(uint8_t offset, const X86Instructi
   std::optional<NoteSite> last = std::exchange(comparison_, std::nullopt);
   if (in.is_branch() && in.rip_relative) return NoteSite{ValueKind::kSize, 0, offset};
   if (in.kind != X86Kind::kPlain) return std::nullopt;
-  if (IsWideDivision(in)) return NoteSite{ValueKind::kDivisor, uint8_t(in.wide ? 64 : 32), offset};
+  if (IsWideDivision(in))
+    return NoteSite{ValueKind::kDivisor, static_cast<uint8_t>(in.wide ? 64 : 32), offset};
   if (last && UsesCondition(in)) {
     last->detail |= in.opcode & 15;
     return last;
