@@ -29,7 +29,8 @@ do_instrument() {
 do_time() { timed "$self" test "$1"; }
 
 do_suite() {
-  { ./python -m test -j"$(nproc)" --timeout=600 "$@" || true; } |
+  # A job in the background ignores SIGINT, which several tests need.
+  { env --default-signal ./python -m test -j"$(nproc)" --timeout=600 "$@" || true; } |
     sed -nE 's/^.*\] (test[a-z0-9_.]+ (passed|failed|skipped|crashed|timed out)).*/\1/p'
 }
 
