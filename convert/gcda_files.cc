@@ -6,6 +6,7 @@
 #include "base/byte_cursor.h"
 #include "base/error.h"
 #include "base/output_file.h"
+#include "gcc/counters/estimates.h"
 
 namespace fdo {
 namespace {
@@ -99,7 +100,13 @@ std::set<std::string> WriteGcdaFiles(const NotesIndex& notes, const ProgramCount
     const std::vector<fs::path> paths = GcdaPathsOf(file, options);
     Parts parts = options.replace_all ? Parts() : ReadParts(paths[0], file.notes);
     parts.erase(options.program);
-    for (const auto& [name, part] : parts) others.insert(name);
+    for (auto& [name, part] : parts) {
+      others.insert(name);
+      for (size_t k = 0; k < part.functions.size(); ++k) {
+        if (part.functions[k].operands.empty()) continue;
+        DropStaleValues(file.notes.functions[k], file.block_readers[k](), part.functions[k]);
+      }
+    }
     if (HasCounts(counters.files[i])) {
       parts[options.program] = {counters.files[i], counters.largest_count};
     }

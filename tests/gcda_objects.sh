@@ -146,7 +146,7 @@ END
   done
 
   start 'two programs that share an object'
-  echo 'volatile int sink; void Shared(int n) { sink = n; }' >shared.cc
+  echo 'volatile int sink; void Shared(int n) { sink = 7U % (n + 1); }' >shared.cc
   for calls in 30 400; do
     echo "void Shared(int); int main() { for (int i = 0; i < $calls; ++i) Shared(i); }" >"main$calls.cc"
     "$cxx" -O2 "${train[@]}" -c "main$calls.cc" shared.cc
@@ -157,6 +157,14 @@ END
   expect_equal "$(entries _Z6Sharedi -c shared.cc) $(entries main -c main400.cc)" '430 1' 'calls of both'
   convert app30 --force
   expect_equal "$(entries _Z6Sharedi -c shared.cc)" 30 'calls after --force'
+  # The graph stays as it was, but GCC now wants counters for a divisor that app30 never had.
+  sed -i 's/sink = /sink = 9U % sink + /' shared.cc
+  echo 'volatile int n; int main() { while (n < 99) n = n + 1; }' >alone.cc
+  "$cxx" -O2 "${train[@]}" -c alone.cc shared.cc
+  link_and_record alone alone.o
+  convert alone
+  "$cxx" -O2 "${use[@]}" -Werror=coverage-mismatch -c shared.cc
+  expect_equal "$(entries _Z6Sharedi -c shared.cc)" 30 'calls that were counted before an edit'
 
   start 'edits that move no line'
   cat >first.cc <<'END'

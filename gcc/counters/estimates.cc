@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <tuple>
 
 #include "code/flow_solver.h"
 
@@ -182,6 +183,16 @@ FunctionCounters ToCounters(const FunctionEstimate& estimate, const NotesFunctio
     CountValues(estimate, function, blocks, scale, counters);
   }
   return counters;
+}
+
+void DropStaleValues(const NotesFunction& function, const std::vector<GimpleBlock>& blocks,
+                     FunctionCounters& counters) {
+  const auto sizes = [](const FunctionCounters& one) {
+    return std::tuple(one.indirect_calls.size(), one.operands.size(), one.powers.size());
+  };
+  FunctionCounters wanted;
+  CountValues({}, function, blocks, 1, wanted);
+  if (sizes(counters) != sizes(wanted)) counters = {std::move(counters.arcs)};
 }
 
 }  // namespace fdo

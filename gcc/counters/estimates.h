@@ -39,6 +39,11 @@ std::optional<uint32_t> UsualValue(const ValueEstimate& values, const ValueSite&
 FunctionCounters ToCounters(const FunctionEstimate& estimate, const NotesFunction& function,
                             const std::vector<GimpleBlock>& blocks, double scale);
 
+// An edit can add an indirect call or a division and leave the graph as it was. GCC would then read
+// the value counters of the earlier build out of step, or past their end.
+void DropStaleValues(const NotesFunction& function, const std::vector<GimpleBlock>& blocks,
+                     FunctionCounters& counters);
+
 }  // namespace fdo
 
 #endif  // FDO_GCC_COUNTERS_ESTIMATES_H_
