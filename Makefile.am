@@ -172,6 +172,7 @@ libfdo_a_SOURCES = \
   gcc/modules.cc gcc/modules.h \
   gcc/source_files.cc gcc/source_files.h \
   gcc/statement_counts.cc gcc/statement_counts.h \
+  gcc/unseen_runs.cc gcc/unseen_runs.h \
   launch/clang_job.cc \
   launch/command.cc launch/command.h \
   launch/elf_sections.cc launch/elf_sections.h \
@@ -325,6 +326,7 @@ libfdo_a_SOURCES = \
   symbolize/dwarf_sections.cc symbolize/dwarf_sections.h \
   symbolize/elf_file.cc symbolize/elf_file.h \
   symbolize/entry_ranges.cc symbolize/entry_ranges.h \
+  symbolize/entry_scopes.cc symbolize/entry_scopes.h \
   symbolize/function.h \
   symbolize/function_finder.cc symbolize/function_finder.h \
   symbolize/inflater.cc symbolize/inflater.h \
@@ -447,6 +449,7 @@ SCRIPT_TESTS = \
   tests/gate.sh \
   tests/gcc_commands.sh \
   tests/gcc_counts.sh \
+  tests/gcc_misreadings.sh \
   tests/gcov3.sh \
   tests/gcda_builds.sh \
   tests/gcda_counts.sh \

@@ -76,6 +76,12 @@ class FunctionSweep {
     AddToBodies(std::move(spans));
   }
 
+  void AddEntries(const std::vector<Count>& entries) {
+    for (ScopeId scope = 0; scope < entries.size(); ++scope) {
+      if (entries[scope] > 0) AddTo(tree_[InstanceOf(scope)].head, entries[scope]);
+    }
+  }
+
   void AddCalls(const std::vector<BranchCount>& branches, const SampledCode& code,
                 const SymbolMap& symbols, const std::vector<Contribution>& all) {
     const std::set<Line> reserved =
@@ -215,6 +221,7 @@ void AddToProfile(const SampledCode& code, const SymbolMap& symbols, const Execu
   ParallelFor(jobs, functions.size(), [&](size_t i, int) {
     FunctionSweep sweep(functions[i], policy, parts[i]);
     sweep.AddInstructions(counts.functions[i].instructions);
+    sweep.AddEntries(counts.functions[i].scope_entries);
     sweep.AddCalls(counts.functions[i].branches, code, symbols, parts);
     sweep.Finish();
     if (!policy.calls_share_locations) RaiseToCallCounts(parts[i].profile);

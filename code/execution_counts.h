@@ -18,6 +18,7 @@ struct FunctionCounts {
   std::vector<BranchCount> branches;  // The taken branches out of it, sorted.
   Count entries_from_outside = 0;     // From code that is in no sampled function.
   std::vector<std::pair<uint32_t, Count>> range_ends;  // The last instruction of each range.
+  std::vector<Count> scope_entries = {};  // How often each inlined call began, or 0 if unknown.
 
   Count Executed() const {
     return std::accumulate(instructions.begin(), instructions.end(), Count{0}, SaturatingAdd);

@@ -12,6 +12,7 @@
 #include "gcc/lines.h"
 #include "gcc/source_files.h"
 #include "gcc/statement_counts.h"
+#include "gcc/unseen_runs.h"
 #include "model/trim.h"
 #include "sample_reader.h"
 
@@ -107,26 +108,35 @@ SourceProfile CreateProfileForRelease(std::span<SampledBinary> sampled, const Gc
   SourceFiles files;
   for (SampledBinary& one : sampled) {
     std::vector<std::vector<LoopLine>> found(one.code.functions().size());
+    const std::unordered_set<ElfAddress> unseen_entries = FindUnseenEntries(one.code, one.counts);
     ParallelFor(jobs, found.size(), [&](size_t i, int) {
-      found[i] = CountStatements(one.code.functions()[i], one.counts.functions[i]);
+      const SampledFunction& function = one.code.functions()[i];
+      FunctionCounts& counts = one.counts.functions[i];
+      if (counts.instructions.empty()) return;
+      const FlowGraph graph(function, counts.branches);
+      AddUnseenRuns(function, graph, unseen_entries, counts);
+      found[i] = CountStatements(function, graph, counts);
     });
     for (const auto& some : found) loop_lines.insert(loop_lines.end(), some.begin(), some.end());
     if (dialect.knows_files_and_times) files.Learn(one.code);
   }
   if (dialect.knows_files_and_times) {
-    policy.name = [&](const Declaration& function, bool) { return files.DistinctName(function); };
+    policy.name = [&](const Declaration& function, bool) {
+      return files.DistinctName(GccName(dialect, function), function.file);
+    };
   }
   diagnostics.EndPhase("count statements");
   SourceProfile profile = CreateLineProfile(sampled, policy, jobs, diagnostics);
   const Count least = ShareOfAll(least_share, profile);
-  CountCallsAndLines(dialect, loop_lines, jobs, profile);
+  LearnNames(dialect, ListDeclarations(sampled), fit);
+  CountCallsAndLines(dialect, loop_lines, fit.ambiguous, jobs, profile);
   AddFoldedFunctions(sampled, Compiler::Family::kGcc, policy, profile);
   RejoinParts(profile);
   fit.repeats = options.fit_inlining;
   Rekey(dialect, dialect, jobs, profile, fit);
-  if (dialect.needs_fit) LearnNames(dialect, ListDeclarations(sampled), fit);
   DropRareFunctions(least, profile, fit);
   if (dialect.knows_files_and_times) {
+    AddCalledFunctions(profile);
     SetTimestamps(sampled, policy, profile);
     files.Attach(profile);
   }

@@ -40,11 +40,12 @@ inline constexpr uint32_t kGcovUnfittedTag = 0x65636e6f;       // "once"
 
 // All that gcc/fit.h needs, besides a profile, to make the file for GCC 15 or older.
 struct GccFit {
-  uint32_t major = 0;                           // With 0, the file holds the profile as it is.
-  bool repeats = false;                         // Inlined functions also get a top level.
-  Count least_total = 0;                        // Unless it has no more than this.
-  std::unordered_set<Name> ambiguous = {};      // Or several functions have their name.
-  std::unordered_map<Name, Name> unified = {};  // The C4 or D4 name of each variant.
+  uint32_t major = 0;                       // With 0, the file holds the profile as it is.
+  bool repeats = false;                     // Inlined functions also get a top level.
+  Count least_total = 0;                    // Unless it has no more than this.
+  std::unordered_set<Name> ambiguous = {};  // Or several functions have their name.
+  // The C4 or D4 name of each variant, and the bare name of each that has scopes and no mangling.
+  std::unordered_map<Name, Name> unified = {};
 };
 
 // A key has 16 bits for the line offset and 16 for the discriminator.

@@ -160,7 +160,18 @@ class GcovReader {
     uint32_t calls = U32();
     Count total = 0;
     FunctionCursor cursor(function);
-    for (; positions > 0; --positions) AddTo(total, ReadPosition(cursor.At(Key())));
+    for (std::optional<Location> zero; positions > 0; --positions) {
+      const Location location = Key();
+      LocationCounts& position = cursor.At(location);
+      const Count count = ReadPosition(position);
+      // The writer's way to make GCC 16 believe a 0.
+      if (file_.version == GcovVersion::k3 && zero == location && count == 1) {
+        --position.count;
+      } else {
+        AddTo(total, count);
+      }
+      zero = count == 0 ? std::optional(location) : std::nullopt;
+    }
     for (; calls > 0; --calls) {
       const Location location = Key();
       const Count head = compact_ ? U64() : 0;

@@ -61,6 +61,7 @@ class FunctionWriter : FieldWriter {
  public:
   void Write(Name name, const FunctionProfile& function, GcovVersion version, bool compact) {
     compact_ = compact;
+    ignores_zeros_ = version == GcovVersion::k3;
     Counter(function.head);
     if (version == GcovVersion::k3) U64(function.timestamp);
     WriteBody(name, function);
@@ -79,6 +80,8 @@ class FunctionWriter : FieldWriter {
   std::vector<Count> counts;
 
  private:
+  using Position = decltype(FunctionProfile::body)::const_iterator;
+
   void NameGap(Name name) {
     gaps_.emplace_back(out_.size(), name);
     AppendInteger(out_, uint32_t{0});
@@ -95,7 +98,9 @@ class FunctionWriter : FieldWriter {
   void WriteBody(Name name, const FunctionProfile& function) {
     const auto is_named = [](const auto& entry) { return !entry.first.callee.empty(); };
     NameGap(name);
-    U32(function.body.size());
+    size_t records = function.body.size();
+    for (const auto& position : function.body) records += NeedsOne(function, &position) ? 1 : 0;
+    U32(records);
     U32(std::ranges::count_if(function.inlinees, is_named));
     WritePositions(function);
     for (const auto& entry : function.inlinees) {
@@ -113,7 +118,18 @@ class FunctionWriter : FieldWriter {
     std::ranges::sort(positions_, {}, [](const auto* position) {
       return std::tuple(position->first.offset, position->second.count, position->first);
     });
-    for (const auto* position : positions_) WritePosition(position->first, position->second);
+    for (const auto* position : positions_) {
+      WritePosition(position->first, position->second);
+      if (NeedsOne(function, position)) WritePosition(position->first, {.count = 1});
+    }
+  }
+
+  // GCC 16 takes a count of 0 for unknown, and guesses the branch that leads there. So a 0 after
+  // code that ran often is followed by a record of 1, which GCC keeps and our reader drops.
+  bool NeedsOne(const FunctionProfile& function, Position position) const {
+    constexpr Count kOften = 16;
+    return ignores_zeros_ && position->second.count == 0 && position != function.body.begin() &&
+           position[-1].second.count >= kOften;
   }
 
   void WritePosition(Location location, const LocationCounts& position) {
@@ -131,7 +147,8 @@ class FunctionWriter : FieldWriter {
   }
 
   std::vector<std::pair<size_t, Name>> gaps_;
-  std::vector<decltype(FunctionProfile::body)::const_iterator> positions_;
+  std::vector<Position> positions_;
+  bool ignores_zeros_ = false;
 };
 
 class GcovWriter : FieldWriter {

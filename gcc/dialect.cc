@@ -148,8 +148,16 @@ std::string Describe(const GccDialect& dialect) {
 }
 
 std::string GccName(const GccDialect& dialect, const Declaration& declaration) {
-  return StrCat(declaration.has_asm_label && dialect.stars_asm_names ? "*" : "",
-                WithoutSuffixes(dialect, declaration.name));
+  const bool has_scopes = !declaration.origin_name.empty() && !declaration.name.starts_with("_Z");
+  std::string name(WithoutSuffixes(
+      dialect, has_scopes && dialect.needs_fit ? declaration.origin_name : declaration.name));
+  // Under LTO the debug info has only a constructor's unified name, which GCC 16 takes for another
+  // function.
+  if (dialect.version == GcovVersion::k3 && declaration.origin_name.empty()) {
+    const std::optional<size_t> digit = FindVariantDigit(name);
+    if (digit && name[*digit] == '4') name[*digit] = '2';
+  }
+  return StrCat(declaration.has_asm_label && dialect.stars_asm_names ? "*" : "", name);
 }
 
 std::optional<std::string> FunctionOfPart(std::string_view name) {

@@ -36,7 +36,8 @@ struct GccDialect {
   // It knows a function that asm("name") renamed as *name.
   bool stars_asm_names = false;
   // It drops the counts of a call that it does not inline again, takes a call that it newly inlines
-  // never to run, and knows an inlined constructor or destructor by its unified name (C4, D4).
+  // never to run, knows an inlined constructor or destructor by its unified name (C4, D4), and
+  // under LTO knows a local function by its name with its scopes.
   bool needs_fit = false;
   // Given more than one instance or list of targets for a call, it does not pick the hottest.
   bool one_instance_a_key = false;

@@ -9,6 +9,7 @@
 #include "gcc/inlining.h"
 #include "gcc/lines.h"
 #include "model/merge.h"
+#include "model/rename.h"
 #include "model/scale.h"
 #include "model/trim.h"
 #include "model/walk.h"
@@ -22,6 +23,8 @@ constexpr Count kStubCount = 2;
 // so stubs go some way beyond the last that the line shows.
 constexpr uint32_t kUnseenDiscriminators = 4;
 constexpr uint32_t kLastStub = 32;
+
+bool IsMangled(std::string_view name) { return name.starts_with("_Z"); }
 
 // The two names differ in one character, the digit after C, CI or D.
 std::optional<size_t> VariantDigit(std::string_view name, std::string_view unified) {
@@ -48,7 +51,7 @@ void Spell(const GccDialect& dialect, const GccFit& fit, FunctionProfile& functi
     auto& [call, callee] = entry;
     Spell(dialect, fit, callee);
     const auto unified = fit.unified.find(call.callee);
-    const bool is_renamed = unified != fit.unified.end();
+    const bool is_renamed = unified != fit.unified.end() && IsMangled(call.callee);
     const bool is_hot = callee.total >= kStubCount;
     if (is_hot && (is_renamed || dialect.hides_call_discriminators)) {
       add_stubs(call.location.offset, call.callee);
@@ -67,6 +70,34 @@ void Spell(const GccDialect& dialect, const GccFit& fit, FunctionProfile& functi
   function.inlinees.Merge(stubs, [](FunctionProfile& instance, bool) {
     if (instance == FunctionProfile()) instance.body[{}].count = kStubCount;
   });
+}
+
+void AddMissingInstances(FunctionProfile& function, FunctionProfile& other) {
+  function.inlinees.Merge(other.inlinees, [](FunctionProfile& own, FunctionProfile& instance) {
+    if (own == FunctionProfile()) {
+      own = std::move(instance);
+    } else {
+      AddMissingInstances(own, instance);
+    }
+  });
+}
+
+// A file that is now compiled without LTO knows its local functions by their bare names.
+void AddBareNames(const GccFit& fit, SourceProfile& profile) {
+  if (std::ranges::all_of(fit.unified, [](const auto& names) { return IsMangled(names.first); }))
+    return;
+  SourceProfile bare = profile;
+  RenameFunctions(bare, [&](const std::string& name) {
+    const auto found = IsMangled(name) ? fit.unified.end() : fit.unified.find(name);
+    return found == fit.unified.end() ? name : found->second.str();
+  });
+  for (auto& [context, function] : bare.functions) {
+    if (const auto own = profile.functions.find(context); own != profile.functions.end()) {
+      AddMissingInstances(own->second, function);
+    } else if (!fit.ambiguous.contains(context.function)) {
+      profile.functions[context] = std::move(function);
+    }
+  }
 }
 
 // A merge has added up the stubs of its inputs, so they may have any count.
@@ -215,17 +246,22 @@ class RepeatRemover {
   SourceProfile& profile_;
 };
 
-// GCC takes a function with no entries to be cold. A release that scales the body to the head also
-// needs room to round the count of a long loop.
+// GCC takes a function with no entries to be cold. A long loop on one line also gives its count to
+// the block before it, so a release that scales the body to the head needs room to keep it hot.
+// Other loops get none, since an inlined copy is scaled down by as much.
 void RaiseHead(const GccDialect& dialect, FunctionProfile& function) {
   constexpr Count kIterationsOfLongLoop = 1000;
   constexpr Count kHeadWithRoom = 100;
   function.head = std::max<Count>(function.head, 1);
   if (!dialect.scales_body_to_head || function.head >= kHeadWithRoom) return;
   ForEachInstance({}, function, [&](Name, const FunctionProfile& instance) {
-    for (const auto& [location, counts] : instance.body) {
-      function.head =
-          std::max(function.head, std::min(counts.count / kIterationsOfLongLoop, kHeadWithRoom));
+    const auto& body = instance.body;
+    for (const auto* line = body.begin(); line != body.end(); ++line) {
+      const Count room = line->second.count / kIterationsOfLongLoop;
+      if (room > (line == body.begin() ? instance.head : line[-1].second.count) &&
+          (line + 1 == body.end() || room > line[1].second.count)) {
+        function.head = std::max(function.head, std::min(room, kHeadWithRoom));
+      }
     }
   });
 }
@@ -241,13 +277,18 @@ void DropCallDiscriminators(FunctionProfile& function) {
 
 void LearnNames(const GccDialect& dialect, const std::vector<const Declaration*>& declarations,
                 GccFit& fit) {
-  if (!dialect.needs_fit) return;
   std::unordered_map<std::string, uint32_t> lines;
   for (const Declaration* one : declarations) {
     if (VariantDigit(one->name, one->origin_name)) fit.unified.emplace(one->name, one->origin_name);
-    if (one->name.starts_with("_Z")) continue;
-    const auto known = lines.try_emplace(GccName(dialect, *one), one->line).first;
-    if (known->second != one->line) fit.ambiguous.emplace(known->first);
+    if (IsMangled(one->name)) continue;
+    const auto learn = [&](const std::string& name) {
+      if (lines.try_emplace(name, one->line).first->second != one->line)
+        fit.ambiguous.emplace(name);
+    };
+    learn(GccName(dialect, *one));
+    if (one->origin_name.empty() || !dialect.needs_fit) continue;
+    learn(one->name);
+    fit.unified.emplace(GccName(dialect, *one), one->name);
   }
 }
 
@@ -275,7 +316,7 @@ void Rekey(const GccDialect& from, const GccDialect& to, int jobs, SourceProfile
       if (!to.keeps_call_discriminators) DropCallDiscriminators(function);
       if (!to.knows_files_and_times) function.timestamp = 0;
     });
-    CountCallsAndLines(to, {}, jobs, profile);
+    CountCallsAndLines(to, {}, fit.ambiguous, jobs, profile);
   }
   if (to.one_instance_a_key) OutlineColderRivals(profile);
   ForEachFunction(profile, jobs, [&](Name, FunctionProfile& function) {
@@ -324,6 +365,7 @@ SourceProfile Fit(const GccFit& fit, int jobs, const SourceProfile& profile) {
   std::erase_if(fitted.functions, [&](const auto& entry) {
     return entry.second.total <= fit.least_total && !profile.functions.contains(entry.first);
   });
+  AddBareNames(fit, fitted);
   return fitted;
 }
 

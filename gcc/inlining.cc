@@ -64,22 +64,23 @@ size_t CountLocations(const FunctionProfile& function) {
 }
 
 // Returns an estimate of how often the function was entered from outside.
-Count CountCallsIn(Name name, FunctionProfile& function) {
+Count CountCallsIn(Name name, const std::unordered_set<Name>& ambiguous,
+                   FunctionProfile& function) {
   std::vector<FunctionProfile> own_copies;
   for (auto entry = function.inlinees.begin(); entry != function.inlinees.end();) {
     auto& [call, callee] = *entry;
     // Its own zeros are enough to tell GCC that it never ran.
     if (callee.total == 0 && !callee.body.empty()) callee.inlinees.clear();
     const Count known = std::exchange(callee.head, 0);
-    const Count estimate = CountCallsIn(call.callee, callee);
-    const Count entries = known > 0 ? known : estimate;
+    const Count estimate = CountCallsIn(call.callee, ambiguous, callee);
+    const Count entries = known > 0 && callee.total > 0 ? known : estimate;
     // The halves of a split function meet on its declaration's line, where no call was written.
     if (entries > 0 && (call.callee != name || call.location.offset != 0)) {
       AddTo(callee.head, entries);
       Count& calls = function.body[call.location].count;
       if (calls == 0) calls = entries;
     }
-    if (call.callee == name) {
+    if (call.callee == name && (call.location.offset == 0 || !ambiguous.contains(name))) {
       own_copies.push_back(std::move(callee));
       entry = function.inlinees.erase(entry);
     } else {
@@ -291,8 +292,9 @@ class InstanceCompleter {
 
 }  // namespace
 
-void CountInlinedCalls(const std::string& name, FunctionProfile& function) {
-  CountCallsIn(FunctionOfPart(name).value_or(name), function);
+void CountInlinedCalls(const std::string& name, const std::unordered_set<Name>& ambiguous,
+                       FunctionProfile& function) {
+  CountCallsIn(FunctionOfPart(name).value_or(name), ambiguous, function);
 }
 
 void EstimateEntries(FunctionProfile& function) {

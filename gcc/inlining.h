@@ -17,8 +17,9 @@ namespace fdo {
 // Gives each instance that lacks one the head count that the other passes need, and gives its call
 // a count of its own in case the call stays. GCC shows a function inside itself where it has put
 // the two halves of a split function together again, or has unrolled a recursion; those instances
-// join their parents.
-void CountInlinedCalls(const std::string& name, FunctionProfile& function);
+// join their parents, unless the name is `ambiguous` and so may be that of an overload.
+void CountInlinedCalls(const std::string& name, const std::unordered_set<Name>& ambiguous,
+                       FunctionProfile& function);
 
 // Gives the instances that ran and have no head count, as in a file, the likeliest one.
 void EstimateEntries(FunctionProfile& function);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 
 #include "gcc/inlining.h"
@@ -37,19 +38,21 @@ void MergeLines(const LoopStarts& loops, bool infers_from_flow, FunctionProfile&
   auto& body = instance.body;
   decltype(instance.body) lines;
   lines.reserve(body.size());
+  const auto count_of = [](const auto& block) { return block.second.count; };
   for (auto* next = body.begin(); next != body.end();) {
-    auto* first = next++;
-    const uint32_t offset = first->first.offset;
-    LocationCounts& line = first->second;
-    Count least = line.count;
-    for (; next != body.end() && next->first.offset == offset; ++next) {
-      least = std::min(least, next->second.count);
-      line.count = std::max(line.count, next->second.count);
-      line.call_targets.Merge(next->second.call_targets, AddTo);
-    }
+    const uint32_t offset = next->first.offset;
+    const std::span blocks(next, body.lower_bound({offset + 1, 0}));
+    next += blocks.size();
+    const auto [least, most] = std::ranges::minmax(blocks | std::views::transform(count_of));
+    const auto hot_blocks = std::ranges::count_if(
+        blocks, [rare = most / 8](Count count) { return count >= rare; }, count_of);
+    LocationCounts& line = blocks[0].second;
+    for (auto& block : blocks.subspan(1)) line.call_targets.Merge(block.second.call_targets, AddTo);
     const bool is_loop = loops.contains(offset);
-    // In `if (rare) Fail();` the call would else seem to be made every time.
-    if (infers_from_flow && !is_loop && least < line.count / 2) line.count = least;
+    // In `if (rare) Fail();` the call would else seem to be made every time. But GCC could not
+    // raise all the hot blocks of a large macro again.
+    const bool takes_least = infers_from_flow && !is_loop && least < most / 2 && hot_blocks < 3;
+    line.count = takes_least ? least : most;
     // The count of a `for` would also go to the block before the loop, and to all that run as
     // often. The count of that block would hide the loop's last one, so GCC gets neither.
     if (infers_from_flow && is_loop && line.call_targets.empty() &&
@@ -63,7 +66,8 @@ void MergeLines(const LoopStarts& loops, bool infers_from_flow, FunctionProfile&
 
 }  // namespace
 
-void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loop_lines, int jobs,
+void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loop_lines,
+                        const std::unordered_set<Name>& ambiguous, int jobs,
                         SourceProfile& profile) {
   std::unordered_map<Name, LoopStarts> loops;
   for (const LoopLine& line : loop_lines) {
@@ -78,11 +82,12 @@ void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loo
     return found == loops.end() ? none : found->second;
   };
   ForEachFunction(profile, jobs, [&](Name name, FunctionProfile& function) {
-    if (!dialect.one_count_a_line) return CountInlinedCalls(name, function);
+    if (!dialect.one_count_a_line) return CountInlinedCalls(name, ambiguous, function);
     ForEachInstance(name, function, [&](Name callee, FunctionProfile& instance) {
-      if (&instance != &function) CountEntriesOfLoop(loops_of(callee, instance), instance);
+      if (&instance != &function && instance.head == 0)
+        CountEntriesOfLoop(loops_of(callee, instance), instance);
     });
-    CountInlinedCalls(name, function);
+    CountInlinedCalls(name, ambiguous, function);
     ForEachInstance(FunctionOfPart(name).value_or(name), function,
                     [&](Name callee, auto& instance) {
                       MergeLines(loops_of(callee, instance), dialect.infers_from_flow, instance);

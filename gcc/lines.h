@@ -15,7 +15,8 @@
 namespace fdo {
 
 // Counts the inlined calls, and then merges the blocks of each line if the release needs that.
-void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loop_lines, int jobs,
+void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loop_lines,
+                        const std::unordered_set<Name>& ambiguous, int jobs,
                         SourceProfile& profile);
 
 }  // namespace fdo

@@ -59,11 +59,9 @@ std::string SourceFiles::Spell(std::string_view name, const Definitions& known,
   return StrCat(name, ".lto_priv.", std::distance(known.files.begin(), found));
 }
 
-std::string SourceFiles::DistinctName(const Declaration& declaration) const {
-  const std::string_view name = WithoutCloneSuffixes(declaration.name);
+std::string SourceFiles::DistinctName(std::string_view name, std::string_view file) const {
   const auto known = by_name_.find(name);
-  return known == by_name_.end() ? std::string(name)
-                                 : Spell(name, known->second, BaseName(declaration.file));
+  return known == by_name_.end() ? std::string(name) : Spell(name, known->second, BaseName(file));
 }
 
 void SourceFiles::Attach(SourceProfile& profile) const {

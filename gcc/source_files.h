@@ -29,8 +29,8 @@ class SourceFiles {
   // Must have seen all code before the other methods are called.
   void Learn(const SampledCode& code);
 
-  // The function's name, with a suffix if it has namesakes in other files.
-  std::string DistinctName(const Declaration& declaration) const;
+  // The name, with a suffix if it has namesakes in other files than `file`.
+  std::string DistinctName(std::string_view name, std::string_view file) const;
 
   // For a profile with distinct names. Gives each top-level function its file, adds the namesakes
   // that never ran, and takes the suffixes off calls, where GCC would not match them.

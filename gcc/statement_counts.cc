@@ -4,9 +4,9 @@
 #include <bitset>
 #include <span>
 #include <tuple>
+#include <unordered_set>
 
 #include "base/sorted_map.h"
-#include "code/flow_graph.h"
 
 namespace fdo {
 namespace {
@@ -58,14 +58,14 @@ class Reachability {
 
 // Instructions of one statement that follow each other in one block.
 struct Piece {
-  uint32_t line;
-  uint32_t file;
-  ScopeId scope;
-  uint32_t discriminator;
-  uint32_t first;
-  uint32_t end;
-  BlockId block;
-  Count count;
+  uint32_t line = 0;
+  uint32_t file = 0;
+  ScopeId scope = kFunctionScope;
+  uint32_t discriminator = 0;
+  uint32_t first = 0;
+  uint32_t end = 0;
+  BlockId block = 0;
+  Count count = 0;
 };
 
 // Calls `visit` for each run of pieces with an equal key.
@@ -81,10 +81,11 @@ void ForEachRun(std::span<Piece> pieces, Key key, Visit visit) {
 
 class StatementCounter {
  public:
-  StatementCounter(const SampledFunction& function, FunctionCounts& counts)
+  StatementCounter(const SampledFunction& function, const FlowGraph& graph, FunctionCounts& counts)
       : function_(function),
         counts_(counts.instructions),
-        graph_(function, counts.branches),
+        entries_(counts.scope_entries),
+        graph_(graph),
         reach_(graph_, counts_),
         loops_(graph_.FindLoopHeaders()) {}
 
@@ -143,9 +144,43 @@ class StatementCounter {
         pieces_.back().count = std::max(pieces_.back().count, counts_[i]);
       }
     }
+    CountEntries();
     DropLinesThatNeverRan();
     std::ranges::sort(pieces_, {}, [](const Piece& piece) {
       return std::tuple(piece.line, piece.file, piece.first);
+    });
+  }
+
+  // An inlined call begins with a marker on the line of its function's declaration, a little before
+  // its first instruction.
+  void CountEntries() {
+    constexpr ptrdiff_t kMostPiecesBetween = 16;
+    const std::vector<Scope>& scopes = function_.source.scopes;
+    std::unordered_set<uint32_t> lines;
+    for (const Scope& scope : std::span(scopes).subspan(1)) lines.insert(scope.declaration->line);
+    std::vector<Piece> copies;
+    for (const StatementMarker& marker : function_.source.statements) {
+      const std::optional<size_t> at =
+          lines.contains(marker.line) ? function_.InstructionAt(marker.address) : std::nullopt;
+      if (!at) continue;
+      auto piece = std::ranges::upper_bound(pieces_, *at, {}, &Piece::end);
+      const auto end = piece + std::min(kMostPiecesBetween, pieces_.end() - piece);
+      ScopeId scope = kFunctionScope;
+      for (; piece != end && scope == kFunctionScope; ++piece) {
+        scope = piece->scope;
+        while (scope != kFunctionScope && scopes[scope].declaration->line != marker.line)
+          scope = scopes[scope].parent;
+      }
+      if (scope != kFunctionScope)
+        copies.push_back({.scope = scope, .block = graph_.BlockOf(*at), .count = counts_[*at]});
+    }
+    std::ranges::sort(copies, {}, [](const Piece& copy) {
+      return std::tuple(copy.scope, ~copy.count, copy.block);
+    });
+    entries_.resize(scopes.size());
+    ForEachRun(copies, std::mem_fn(&Piece::scope), [&](std::span<Piece> call) {
+      // With 0 it would be estimated from the first line that ran, which may be in a loop.
+      entries_[call[0].scope] = std::max<Count>(SumOfCopies(call), 1);
     });
   }
 
@@ -246,7 +281,8 @@ class StatementCounter {
 
   const SampledFunction& function_;
   std::vector<Count>& counts_;
-  const FlowGraph graph_;
+  std::vector<Count>& entries_;
+  const FlowGraph& graph_;
   const Reachability reach_;
   const std::vector<BlockId> loops_;
   std::bitset<1 << 14> may_have_run_;
@@ -256,9 +292,9 @@ class StatementCounter {
 
 }  // namespace
 
-std::vector<LoopLine> CountStatements(const SampledFunction& function, FunctionCounts& counts) {
-  if (counts.instructions.empty()) return {};
-  return StatementCounter(function, counts).Run();
+std::vector<LoopLine> CountStatements(const SampledFunction& function, const FlowGraph& graph,
+                                      FunctionCounts& counts) {
+  return StatementCounter(function, graph, counts).Run();
 }
 
 }  // namespace fdo

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "code/execution_counts.h"
+#include "code/flow_graph.h"
 #include "code/sampled_code.h"
 
 namespace fdo {
@@ -24,9 +25,10 @@ struct LoopLine {
 };
 
 // Gives each instruction the count of its statement: the sum of the copies that exclude each other,
-// but no more than the statement's markers ran. A statement is a line and a discriminator. Returns
-// the loop lines that it saw.
-std::vector<LoopLine> CountStatements(const SampledFunction& function, FunctionCounts& counts);
+// but no more than the statement's markers ran. A statement is a line and a discriminator. Also
+// counts the entries of inlined calls. Returns the loop lines that it saw.
+std::vector<LoopLine> CountStatements(const SampledFunction& function, const FlowGraph& graph,
+                                      FunctionCounts& counts);
 
 }  // namespace fdo
 

@@ -113,7 +113,7 @@ Rebased RebaseProfile(ProfileFile input, const Outline& before, std::span<const 
   if (gcov) {
     gcov = to.version;
     Rekey(from, to, options.jobs, result.profile, fit);
-    LearnNamesOfBuild(to, build.outline, fit);
+    if (to.needs_fit) LearnNamesOfBuild(to, build.outline, fit);
   }
   if (from.major != to.major) {
     diagnostics.Note("the profile was for GCC ", from.major, " and is now for GCC ", to.major);

@@ -32,7 +32,7 @@ for release; do
   fi
 done
 if ((${#gccs[@]} > 0)); then
-  COMPILERS=${gccs[*]} bash "$tests/gcc_counts.sh"
+  for name in counts misreadings; do COMPILERS=${gccs[*]} bash "$tests/gcc_$name.sh"; done
   make -s compare_counters
   for name in counts generated objects; do COMPILERS=${gccs[*]} bash "$tests/gcda_$name.sh"; done
   COMPILERS=${gccs[*]} bash "$tests/mixed_units.sh"

@@ -70,7 +70,8 @@ DwarfEntry LastOrigin(DwarfEntry entry, DwarfReader& reader) {
 Declarations::Declarations(DwarfReader& reader, bool with_files, SourceUnit& unit)
     : reader_(reader),
       storage_(unit.declarations),
-      is_gcc_(unit.compiler.family == Compiler::Family::kGcc) {
+      is_gcc_(unit.compiler.family == Compiler::Family::kGcc),
+      is_gcc_lto_of_cpp_(unit.is_gcc_lto_of_cpp) {
   if (with_files || is_gcc_) files_.emplace(reader);
 }
 
@@ -80,7 +81,7 @@ Declarations::Chain Declarations::ReadChain(DwarfEntry entry) {
   for (int link = 0; link < kMaxLinks; ++link) {
     llvm::DWARFUnit& unit = entry.owner->unit();
     if (is_definition) chain.definition = {entry.owner, entry.offset};
-    chain.root_unit = &unit;
+    chain.root = entry;
     std::optional<DwarfEntry> next;
     entry.ForEachAttribute([&](const DwarfAttribute& attribute) {
       switch (attribute.name) {
@@ -150,7 +151,13 @@ Declaration& Declarations::Add(const Chain& chain) {
   }
   declaration.has_asm_label = !declaration.name.starts_with("_Z") &&
                               declaration.name != NameOf(chain) &&
-                              IsGnuCOrCpp(*chain.root_unit, reader_);
+                              IsGnuCOrCpp(chain.root.owner->unit(), reader_);
+  if (is_gcc_lto_of_cpp_ && chain.first_linkage_name.empty()) {
+    UnitEntries& entries = *chain.root.owner;
+    std::string whole = scopes_.try_emplace(&entries, entries, reader_)
+                            .first->second.Qualify(chain.root.offset, declaration.name);
+    if (whole != declaration.name) declaration.origin_name = std::move(whole);
+  }
   declaration.line = chain.line.value_or(0);
   if (!chain.line && chain.object_parameter) {
     declaration.line = ClassLineOf(*chain.object_parameter);
@@ -173,6 +180,7 @@ void Declarations::NameAfterSymbol(const Chain& chain, const Function& symbol,
       is_generated ? WithoutCloneSuffixes(full) : full.substr(0, full.find('.'));
   if (name.starts_with("_Z") || (is_generated && name.starts_with(written))) {
     declaration.name = name;
+    declaration.origin_name.clear();
   } else if (declaration.name.empty()) {
     declaration.name = full;
   }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "symbolize/dwarf_reader.h"
+#include "symbolize/entry_scopes.h"
 #include "symbolize/line_table.h"
 #include "symbolize/source_map.h"
 
@@ -57,7 +58,7 @@ class Declarations {
     std::optional<DwarfEntry> object_parameter;
     bool is_artificial = false;
     EntryKey definition;  // Where the abstract origins end. All copies of a function share it.
-    llvm::DWARFUnit* root_unit = nullptr;
+    DwarfEntry root;      // Where the specifications end.
   };
 
   Chain ReadChain(DwarfEntry entry);
@@ -70,6 +71,8 @@ class Declarations {
   std::optional<FileNames> files_;
   std::deque<Declaration>& storage_;
   bool is_gcc_;
+  bool is_gcc_lto_of_cpp_;
+  std::map<const UnitEntries*, EntryScopes> scopes_;
   llvm::DenseMap<EntryKey, const Declaration*> inlined_;
   llvm::DenseMap<EntryKey, std::vector<Declaration*>> unmangled_;  // By definition.
   std::multimap<std::string_view, Declaration*> orphans_;          // By the name of their whole.

@@ -21,7 +21,8 @@ namespace fdo {
 struct Declaration {
   // The linkage name, else the ELF symbol's mangled name, else the name in the source.
   std::string name;
-  // The linkage name at the end of the origin chain, if it differs: GCC's C4 constructors.
+  // What GCC also knows it by, if anything: a constructor's unified name (C4) or, for a local
+  // function under LTO that has no mangled name here, the name with its scopes.
   std::string origin_name;
   uint32_t line = 0;
   std::string file;            // Only in GCC's units, or if Addr2line was asked for files.

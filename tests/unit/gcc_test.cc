@@ -83,6 +83,13 @@ TEST(Gcov, ClampsCountsThatGccWouldTakeForZero) {
   EXPECT_EQ(file.profile.functions.at({"f"}).head, (Count{1} << 61) - 1);
 }
 
+TEST(Gcov, Version3ReadsBackTheZeroThatGccTakesForAOne) {
+  SourceProfile profile;
+  profile.functions[{"f"}] = {.total = 1001, .body = {{{1}, {1000}}, {{2}, {0}}, {{3}, {1}}}};
+  const GcovFile file = ReadGcov(SerializeGcov(profile, GcovVersion::k3), "in");
+  EXPECT_EQ(file.profile.functions, profile.functions);
+}
+
 TEST(Gcov, Version3KeepsNamesakesInDifferentFilesApart) {
   SourceProfile profile;
   profile.functions[{.function = "step", .file = "left.c"}] = {.head = 5, .timestamp = 70};
@@ -195,7 +202,7 @@ TEST(GccInlining, CompletesACopyThatCalledWhatTheOthersInlined) {
   main.inlinees[{{1}, "g"}].inlinees[{{5}, "h"}].body = {{{1}, {80}}, {{2}, {40}}};
   main.inlinees[{{2}, "g"}].body = {{{5}, {20, {{"h", 20}}}}};
   Dump(profile);
-  CountInlinedCalls("main", main);
+  CountInlinedCalls("main", {}, main);
   AddInstancesToTopLevel({"h"}, 2, profile);
   CompleteInstances(2, profile);
   EXPECT_EQ(Dump(profile),
@@ -212,6 +219,8 @@ SampledFunction Diamond() {
   diamond.instructions[1] = {1, 4, 1, Flow::kConditionalJump};
   diamond.instructions[3] = {3, 6, 1, Flow::kJump};
   diamond.instructions[7].flow = Flow::kReturn;
+  static const Declaration kDeclaration;
+  diamond.source.scopes = {{&kDeclaration}};
   return diamond;
 }
 
@@ -224,7 +233,7 @@ TEST(Statements, AddCopiesOnExclusivePathsAndStayBelowTheirMarkers) {
   }
   diamond.source.statements = {{2, 20, 1}};
   FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
-  CountStatements(diamond, counts);
+  CountStatements(diamond, FlowGraph(diamond, {}), counts);
   EXPECT_EQ(counts.instructions, std::vector<Count>({30, 100, 100, 30, 100, 70, 100, 100}));
 }
 
@@ -242,10 +251,25 @@ TEST(Statements, AddNumberedCopiesUpOnce) {
   }
   diamond.source.statements = {{0, 10, 1}, {3, 20, 1}, {5, 20, 1}};
   FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
-  CountStatements(diamond, counts);
+  CountStatements(diamond, FlowGraph(diamond, {}), counts);
   const std::vector<Count>& of = counts.instructions;
   EXPECT_EQ(of[0] + of[2] + of[4], 100);
   EXPECT_EQ(of[3] + of[5], 100);
+}
+
+TEST(Statements, CountTheEntriesOfAnInlinedCallByItsMarker) {
+  SampledFunction diamond = Diamond();
+  // The call is in the first arm, but an instruction of its first line was hoisted.
+  const Declaration callee{.line = 70};
+  diamond.source.scopes.push_back({.declaration = &callee, .call_line = 20});
+  for (const uint32_t line : {71, 10, 20, 72, 40, 40, 50, 50}) {
+    const ElfAddress at = diamond.source.spans.size();
+    diamond.source.spans.push_back({{at, at + 1}, /*scope=*/line > 70 ? 1U : 0U, line});
+  }
+  diamond.source.statements = {{2, 20, 1}, {2, 70, 1}};
+  FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
+  CountStatements(diamond, FlowGraph(diamond, {}), counts);
+  EXPECT_EQ(counts.scope_entries, std::vector<Count>({0, 30}));
 }
 
 TEST(Statements, IgnoreTheMarkersOfTheSameLineInAnotherFile) {
@@ -256,7 +280,7 @@ TEST(Statements, IgnoreTheMarkersOfTheSameLineInAnotherFile) {
   }
   diamond.source.statements = {{0, 20, 3, /*file=*/2}, {2, 20, 1, /*file=*/1}};
   FunctionCounts counts{.instructions = {100, 100, 30, 30, 70, 70, 100, 100}};
-  CountStatements(diamond, counts);
+  CountStatements(diamond, FlowGraph(diamond, {}), counts);
   EXPECT_EQ(counts.instructions[0], 30);
 }
 
