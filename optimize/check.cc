@@ -1,6 +1,7 @@
 // fdo_optimize --check and --rebuild, which build with a profile that is there.
 
 #include <algorithm>
+#include <optional>
 
 #include "base/error.h"
 #include "base/output_file.h"
@@ -39,13 +40,17 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
          "; convert the recording with ", found.is_gcc() ? "create_gcov" : "create_llvm_prof");
   };
   // A plain build is needed only to learn which compiler's flags to use.
-  if (std::ranges::all_of(options.binaries, IsRegularFile) &&
-      suits(FindToolchain(options.binaries[0], options.compiler))) {
+  std::optional<Toolchain> known;
+  if (std::ranges::all_of(options.binaries, IsRegularFile))
+    known = FindToolchain(options.binaries[0], options.compiler);
+  std::optional<Build> plain;
+  if (known && suits(*known)) {
     workspace.KeepTree();
   } else {
-    workspace.BuildPlain();
+    plain = workspace.BuildPlain();
+    known = toolchain_of(options.binaries[0]);
   }
-  const Toolchain toolchain = toolchain_of(options.binaries[0]);
+  const Toolchain& toolchain = *known;
   workspace.SetCompiler(toolchain.FamilyName());
   const auto build_with = [&](const Recipe& recipe, const std::string& purpose) {
     Build build = workspace.BuildWith(recipe, purpose);
@@ -64,8 +69,8 @@ OptimizeReport CheckProfile(const OptimizeOptions& options, const std::string& p
 
   // First the build as it is, in case it passes the profile itself.
   if (CarriesGraphs(copy)) {
-    Proof proof = ProveLaunchedUse(copy, build_with({}, "with no extra flags").binaries,
-                                   workspace.Archives());
+    if (!plain) plain = build_with({}, "with no extra flags");
+    Proof proof = ProveLaunchedUse(copy, plain->binaries, workspace.Archives());
     if (proof.applied == 0) {
       proof = ProveLaunchedUse(
           copy, workspace.BuildWith(Recipe::Launched(name), "with the profile").binaries,

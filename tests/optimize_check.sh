@@ -68,6 +68,9 @@ expect_refusal 'not a profile for GCC' fdo_optimize --check --profile=app.profil
   expect_report '.candidates[0].profile.unused[0] | .function + ": " + .cause' \
     'work.c: it is not in --binary, or was not compiled again with optimisation'
   expect_equal "$(list_files)" "$before" 'the files after --check'
+  rm app
+  check 0 'fdo_cc --profile=app.profile gcc -O2 -DOWN_FLAG main.c work.c -o app'
+  expect_equal "$(grep -c building progress)" 1 'the number of builds with no binary'
 
   gcc -O2 -g -c work.c
   fdo_cc gcc -O2 -DOWN_FLAG main.c work.o -o app

@@ -39,7 +39,7 @@ convert() {
 }
 
 for cc in "${compilers[@]}"; do
-  mkdir "in-${cc##*/}" && cd "in-${cc##*/}"
+  cd "$(mktemp -d "$scratch/XXXXXX")"
   cp "$source_dir/tests/programs/values.c" .
   "$cc" -O2 -fprofile-generate -c values.c
   "$cc" -fprofile-generate values.o -o app
