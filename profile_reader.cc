@@ -183,6 +183,7 @@ void ProfileSum::AddEncoding(SourceEncoding other, bool has_llvm_samples) {
   }
   fit.major = std::max(fit.major, other.fit.major);
   fit.repeats |= other.fit.repeats;
+  fit.raises_zeros |= other.fit.raises_zeros;
   fit.ambiguous.merge(other.fit.ambiguous);
   fit.unified.merge(other.fit.unified);
   if (!has_llvm_samples) return;

@@ -37,6 +37,8 @@ inline constexpr uint32_t kGcovNoFile = 0xffffffff;
 // GCC reads neither the header's third word nor what follows the working set, so these are ours.
 inline constexpr uint32_t kGcovPlainSamplesMark = 0x6e696c70;  // "plin"
 inline constexpr uint32_t kGcovUnfittedTag = 0x65636e6f;       // "once"
+inline constexpr uint32_t kGcovFitRepeats = 1;
+inline constexpr uint32_t kGcovFitRaisesZeros = 2;
 
 // All that gcc/fit.h needs, besides a profile, to make the file for GCC 15 or older.
 struct GccFit {
@@ -46,6 +48,7 @@ struct GccFit {
   std::unordered_set<Name> ambiguous = {};  // Or several functions have their name.
   // The C4 or D4 name of each variant, and the bare name of each that has scopes and no mangling.
   std::unordered_map<Name, Name> unified = {};
+  bool raises_zeros = false;  // Those in loops, on which the release can crash.
 };
 
 // A key has 16 bits for the line offset and 16 for the discriminator.

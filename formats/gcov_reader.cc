@@ -232,7 +232,11 @@ class GcovReader {
 
   void ReadUnfitted(GccFit& fit) {
     compact_ = true;
-    fit = {.major = U32(), .repeats = U32() != 0, .least_total = U64()};
+    fit.major = U32();
+    const uint32_t flags = U32();
+    fit.repeats = (flags & kGcovFitRepeats) != 0;
+    fit.raises_zeros = (flags & kGcovFitRaisesZeros) != 0;
+    fit.least_total = U64();
     if (fit.major > 15) in_.FailDamaged("the release of GCC is not one that reads this version");
     ReadFunctions();
     for (uint32_t left = U32(); left > 0; --left) fit.ambiguous.insert(NameAt(U32()));

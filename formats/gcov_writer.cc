@@ -285,7 +285,9 @@ class GcovWriter : FieldWriter {
   void WriteUnfitted(const SourceProfile& profile, const GccFit& fit, int jobs) {
     U32(kGcovUnfittedTag);
     compact_ = true;
-    for (const uint64_t field : {Count{fit.major}, Count{fit.repeats}, fit.least_total}) U64(field);
+    const Count flags =
+        (fit.repeats ? kGcovFitRepeats : 0) | (fit.raises_zeros ? kGcovFitRaisesZeros : 0);
+    for (const uint64_t field : {Count{fit.major}, flags, fit.least_total}) U64(field);
     WriteFunctions(profile, jobs);
     std::vector<uint32_t> ambiguous;
     std::vector<uint32_t> unified;

@@ -100,6 +100,7 @@ GccDialect DialectOfGcc(uint32_t major) {
           .stars_asm_names = true,
           .needs_fit = true,
           .scales_body_to_head = major == 12,
+          .crashes_on_zeros_in_loops = major <= 12,
           .least_function_share = 5e-6};
 }
 

@@ -45,6 +45,8 @@ struct GccDialect {
   bool knows_files_and_times = false;
   // It scales a function's counts until the first block agrees with the head count.
   bool scales_body_to_head = false;
+  // It divides by zero when it vectorizes a loop in which a block has a count of 0.
+  bool crashes_on_zeros_in_loops = false;
   // It takes any count above 1 to be hot, and leaves a function with no profile as it is. The
   // share of all counts that a function needs to be written makes up for that.
   double least_function_share = 0;

@@ -325,6 +325,7 @@ void Rekey(const GccDialect& from, const GccDialect& to, int jobs, SourceProfile
   });
   if (!to.needs_fit) return;
   fit.major = to.major;
+  fit.raises_zeros = to.crashes_on_zeros_in_loops;
   if (from.needs_fit) return;
   fit.repeats = true;
   fit.least_total = ShareOfAll(to.least_function_share, profile);
@@ -360,6 +361,7 @@ SourceProfile Fit(const GccFit& fit, int jobs, const SourceProfile& profile) {
   ForEachFunction(fitted, jobs, [&](Name, FunctionProfile& function) {
     RecomputeTotals(function);
     RaiseHead(dialect, function);
+    if (fit.raises_zeros && dialect.crashes_on_zeros_in_loops) RaiseZerosInLoops(function);
     if (!fit.unified.empty() || dialect.hides_call_discriminators) Spell(dialect, fit, function);
   });
   std::erase_if(fitted.functions, [&](const auto& entry) {

@@ -95,4 +95,38 @@ void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loo
   });
 }
 
+void RaiseZerosInLoops(FunctionProfile& function) {
+  constexpr uint32_t kLinesToArm = 6;
+  constexpr Count kRoundsOfLoop = 4;
+  constexpr Count kRunsForEachRareOne = 64;
+  const auto has_run = [](const auto& line) { return line.second.count > 0; };
+  const auto is_in_loop = [&](const LocationCounts& line) {
+    return line.count / kRoundsOfLoop >= function.head;
+  };
+  // The line of an inner loop has to stay without a count, and a loop with a call is safe.
+  const auto is_safe_before = [&](const LocationCounts& next, Count count) {
+    return next.count > count + count / 4 || (is_in_loop(next) && !next.call_targets.empty());
+  };
+  ForEachInstance({}, function, [&](Name, FunctionProfile& instance) {
+    decltype(instance.body) raised;
+    const auto& body = instance.body;
+    for (const auto* line = body.begin(); line != body.end(); ++line) {
+      const auto& [location, counts] = *line;
+      if (!is_in_loop(counts) || !counts.call_targets.empty()) continue;
+      uint32_t end = std::min(location.offset + kLinesToArm, kGcovKeyFieldMask) + 1;
+      if (const auto* next = std::find_if(line + 1, body.end(), has_run); next != body.end()) {
+        if (is_safe_before(next->second, counts.count)) continue;
+        end = std::min(end, next->first.offset);
+      }
+      // An inlined copy keeps at least one in `head` of each count. More could fall to a line after
+      // the loop, and GCC 12 would scale the function down by it.
+      const Count least = std::clamp<Count>(counts.count / kRunsForEachRareOne, 1, function.head);
+      for (uint32_t offset = location.offset + 1; offset < end; ++offset)
+        raised[{offset}].count = least;
+    }
+    instance.body.Merge(
+        raised, [](LocationCounts& own, const LocationCounts& other) { own.count = other.count; });
+  });
+}
+
 }  // namespace fdo

@@ -19,6 +19,10 @@ void CountCallsAndLines(const GccDialect& dialect, std::span<const LoopLine> loo
                         const std::unordered_set<Name>& ambiguous, int jobs,
                         SourceProfile& profile);
 
+// Part of the fit. An arm of an `if` in a loop may never have run, or have left no code on its
+// line. So the few lines after one that may be vectorized get a small count if they have none.
+void RaiseZerosInLoops(FunctionProfile& function);
+
 }  // namespace fdo
 
 #endif  // FDO_GCC_LINES_H_

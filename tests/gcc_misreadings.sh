@@ -1,9 +1,9 @@
 #!/bin/bash
 # GCC finds hot code hot, and a branch that never ran unlikely, where a bare list of the sampled
-# lines would mislead it. COMPILERS names other C++ compilers to try.
+# lines would mislead or crash it. COMPILERS names other C++ compilers to try.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/lib.sh"
-read -ra compilers <<<"${COMPILERS:-g++-12}"
+read -ra compilers <<<"${COMPILERS:-g++-11 g++-12}"
 need "${compilers[@]}" record_branches
 
 cat >marks.h <<'END'
@@ -61,6 +61,31 @@ int main() {
   }
 }
 END
+cat >vectors.cc <<'END'
+int a[1000], b[1000], c[1000];
+[[gnu::noipa]] void ArmWithNoCode(int n) {
+  for (int i = 0; i < n; ++i) {
+    if (a[i] > 5)
+      b[i] = a[i] * 3;
+    else
+      b[i] = a[i] + 7;
+  }
+}
+[[gnu::noipa]] void ArmThatNeverRuns(int n) {
+  for (int i = 0; i < n; ++i) {
+    if (a[i] > 5) {
+      b[i] = c[i] * 3;
+      c[i] = a[i] / 3;
+    } else {
+      b[i] = c[i] + a[i];
+      c[i] = a[i] * a[i] + 1;
+    }
+  }
+}
+int main() {
+  for (int i = 0; i < 9; ++i) ArmWithNoCode(1000), ArmThatNeverRuns(1000);
+}
+END
 
 # block_of MARK DUMP: the heading of the block with that call.
 block_of() {
@@ -102,6 +127,14 @@ for cxx in "${compilers[@]}"; do
     expect_match block 'count [0-9]{2,} \((auto FDO|guessed).*maybe hot'
   done
   expect_share 2 1 code.dump 0 0.001
+
+  if (($("$cxx" -dumpversion | cut -d. -f1) <= 12)); then
+    echo "$cxx: loops that it would crash on"
+    record vectors.cc
+    create_gcov --binary=app --profile=perf.data --gcov=app.afdo 2>convert.err
+    "$cxx" -O2 -fauto-profile=app.afdo -fopt-info-vec -c vectors.cc 2>vector.log
+    for line in 3 11; do expect_match vector.log "vectors.cc:$line:.*loop vectorized"; done
+  fi
 
   for flags in '-flto -flto' '-flto -fno-lto' '-fno-lto -fno-lto'; do
     echo "$cxx: local functions of one name, recorded and built with $flags"
