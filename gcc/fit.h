@@ -2,8 +2,9 @@
 //
 // In memory a profile counts each execution once. The file for GCC 15 or older holds more: each
 // inlined function again at the top level, instances for calls that GCC will inline, other names
-// for constructors, and stubs. A stub is an instance that is hot and says nothing else; it stands
-// where the release decides on inlining by another name or key than it finds the counts under.
+// for constructors and local functions, small counts for some zeros, and stubs. A stub is an
+// instance that is hot and says nothing else; it stands where the release decides on inlining by
+// another name or key than it finds the counts under.
 
 #ifndef FDO_GCC_FIT_H_
 #define FDO_GCC_FIT_H_
