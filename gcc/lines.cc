@@ -99,6 +99,10 @@ void RaiseZerosInLoops(FunctionProfile& function) {
   constexpr uint32_t kLinesToArm = 6;
   constexpr Count kRoundsOfLoop = 4;
   constexpr Count kRunsForEachRareOne = 64;
+  constexpr size_t kLinesOfSmallFunction = 40;
+  // An inlined copy keeps at least one in `head` of each count. But more than 1 makes an arm hot,
+  // which is too dear in a large function such as an interpreter.
+  const Count most = function.body.size() <= kLinesOfSmallFunction ? function.head : 1;
   const auto has_run = [](const auto& line) { return line.second.count > 0; };
   const auto is_in_loop = [&](const LocationCounts& line) {
     return line.count / kRoundsOfLoop >= function.head;
@@ -118,9 +122,7 @@ void RaiseZerosInLoops(FunctionProfile& function) {
         if (is_safe_before(next->second, counts.count)) continue;
         end = std::min(end, next->first.offset);
       }
-      // An inlined copy keeps at least one in `head` of each count. More could fall to a line after
-      // the loop, and GCC 12 would scale the function down by it.
-      const Count least = std::clamp<Count>(counts.count / kRunsForEachRareOne, 1, function.head);
+      const Count least = std::clamp<Count>(counts.count / kRunsForEachRareOne, 1, most);
       for (uint32_t offset = location.offset + 1; offset < end; ++offset)
         raised[{offset}].count = least;
     }
