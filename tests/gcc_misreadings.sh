@@ -55,8 +55,12 @@ struct Walker {
   }
 };
 }  // namespace
+struct Guard {
+  [[gnu::always_inline]] explicit Guard(long i) { sink = static_cast<int>(i); }
+};
 int main() {
   for (long i = sink; i < rounds; ++i) {
+    const Guard guard(i);
     Walker::Step(i);
   }
 }
@@ -107,6 +111,7 @@ record() {
 }
 
 for cxx in "${compilers[@]}"; do
+  major=$("$cxx" -dumpversion | cut -d. -f1)
   echo "$cxx: samples that miss all that ran once"
   record unseen.cc -fno-inline
   nm -C app >symbols
@@ -128,7 +133,7 @@ for cxx in "${compilers[@]}"; do
   done
   expect_share 2 1 code.dump 0 0.001
 
-  if (($("$cxx" -dumpversion | cut -d. -f1) <= 12)); then
+  if ((major <= 12)); then
     echo "$cxx: loops that it would crash on"
     record vectors.cc
     create_gcov --binary=app --profile=perf.data --gcov=app.afdo 2>convert.err
@@ -142,5 +147,8 @@ for cxx in "${compilers[@]}"; do
     create_gcov --binary=app --profile=perf.data --gcov=app.afdo 2>convert.err
     "$cxx" -O2 "${flags#* }" -fauto-profile=app.afdo -fdump-ipa-afdo-details-blocks=counts.dump -c local.cc
     expect_share 30000 100000 counts.dump 0.299 0.301
+    ((major >= 16)) || continue
+    "$cxx" -O2 "${flags#* }" -fauto-profile=app.afdo -Wauto-profile -c local.cc 2>warnings
+    expect_no_match warnings 'GuardC4'
   done
 done
