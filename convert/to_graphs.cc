@@ -9,6 +9,7 @@
 #include "convert/to_gcda.h"
 #include "formats/unit_record.h"
 #include "model/merge.h"
+#include "model/values.h"
 
 namespace fdo {
 namespace {

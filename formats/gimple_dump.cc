@@ -88,16 +88,6 @@ std::string KeyOfCounters(StringRef statement) {
   return callee.str() + statement.substr(statement.rfind(' ')).str();
 }
 
-// Of "LEFT OPERATOR RIGHT".
-std::optional<Relation> RelationIn(StringRef comparison) {
-  const auto [op, right] = comparison.split(' ').second.split(' ');
-  if (op == "==" || op == "!=") return op == "==" ? Relation::kEqual : Relation::kUnequal;
-  if (op != "<" && op != "<=" && op != ">" && op != ">=") return std::nullopt;
-  // A floating-point constant is loaded like a variable.
-  const bool is_integer = right.find_first_not_of("-0123456789B);") == kNotFound;
-  return OrderRelation(op[0] == '<', op.size() == 1, is_integer);
-}
-
 class BlockReader {
  public:
   std::vector<GimpleBlock> Read(StringRef text) {
@@ -180,13 +170,6 @@ class BlockReader {
   ValueSite SiteOf(const GimpleStatement& statement) {
     using enum ValueSite::Kind;
     StringRef text = statement.text;
-    if (text.consume_front("if (")) {
-      // The machine's comparison is then the earlier one, which may be negated.
-      if (truths_.contains(text.split(' ').first.str())) return {};
-      const std::optional<Relation> relation = RelationIn(text);
-      return relation ? ValueSite{kTest, *relation} : ValueSite{};
-    }
-    if (statement.kind == Kind::kOther) NoteIfTruth(text);
     if (counters_.empty() || statement.is_indirect_call()) return {};
     const auto counters = counters_.find(KeyOfCounters(text));
     if (counters == counters_.end()) return {};
@@ -195,16 +178,6 @@ class BlockReader {
     text = text.rsplit('_').second;
     TakeDumpNumber(text, site.divisor);
     return site;
-  }
-
-  // The result of a comparison, or one that is made from such results.
-  void NoteIfTruth(StringRef assignment) {
-    const auto [result, expression] = assignment.rtrim(';').split(" = ");
-    if (RelationIn(expression) ||
-        (!truths_.empty() &&
-         truths_.contains(expression.substr(expression.find_last_of(" ~") + 1).str()))) {
-      truths_.insert(result.str());
-    }
   }
 
   // A call is "[RESULT = ]CALLEE (ARGUMENTS);".
@@ -247,7 +220,6 @@ class BlockReader {
 
   std::vector<GimpleBlock> blocks_;
   std::unordered_set<std::string_view> values_;
-  std::unordered_set<std::string> truths_;
   std::unordered_map<std::string, int> counters_;  // How many each statement has.
   bool in_successors_ = false;
 };

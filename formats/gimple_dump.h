@@ -14,28 +14,24 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/values.h"
-
 namespace fdo {
 
-// Which of a statement's values GCC has counters for, or could guess better from.
+// Which of a statement's values GCC has counters for.
 struct ValueSite {
   enum class Kind : uint8_t {
     kNone,
     kSize,
     kDivisor,
     kUnsignedRemainder,  // A divisor too, and GCC also counts the powers of two.
-    kTest,
   };
 
   Kind kind = Kind::kNone;
-  Relation if_true = Relation::kEqual;  // Of a test.
-  uint32_t divisor = 0;                 // GCC's number for that variable.
+  uint32_t divisor = 0;  // GCC's number for that variable.
   // What this build's own profile had as the usual value. GCC has then made a shortcut for it, in
   // which a recording sees no value.
   std::optional<uint32_t> usual = {};
 
-  bool has_counters() const { return kind != Kind::kNone && kind != Kind::kTest; }
+  bool has_counters() const { return kind != Kind::kNone; }
 };
 
 struct GimpleStatement {

@@ -14,15 +14,13 @@ constexpr float kProbabilitySteps = 200;
 
 void WriteSite(const ValueSite& site, PackedWriter& out) {
   out.Number(static_cast<uint8_t>(site.kind));
-  if (site.kind == ValueSite::Kind::kTest) out.Number(static_cast<uint8_t>(site.if_true));
   if (!site.has_counters()) return;
   out.Number(site.divisor);
   out.Number(site.usual ? uint64_t{*site.usual} + 1 : 0);
 }
 
 ValueSite ReadSite(PackedReader& in) {
-  ValueSite site{static_cast<ValueSite::Kind>(in.Below(5))};
-  if (site.kind == ValueSite::Kind::kTest) site.if_true = static_cast<Relation>(in.Below(6));
+  ValueSite site{static_cast<ValueSite::Kind>(in.Below(4))};
   if (!site.has_counters()) return site;
   site.divisor = in.Small();
   if (const uint32_t usual = in.Small()) site.usual = usual - 1;
@@ -47,7 +45,6 @@ void WriteBlocks(const RecordedFunction& function, PackedWriter& out) {
       out.Number(edge.to);
       out.Number(std::lround(edge.probability * kProbabilitySteps));
       out.Number(edge.is_abnormal ? 1 : 0);
-      out.Number(static_cast<uint8_t>(edge.way));
     }
   }
 }
@@ -70,7 +67,6 @@ void ReadBlocks(PackedReader& in, RecordedFunction& function) {
       edge.to = in.Below(function.blocks.size());
       edge.probability = static_cast<float>(in.Small()) / kProbabilitySteps;
       edge.is_abnormal = in.Below(2) != 0;
-      edge.way = static_cast<GimpleEdge::Way>(in.Below(3));
     }
   }
 }

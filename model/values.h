@@ -10,11 +10,10 @@
 namespace fdo {
 
 enum class ValueKind : uint8_t {
-  kSize,      // At a call of memcpy, mempcpy, memmove or memset.
-  kDivisor,   // At a division.
-  kRelation,  // At the comparison before a conditional move: the Relation that held.
+  kSize,     // At a call of memcpy, mempcpy, memmove or memset.
+  kDivisor,  // At a division.
 };
-inline constexpr uint8_t kValueKinds = 3;
+inline constexpr uint8_t kValueKinds = 2;
 
 // Of a larger size or divisor, only this much is kept. It could be a piece of a key.
 inline constexpr uint32_t kOtherPowerOfTwo = uint32_t{1} << 31;
@@ -30,27 +29,6 @@ constexpr uint32_t KeptOf(uint64_t value) {
 // Of two places in the order of first calls, where 0 is unknown.
 constexpr uint64_t EarlierCall(uint64_t a, uint64_t b) {
   return a != 0 && (a < b || b == 0) ? a : b;
-}
-
-// The result of a comparison, in terms that an optimizer does not change. It may swap two
-// variables, so of `a < b` it is only certain that equality is on the other side. It may turn
-// `a < 10` into `a <= 9`, but the constant stays on the right.
-enum class Relation : uint8_t {
-  kEqual,
-  kUnequal,
-  kStrict,
-  kNotStrict,
-  kBelowConstant,
-  kAboveConstant,
-};
-
-constexpr Relation OppositeOf(Relation relation) {
-  return static_cast<Relation>(static_cast<uint8_t>(relation) ^ 1);
-}
-
-constexpr Relation OrderRelation(bool is_less, bool is_strict, bool has_constant) {
-  if (has_constant) return is_less ? Relation::kBelowConstant : Relation::kAboveConstant;
-  return is_strict ? Relation::kStrict : Relation::kNotStrict;
 }
 
 }  // namespace fdo

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kTrailerStart = "#! fdo-tools 1";
 constexpr std::string_view kTrailerEnd = "#! end";
-constexpr std::array<std::string_view, kValueKinds> kValueKeys = {"size", "divisor", "relation"};
+constexpr std::array<std::string_view, kValueKinds> kValueKeys = {"size", "divisor"};
 
 // "FIRST<arrow>SECOND:COUNT", or "FIRST:COUNT" if there is no arrow.
 std::optional<TextEntry> ParseEntry(std::string_view line, std::string_view arrow) {

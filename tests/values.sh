@@ -19,7 +19,7 @@ counters() {
     /^;; Function/ { name = $3 }
     /^Trying transformations/ { name = "" }
     /tp_first_run/ { print name, "is called as number", $NF }
-    /^Read edge/ && name ~ /^(Choose|Clear)/ {
+    /^Read edge/ && name ~ /^Clear/ {
       count = whole(substr($7, 7))
       print name, "edge", $4, $6, (count + 0 > 1000 ? "a loop" : count)
     }
@@ -47,7 +47,7 @@ for cc in "${compilers[@]}"; do
   truth=$(counters 1 "$cc" -fprofile-use)
   rm values.gcda
   for fact in 'value 1 950' 'value 1000003 800' 'powers 1000 0' 'Digits is called as number 2' \
-    'Choose edge 2 3, 900' 'single value 1 stringop' 'by constant 10$' 'power of 2'; do
+    'single value 1 stringop' 'by constant 10$' 'power of 2'; do
     expect_match <(echo "$truth") "$fact"
   done
 

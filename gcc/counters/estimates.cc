@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "code/flow_solver.h"
+#include "model/values.h"
 
 namespace fdo {
 namespace {

@@ -45,10 +45,8 @@ void GuessRounds(const StatementGraph& graph, const Landmarks& landmarks,
 
 Contributions MatchFunction(const MachineFunction& machine, const Frames& frames) {
   const SampledFunction& function = machine.function;
-  StatementGraph graph(frames);
-  Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
-  const ValueMatcher values(function, frames, machine.values);
-  values.SetProbabilities(graph, landmarks);
+  const StatementGraph graph(frames);
+  const Landmarks landmarks = FindLandmarks(function, machine.counted.graph, frames, graph);
   MatchedFlow flow = MatchPaths(function, machine.counted, graph, landmarks);
   GuessRounds(graph, landmarks, flow.edges);
 
@@ -69,6 +67,7 @@ Contributions MatchFunction(const MachineFunction& machine, const Frames& frames
     if (!node.statement->is_indirect_call()) continue;
     AddTargets(machine, frames[node.frame], node, function.instructions[call.second], count, sums);
   }
+  const ValueMatcher values(function, frames, machine.values);
   values.AddSizes(graph, flow, sums);
   values.AddDivisors(graph, flow, sums);
   return sums;

@@ -4,7 +4,6 @@
 #define FDO_GCC_COUNTERS_VALUE_MATCHER_H_
 
 #include <map>
-#include <optional>
 #include <span>
 #include <tuple>
 
@@ -19,23 +18,16 @@ class ValueMatcher {
   ValueMatcher(const SampledFunction& function, const Frames& frames,
                std::span<const ValueCount> values);
 
-  // Replaces GCC's guess for each branch that became a conditional move.
-  void SetProbabilities(StatementGraph& graph, Landmarks& landmarks) const;
-
   void AddSizes(const StatementGraph& graph, const MatchedFlow& flow, Contributions& sums) const;
   void AddDivisors(const StatementGraph& graph, const MatchedFlow& flow, Contributions& sums) const;
 
  private:
   using SourcePlace = std::tuple<FrameId, uint32_t, uint32_t>;  // With a line and a column.
 
-  // Empty if nothing was seen of a comparison like the test's.
-  std::optional<SourcePlace> FindComparison(const StatementGraph::Node& test, bool has_jump) const;
-
   const SampledFunction& function_;
   const Frames& frames_;
   std::map<ElfAddress, ValueEstimate> sizes_;
   std::map<SourcePlace, ValueEstimate> divisors_;
-  std::map<SourcePlace, ValueEstimate> relations_;
 };
 
 }  // namespace fdo

@@ -60,13 +60,12 @@ struct Machine {
   struct Note {
     struct Site {
       ValueKind kind;
-      uint8_t detail;  // A divisor's bits, or a condition's code and kAgainstConstant.
+      uint8_t detail;  // A divisor's bits.
       uint8_t offset;  // In its block.
       uint8_t unused = 0;
     };
-    static constexpr uint8_t kAgainstConstant = 16;
 
-    uint64_t operand;  // A divisor, whether a condition held, or the address of a call's slot.
+    uint64_t operand;  // A divisor, or the address of a call's slot.
     uint64_t third_argument;
     uint64_t block_address;
     const TakenBranch* next_branch;

@@ -63,7 +63,7 @@ class BlockWriter {
   bool Add(uint8_t offset, const X86Instruction& instruction) {
     offset_ = offset;
     in_ = instruction;
-    if (const auto site = value_sites_.Next(offset, in_)) NoteValue(*site);
+    if (const auto site = ValueSiteOf(offset, in_)) NoteValue(*site);
     switch (in_.kind) {
       case X86Kind::kNop:
         return true;
@@ -260,8 +260,6 @@ class BlockWriter {
     Store(kSaved, kRsi);
     if (site.kind == ValueKind::kSize) ComputeAddress(kRsi, in_.displacement);
     if (site.kind == ValueKind::kDivisor) LoadOperand();
-    if (site.kind == ValueKind::kRelation)
-      Bytes({0x40, 0x0f, 0x90 | (in_.opcode & 15), 0xc6});  // setcc sil
     OnField(0xc7, 0, offsetof(Machine, site));
     AppendInteger(out_, std::bit_cast<uint32_t>(site));
     CallHelper(offsetof(Machine, note_value));
@@ -342,7 +340,6 @@ class BlockWriter {
   std::string out_;
   uint8_t offset_ = 0;
   X86Instruction in_;
-  ValueSiteFinder value_sites_;
 };
 
 }  // namespace

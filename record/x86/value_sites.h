@@ -12,15 +12,8 @@
 
 namespace fdo {
 
-// Takes the instructions of one block, in order.
-class ValueSiteFinder {
- public:
-  // What to note before this one runs.
-  std::optional<Machine::Note::Site> Next(uint8_t offset, const X86Instruction& in);
-
- private:
-  std::optional<Machine::Note::Site> comparison_;  // While the flags are its result.
-};
+// What to note before this instruction runs, which is at `offset` of its block.
+std::optional<Machine::Note::Site> ValueSiteOf(uint8_t offset, const X86Instruction& in);
 
 // `branches` is the log that the note points into.
 SeenValue ValueOf(const Machine::Note& note, std::span<const TakenBranch> branches);

@@ -26,22 +26,6 @@ ALONE long Digits(long a, long base) { return a / base + a % base; }
 
 ALONE unsigned long Limb(unsigned long a, unsigned long secret) { return a / secret; }
 
-// None of these tests leaves a jump.
-ALONE int Choose(int a, int b, int x, int y) {
-  if (a < b) x = y;
-  return x;
-}
-
-ALONE int ChooseByConstant(int a, int x, int y) {
-  if (a >= 10) x = y;
-  return x;
-}
-
-ALONE int ChooseIfEqual(int a, int b, int x, int y) {
-  if (a == b) x = y;
-  return x;
-}
-
 // The loop becomes a second call of memset, and both have the macro's location.
 #define CLEAR(start, size)                                  \
   if ((size) % 8 == 0 && (size) <= 1024) {                  \
@@ -64,8 +48,6 @@ int main(int argc, char** argv) {
     Sizes(i % 20 == 0 ? 9 : 1, i % 4 == 0 ? 24 : 40);
     sum += Remainder(~0U - i, i % 5 == 0 ? 8 : 1000003);
     sum += Limb(~0UL, 0x5ec2e75ec2e7);
-    sum +=
-        Choose(i % 10, 9, i, 1) + ChooseByConstant(i % 12, i, 2) + ChooseIfEqual(i % 10, 3, i, 3);
     sum += Clear(words, i % 10 == 0 ? 2048 : 64);
     sum += memchr(from, 0x5a5a5a, 77 + argc) != NULL;
   }
