@@ -4,7 +4,6 @@
 #include <bitset>
 #include <span>
 #include <tuple>
-#include <unordered_set>
 
 #include "base/sorted_map.h"
 
@@ -156,20 +155,23 @@ class StatementCounter {
   void CountEntries() {
     constexpr ptrdiff_t kMostPiecesBetween = 16;
     const std::vector<Scope>& scopes = function_.source.scopes;
-    std::unordered_set<uint32_t> lines;
-    for (const Scope& scope : std::span(scopes).subspan(1)) lines.insert(scope.declaration->line);
+    std::vector<uint32_t> lines;  // By scope.
+    lines.reserve(scopes.size());
+    for (const Scope& scope : scopes) lines.push_back(scope.declaration->line);
+    std::bitset<1 << 14> may_be_declared;
+    for (const uint32_t line : std::span(lines).subspan(1))
+      may_be_declared.set(line % may_be_declared.size());
     std::vector<Piece> copies;
     for (const StatementMarker& marker : function_.source.statements) {
-      const std::optional<size_t> at =
-          lines.contains(marker.line) ? function_.InstructionAt(marker.address) : std::nullopt;
+      if (!may_be_declared[marker.line % may_be_declared.size()]) continue;
+      const std::optional<size_t> at = function_.InstructionAt(marker.address);
       if (!at) continue;
       auto piece = std::ranges::upper_bound(pieces_, *at, {}, &Piece::end);
       const auto end = piece + std::min(kMostPiecesBetween, pieces_.end() - piece);
       ScopeId scope = kFunctionScope;
       for (; piece != end && scope == kFunctionScope; ++piece) {
         scope = piece->scope;
-        while (scope != kFunctionScope && scopes[scope].declaration->line != marker.line)
-          scope = scopes[scope].parent;
+        while (scope != kFunctionScope && lines[scope] != marker.line) scope = scopes[scope].parent;
       }
       if (scope != kFunctionScope)
         copies.push_back({.scope = scope, .block = graph_.BlockOf(*at), .count = counts_[*at]});
